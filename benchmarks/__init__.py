@@ -1,0 +1,1 @@
+"""Times howfar beside its peers. Run `python -m benchmarks --help`."""

@@ -1,0 +1,115 @@
+"""Checks that the answers agree, then times howfar and its peers in turns."""
+
+import math
+import time
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+Work = Callable[[int], Any]
+"""Does the job on the given number of threads."""
+
+_ROUNDS = 5
+_SECONDS_A_CONTENDER = 1.5
+_SHORTEST_TIMING = 0.005
+
+
+def close(ours: Any, theirs: Any) -> bool:
+    """Loose enough for peers that work in float32 and let differences cancel."""
+    return np.allclose(ours, theirs, rtol=2e-3, atol=2e-3, equal_nan=True)
+
+
+@dataclass
+class Case:
+    row: str
+    """The line of the summary that this case counts towards."""
+    label: str
+    target: float
+    ours: Work
+    peers: dict[str, Work]
+    agree: Callable[[Any, Any], bool] | None = close
+    """None where the peer is a yardstick that answers another question."""
+    threads: tuple[int, ...] | None = None
+    """Set where the case makes sense only on these numbers of threads."""
+    calls: int = field(default=1)
+    """How many public calls one run of the work makes."""
+
+
+@dataclass
+class Result:
+    row: str
+    label: str
+    target: float
+    ratio: float
+    detail: str
+
+    def __str__(self) -> str:
+        verdict = "" if self.ratio >= self.target else "  MISS"
+        return (
+            f"{self.label:<58} {self.detail:<44} {self.ratio:6.2f}x / {self.target:.3g}x{verdict}"
+        )
+
+
+def run(case: Case, threads: int) -> Result:
+    contenders = {"howfar": case.ours, **case.peers}
+    with threadpool_limits(threads):
+        expected = case.ours(threads)  # compiles
+        best = {}
+        for name, work in contenders.items():
+            start = time.perf_counter()
+            answer = work(threads)
+            best[name] = time.perf_counter() - start
+            if case.agree and name != "howfar" and not case.agree(expected, answer):
+                raise AssertionError(f"{case.label}: howfar and {name} disagree")
+        del expected, answer
+        for turn in range(1, _ROUNDS):
+            for name, work in contenders.items():
+                hopeless = name != "howfar" and best[name] > 3 * min(map(best.get, case.peers))
+                if turn == 1 or (turn * best[name] < _SECONDS_A_CONTENDER and not hopeless):
+                    best[name] = min(best[name], _timed(work, threads, best[name]))
+    peer = min(case.peers, key=best.get)
+    detail = (
+        f"{_duration(best['howfar'] / case.calls)}, {peer} {_duration(best[peer] / case.calls)}"
+    )
+    row = f"{case.row} ({'1 thread' if threads == 1 else 'all cores'})"
+    return Result(
+        row, f"{case.label} t={threads}", case.target, best[peer] / best["howfar"], detail
+    )
+
+
+def _timed(work: Work, threads: int, expected: float) -> float:
+    if threads > 1:
+        time.sleep(0.1)  # BLAS and OpenMP threads spin for a while after their work
+    repeats = math.ceil(_SHORTEST_TIMING / expected)
+    start = time.perf_counter()
+    for _ in range(repeats):
+        work(threads)
+    return (time.perf_counter() - start) / repeats
+
+
+def _duration(seconds: float) -> str:
+    unit, scale = next(
+        pair for pair in [("s", 1), ("ms", 1e-3), ("µs", 1e-6), ("ns", 1e-9)] if seconds >= pair[1]
+    )
+    return f"{seconds / scale:.3g} {unit}"
+
+
+def summary(results: list[Result]) -> str:
+    """A Markdown table with a line for each row."""
+    lines = [
+        "| Work | Cases | Target | Geometric mean | Worst | Misses |",
+        "|---|---|---|---|---|---|",
+    ]
+    for row in dict.fromkeys(result.row for result in results):
+        group = [result for result in results if result.row == row]
+        mean = math.exp(sum(math.log(result.ratio) for result in group) / len(group))
+        worst = min(group, key=lambda result: result.ratio / result.target)
+        misses = sum(result.ratio < result.target for result in group)
+        lines.append(
+            f"| {row} | {len(group)} | {worst.target:.3g}× | {mean:.2f}× "
+            f"| {worst.ratio:.2f}× ({worst.label.rpartition(' t=')[0] or worst.label}) | {misses} |"
+        )
+    return "\n".join(lines)

@@ -1,0 +1,33 @@
+from .measures.angles import Correlation as Correlation
+from .measures.angles import Cosine as Cosine
+from .measures.angles import SoftDice as SoftDice
+from .measures.angles import Tanimoto as Tanimoto
+from .measures.base import Metric as Metric
+from .measures.catalogue import metric as metric
+from .measures.catalogue import metrics as metrics
+from .measures.function import Function as Function
+from .measures.kernel import KernelDistance as KernelDistance
+from .measures.norms import Canberra as Canberra
+from .measures.norms import Chebyshev as Chebyshev
+from .measures.norms import Euclidean as Euclidean
+from .measures.norms import Manhattan as Manhattan
+from .measures.norms import Minkowski as Minkowski
+from .measures.norms import SqEuclidean as SqEuclidean
+from .measures.standardized import Mahalanobis as Mahalanobis
+from .measures.standardized import SEuclidean as SEuclidean
+from .operations.entropies import entropy as entropy
+from .operations.entropies import label_entropy as label_entropy
+from .operations.joins import within as within
+from .operations.matrix import pairwise as pairwise
+from .operations.neighbors import nearest as nearest
+from .operations.pairs import distance as distance
+from .operations.pairs import paired as paired
+from .operations.pairs import similarity as similarity
+from .operations.results import Neighbors as Neighbors
+from .operations.results import Pairs as Pairs
+from .operations.transforms import chebyshev_to_manhattan as chebyshev_to_manhattan
+from .operations.transforms import manhattan_to_chebyshev as manhattan_to_chebyshev
+from .operations.transforms import whiten as whiten
+from .operations.transforms import zscore as zscore
+
+__version__: str

@@ -1,0 +1,3 @@
+from howfar.cli.app import main
+
+main()

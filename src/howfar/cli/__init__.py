@@ -1,0 +1,1 @@
+"""The `howfar` command, a thin layer on the library."""

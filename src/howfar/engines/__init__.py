@@ -1,0 +1,1 @@
+"""Which tiles run where."""

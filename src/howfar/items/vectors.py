@@ -1,0 +1,163 @@
+"""Dense vectors: anything table-like becomes one C-contiguous array that kernels can read."""
+
+from collections.abc import Iterator, Sequence, ValuesView
+from numbers import Number
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from howfar.items.frames import as_frame, column_order
+from howfar.items.missing import is_missing
+
+# Each is widened as it is loaded, so none needs a copy.
+_READABLE = frozenset(map(np.dtype, (np.float64, np.float32, np.uint8, np.int8)))
+_LARGEST_EXACT_INTEGER = 2**53
+
+
+class Vectors(NamedTuple):
+    rows: np.ndarray
+    single: bool
+    """Whether the user's numbers were float32 or float16."""
+    columns: tuple[Any, ...] | None = None
+    """Their names, if they came from a frame."""
+
+    def ordered_like(self, columns: Sequence[Any] | None) -> "Vectors":
+        if columns is None or self.columns is None or self.columns == columns:
+            return self
+        rows = self.rows.take(column_order(self.columns, columns), axis=1)
+        return Vectors(rows, self.single, tuple(columns))
+
+
+def as_vectors(data: Any) -> Vectors:
+    """A collection, with one vector a row."""
+    if type(data) is np.ndarray:
+        array, columns = data, None
+    elif (frame := as_frame(data)) is not None:
+        array, columns = _frame_numbers(frame)
+    else:
+        array, columns = _array(data), None
+    if array.ndim == 1 and array.dtype == object and len(array) and np.ndim(array[0]):
+        array = _array(list(array))
+    rows = _readable(array)
+    if rows.ndim != 2:
+        if rows.shape != (0,):
+            raise ValueError(_not_a_collection(rows))
+        rows = rows.reshape(0, 0)
+    elif rows.size == 0 and len(rows):
+        raise ValueError("the vectors are empty: each needs at least one number")
+    return Vectors(rows, array.dtype.char in "ef", columns)
+
+
+def as_numbers(data: Any) -> np.ndarray:
+    """An array of any shape."""
+    return _readable(data if type(data) is np.ndarray else _array(data))
+
+
+def as_vector(data: Any) -> np.ndarray:
+    vector = as_numbers(data)
+    if vector.ndim != 1 or not vector.size:
+        raise ValueError(
+            f"expected one vector of numbers, not an array of shape {vector.shape}. "
+            "For collections, use pairwise or paired"
+        )
+    return vector
+
+
+def require_same_length(first: int, second: int) -> None:
+    if first != second:
+        raise ValueError(f"vectors must have the same length, but these have {first} and {second}")
+
+
+def _not_a_collection(array: np.ndarray) -> str:
+    cure = {
+        0: "Pass a list of vectors",
+        1: "Write [x] for one vector, or reshape(-1, 1) for many vectors of one number",
+    }.get(array.ndim, "Flatten each item with reshape(len(x), -1)")
+    return f"expected one vector a row, not an array of shape {array.shape}. {cure}"
+
+
+def _array(data: Any) -> np.ndarray:
+    if isinstance(data, Iterator | ValuesView):
+        data = list(data)
+    elif hasattr(data, "toarray"):
+        raise TypeError("sparse arrays are not supported. Convert with toarray()")
+    elif hasattr(data, "mask") and np.ma.isMaskedArray(data):
+        return np.where(data.mask, np.nan, data.data)
+    try:
+        return np.asarray(data)
+    except ValueError:
+        lengths = [len(row) if hasattr(row, "__len__") else 1 for row in data]
+        odd = next((at for at, length in enumerate(lengths) if length != lengths[0]), None)
+        if odd is None:
+            raise ValueError("a vector holds a list where a number should be") from None
+        raise ValueError(
+            f"vectors must have the same length, but row 0 has {lengths[0]} "
+            f"and row {odd} has {lengths[odd]}"
+        ) from None
+
+
+def _frame_numbers(frame: Any) -> tuple[np.ndarray, tuple[Any, ...] | None]:
+    dtypes = frame.schema.dtypes()
+    if len(dtypes) == 1 and not dtypes[0].is_numeric() and len(frame):
+        cells = np.asarray(frame[:, 0].to_numpy())
+        if np.ndim(cells[0]):
+            return cells, None  # a column of vectors
+    if all(dtype.is_numeric() and dtype == dtypes[0] for dtype in dtypes):
+        return frame.to_numpy(), tuple(frame.columns)
+    columns = []
+    for column in frame.iter_columns():
+        try:
+            columns.append(_readable(column.to_numpy()))
+        except TypeError:
+            raise TypeError(
+                f"column {column.name!r} does not hold real numbers. Select the numeric columns"
+            ) from None
+    return np.stack(columns, axis=1, dtype=np.float64), tuple(frame.columns)
+
+
+def _readable(array: np.ndarray) -> np.ndarray:
+    """The same numbers, exactly, in a type and layout that kernels read."""
+    dtype = array.dtype
+    if dtype in _READABLE:
+        flags = array.flags
+        return array if flags.c_contiguous and flags.aligned else array.copy()
+    if dtype.kind == "b":
+        return array.astype(np.uint8, order="C")
+    if dtype.kind == "O":
+        return _from_objects(array)
+    if dtype.kind not in "fiu":
+        raise TypeError(_not_numbers(dtype.kind))
+    if dtype.kind != "f" and dtype.itemsize == 8 and array.size:
+        _require_exact(max(int(array.max()), -int(array.min())))
+    return array.astype(np.float32 if np.can_cast(dtype, np.float32) else np.float64, order="C")
+
+
+def _from_objects(array: np.ndarray) -> np.ndarray:
+    def number(value: Any) -> float:
+        if is_missing(value):
+            return np.nan
+        if isinstance(value, int | np.integer):
+            _require_exact(abs(int(value)))
+        elif isinstance(value, str | bytes | complex):
+            raise TypeError(f"found {value!r:.40}: {_not_numbers(np.asarray(value).dtype.kind)}")
+        elif not isinstance(value, Number | np.bool_):
+            raise TypeError(f"vectors hold numbers, not values of type {type(value).__name__}")
+        return float(value)
+
+    return np.fromiter(map(number, array.flat), np.float64, array.size).reshape(array.shape)
+
+
+def _require_exact(magnitude: int) -> None:
+    if magnitude > _LARGEST_EXACT_INTEGER:
+        raise ValueError(
+            "integers beyond 2**53 do not fit in float64, so close ones would seem equal. "
+            "Subtract an offset, or convert them to floats to accept the rounding"
+        )
+
+
+def _not_numbers(kind: str) -> str:
+    if kind in "UST":
+        return "this metric compares numbers, not text. Convert the text, or choose a metric for it"
+    if kind == "c":
+        return "complex numbers are not supported. Pass the real and imaginary parts as columns"
+    return "this metric compares real numbers. Convert dates, durations and records to numbers"

@@ -1,0 +1,110 @@
+"""Compiles a kernel on its first call, and keeps the machine code for later processes.
+
+Numba's own cache misses edits to other files and needs Numba started, which takes half a second.
+Here a file's name is a digest of all that went into it, so an entry is never stale or updated.
+"""
+
+import hashlib
+import os
+import sys
+import threading
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import llvmlite
+from numpy import ndarray
+from platformdirs import user_cache_path
+
+from howfar.kernels import elementary
+from howfar.kernels.cpu import cpu
+from howfar.kernels.jit.loader import load_function
+from howfar.kernels.jit.references import describe
+from howfar.kernels.simd import Function
+
+_lock = threading.RLock()
+if hasattr(os, "register_at_fork"):
+    # A child must not inherit a compiler that another thread was in the middle of using.
+    os.register_at_fork(
+        before=_lock.acquire, after_in_parent=_lock.release, after_in_child=_lock.release
+    )
+
+
+class Kernel:
+    """A function of C-contiguous arrays, ints and floats that runs compiled, without the GIL.
+
+    It may call other plain functions. It cannot allocate or raise.
+    """
+
+    def __init__(self, function: Function) -> None:
+        self._function = function
+        self._versions: dict[tuple[Any, ...], Function] = {}
+
+    def __call__(self, *arguments: Any) -> Any:
+        kinds = tuple([(a.dtype, a.ndim) if type(a) is ndarray else type(a) for a in arguments])
+        return (self._versions.get(kinds) or self._load(kinds))(*arguments)
+
+    def _load(self, kinds: tuple[Any, ...]) -> Function:
+        with _lock:
+            if kinds not in self._versions:
+                code = _object_code(self._function, kinds)
+                self._versions[kinds] = load_function(self._function.__name__, code)
+            return self._versions[kinds]
+
+
+def _object_code(function: Any, kinds: tuple[Any, ...]) -> bytes:
+    key = _digest(describe((function, kinds, _toolchain())).encode()).hex()
+    path = _folder() / f"{function.__name__.strip('<>')}-{key}"
+    with suppress(OSError):
+        checksum, code = (stored := path.read_bytes())[:16], stored[16:]
+        if checksum == _digest(code):
+            return code
+
+    from howfar.kernels.jit.compiler import compile_object
+
+    code = compile_object(function, kinds)
+    # Without a writable folder, each process compiles for itself.
+    with suppress(OSError):
+        _write_whole(path, _digest(code) + code)
+    return code
+
+
+def _folder() -> Path:
+    chosen = os.environ.get("NUMBA_CACHE_DIR")
+    return Path(chosen, "howfar") if chosen else user_cache_path("howfar")
+
+
+def _write_whole(path: Path, content: bytes) -> None:
+    path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+    draft = path.with_suffix(f".{os.urandom(8).hex()}")
+    try:
+        draft.write_bytes(content)
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+@cache
+def _toolchain() -> tuple[object, ...]:
+    """What shapes the machine code apart from the function itself."""
+    sources = b"".join(path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py")))
+    settings = sorted(
+        (name, value)
+        for name, value in os.environ.items()
+        if name.startswith("NUMBA_") and name not in ("NUMBA_CACHE_DIR", "NUMBA_NUM_THREADS")
+    )
+    operators = describe(elementary.power)
+    return (
+        _digest(sources),
+        operators,
+        settings,
+        cpu(),
+        llvmlite.__version__,
+        sys.platform,
+        sys.version,
+    )
+
+
+def _digest(content: bytes) -> bytes:
+    return hashlib.blake2b(content, digest_size=16).digest()

@@ -1,0 +1,125 @@
+"""From a plain Python function to object code that runs without Numba.
+
+Numba infers the types and emits LLVM instructions. They are optimized here, because Numba's
+settings unroll the tile loops until their totals no longer fit in registers.
+"""
+
+import inspect
+import operator
+from collections.abc import Sequence
+from functools import cache
+from types import FunctionType
+from typing import Any
+
+import numba
+from llvmlite import binding as llvm
+from numba.core import codegen, compiler, compiler_lock, registry
+
+from howfar.kernels import elementary
+from howfar.kernels.cpu import cpu
+from howfar.kernels.jit import lowering  # noqa: F401  (registers the primitives)
+from howfar.kernels.jit.entry import build_entry
+from howfar.kernels.jit.lanes import Code, LanesType, Value, lowers
+from howfar.kernels.jit.loader import ENTRY, target_machine
+from howfar.kernels.jit.references import is_plain_function, references
+
+# No allocation, no exceptions and no wrappers: the code must need nothing from Numba at run time.
+_OPTIONS: dict[str, Any] = {
+    "nopython": True,
+    "_nrt": False,
+    "error_model": "numpy",
+    "forceinline": True,
+    "no_cpython_wrapper": True,
+    "no_cfunc_wrapper": True,
+}
+
+
+class _Collector(codegen.JITCodeLibrary):
+    """Keeps what Numba emits as text, where its own library would compile it."""
+
+    def __init__(self, context: Any) -> None:
+        super().__init__(context.codegen(), "kernel")
+        self.texts: dict[Any, str] = {}
+
+    def add_ir_module(self, module: Any) -> None:
+        self.texts[module] = str(module)
+
+    def add_linking_library(self, library: Any) -> None:
+        ours = isinstance(library, _Collector)
+        self.texts |= library.texts if ours else {library: library.get_llvm_str()}
+
+
+def compile_object(function: FunctionType, kinds: Sequence[Any]) -> bytes:
+    """An object file whose entry runs `function` on arguments of these kinds."""
+    with compiler_lock.global_compiler_lock:
+        _make_callable(function)
+        compiled = _lowered(function, *map(_numba_type, kinds))
+        return _optimized(str(build_entry(compiled, ENTRY)), *compiled.library.texts.values())
+
+
+@cache
+def _lowered(function: FunctionType, *argument_types: Any) -> Any:
+    target, flags = registry.cpu_target, compiler.Flags()
+    target.options.parse_as_flags(flags, _OPTIONS)
+    flags.no_compile = True
+    contexts = target.typing_context, target.target_context
+    library = _Collector(target.target_context)
+    return compiler.compile_extra(*contexts, function, argument_types, None, flags, {}, library)
+
+
+@cache
+def _make_callable(function: FunctionType) -> None:
+    """Let compiled code call this plain function, and those that it names."""
+    for callee in filter(is_plain_function, references(function).values()):
+        _make_callable(callee)
+
+    def returns(*argument_types: Any) -> Any:
+        return _lowered(function, *argument_types).signature.return_type
+
+    returns.__signature__ = inspect.signature(function)  # type: ignore[attr-defined]
+    lowers(function, returns)(lambda code, *arguments: _call(function, code, *arguments))
+
+
+def _call(function: FunctionType, code: Code, *arguments: Value) -> Any:
+    compiled = _lowered(function, *(argument.type for argument in arguments))
+    code.context.add_linking_libs([compiled.library])
+    values = [argument.ir for argument in arguments]
+    return code.context.call_internal(code.builder, compiled.fndesc, compiled.signature, values)
+
+
+def _optimized(entry: str, *parts: str) -> bytes:
+    module = llvm.parse_assembly(entry)
+    for text in parts:
+        part = llvm.parse_assembly(text)
+        for function in part.functions:
+            if not function.is_declaration and function.linkage == llvm.Linkage.external:
+                function.linkage = "weak_odr"  # libraries repeat the functions that they call
+        module.link_in(part)
+    for value in (*module.functions, *module.global_variables):
+        if not value.is_declaration and value.name != ENTRY:
+            value.linkage = "internal"
+    machine = target_machine(cpu().name, cpu().features, opt=3)
+    tuning = llvm.create_pipeline_tuning_options(speed_level=2)
+    tuning.loop_unrolling = tuning.loop_interleaving = tuning.slp_vectorization = False
+    builder = llvm.create_pass_builder(machine, tuning)
+    builder.getModulePassManager().run(module, builder)
+    return machine.emit_object(module)
+
+
+def _numba_type(kind: Any) -> Any:
+    if isinstance(kind, tuple):
+        dtype, dimensions = kind
+        return numba.types.Array(numba.from_dtype(dtype), dimensions, "C")
+    return numba.float64 if issubclass(kind, float) else numba.int64
+
+
+_make_callable(elementary.power)
+
+
+@lowers(
+    operator.pow,
+    lambda x, exponent: x if isinstance(x, LanesType) else None,
+    [(LanesType, numba.types.Number)],
+)
+def _power_of_lanes(code: Code, x: Value, exponent: Value) -> Any:
+    return _call(elementary.power, code, x, exponent)  # type: ignore[arg-type]

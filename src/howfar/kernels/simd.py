@@ -1,0 +1,168 @@
+"""The vocabulary of formulas and loops, beyond Python's own operators.
+
+`Lanes` is several numbers that one instruction works on. Arithmetic, comparisons and `abs` apply
+to each lane, and a plain number stands for itself in every lane. So one formula serves a single
+float, any processor's register, and several registers side by side.
+
+These functions exist only in compiled code: `jit/lowering.py` has their instructions. Positions
+count the elements of a C-contiguous array, whatever its shape, and `like` lends only its type.
+"""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple, TypeAlias, TypeVar
+
+Lanes: TypeAlias = Any
+Array: TypeAlias = Any
+Function: TypeAlias = Callable[..., Any]
+
+_F = TypeVar("_F", bound=Function)
+PRIMITIVES: set[Function] = set()
+
+
+def primitive(declaration: _F) -> _F:
+    PRIMITIVES.add(declaration)
+    return declaration
+
+
+class Product(NamedTuple):
+    """A multiplication left for `add` to finish in one fused instruction."""
+
+    left: Lanes
+    right: Lanes
+
+
+@primitive
+def zeros(dtype: Any, count: int) -> Lanes:
+    """`count` lanes of zero. The count must be a constant."""
+
+
+@primitive
+def several(value: Lanes, count: int) -> Any:
+    """The value itself for a constant count of one, and otherwise a tuple of copies."""
+
+
+@primitive
+def splat(number: float, like: Lanes) -> Lanes:
+    """The number in every lane."""
+
+
+@primitive
+def get(array: Array, at: int) -> Any:
+    """One element. Unlike indexing, it spends no time on negative positions."""
+
+
+@primitive
+def put(array: Array, at: int, value: Any) -> None:
+    """Write one element, converted to the array's type."""
+
+
+@primitive
+def load(array: Array, at: int, like: Lanes) -> Lanes:
+    """Consecutive elements, converted to the lanes' type."""
+
+
+@primitive
+def load_up_to(array: Array, at: int, count: int, like: Lanes) -> Lanes:
+    """`load`, reading at most `count` elements. The other lanes are zero."""
+
+
+@primitive
+def store(array: Array, at: int, value: Lanes) -> None:
+    """Write the lanes to consecutive elements, converted to the array's type."""
+
+
+@primitive
+def gather(array: Array, at: int, stride: int, like: Lanes) -> Lanes:
+    """Elements that are `stride` apart."""
+
+
+@primitive
+def transpose_square(
+    source: Array, at: int, stride: int, target: Array, to: int, target_stride: int, side: int
+) -> None:
+    """Copy a square, swapping rows and columns. The side is a constant power of two."""
+
+
+@primitive
+def where(condition: Lanes, yes: Lanes, no: Lanes) -> Lanes:
+    """`yes` in the lanes where the condition holds and `no` in the others."""
+
+
+@primitive
+def lesser_size(x: Lanes, y: Lanes) -> Lanes:
+    """The minimum of floats that are neither negative nor NaN."""
+
+
+@primitive
+def greater_size(x: Lanes, y: Lanes) -> Lanes:
+    """The maximum of floats that are neither negative nor NaN."""
+
+
+@primitive
+def first_lanes(count: int, first: Any, rest: Any) -> Any:
+    """The first `count` lanes of `first`, then those of `rest`. Tuples go member by member."""
+
+
+@primitive
+def add(total: Any, term: Any) -> Any:
+    """`total + term`, fused if the term is a `Product`. Tuples go member by member."""
+
+
+@primitive
+def sum_lanes(value: Any) -> Any:
+    """The lanes' sum, added by halves. Tuples go member by member."""
+
+
+@primitive
+def max_lanes(value: Lanes) -> Any:
+    """The largest lane, or NaN if any is."""
+
+
+@primitive
+def any_lane(condition: Lanes) -> Any:
+    """Whether the condition holds in some lane."""
+
+
+@primitive
+def lane_bits(condition: Lanes) -> Any:
+    """An integer whose bit n says whether the condition holds in lane n."""
+
+
+@primitive
+def trailing_zeros(bits: Any) -> Any:
+    """The position of the lowest bit that is set."""
+
+
+@primitive
+def fma(x: Lanes, y: Lanes, z: Lanes) -> Lanes:
+    """`x * y + z`, rounded once where the processor can. Nothing else is ever fused."""
+
+
+@primitive
+def sqrt(x: Lanes) -> Lanes:
+    """The correctly rounded square root."""
+
+
+@primitive
+def polynomial(x: Lanes, coefficients: tuple[float, ...]) -> Lanes:
+    """The polynomial whose coefficients start with the constant one."""
+
+
+@primitive
+def by_precision(like: Lanes, single: Any, double: Any) -> Any:
+    """One constant for float32 lanes and another for float64."""
+
+
+@primitive
+def split_exponent(x: Lanes) -> Any:
+    """`(m, e)` with `x = m * 2**e` and m between √½ and √2, for a positive normal x."""
+
+
+@primitive
+def power_of_two(exponent: Lanes) -> Lanes:
+    """`2**exponent`, for a whole exponent that gives a normal number."""
+
+
+@primitive
+def assume(condition: bool) -> None:
+    """Tell the compiler something that is certain, so that it can simplify."""

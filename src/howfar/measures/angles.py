@@ -1,0 +1,63 @@
+"""Similarities made of dot products."""
+
+from howfar.kernels.simd import Lanes, sqrt
+from howfar.measures.shapes.overlap import Overlap
+from howfar.measures.vector import VectorMetric
+
+
+class _Bounded(VectorMetric):
+    @property
+    def bounded(self) -> bool:
+        return True
+
+
+def cosine(ab: Lanes, aa: Lanes, bb: Lanes) -> tuple[Lanes, Lanes]:
+    return ab, sqrt(aa * bb)
+
+
+def tanimoto(ab: Lanes, aa: Lanes, bb: Lanes) -> tuple[Lanes, Lanes]:
+    return ab, aa + bb - ab
+
+
+def dice(ab: Lanes, aa: Lanes, bb: Lanes) -> tuple[Lanes, Lanes]:
+    return ab + ab, aa + bb
+
+
+class Cosine(_Bounded, name="cosine"):
+    """s = a·b / (‖a‖‖b‖)
+
+    A zero vector gives NaN.
+    """
+
+    def formula(self, dimensions: int) -> Overlap:
+        return Overlap(cosine, directions=True)
+
+
+class Correlation(_Bounded, name="correlation"):
+    """s = Pearson's r
+
+    A constant vector gives NaN.
+    """
+
+    def formula(self, dimensions: int) -> Overlap:
+        return Overlap(cosine, directions=True, centred=True)
+
+
+class Tanimoto(_Bounded, name="tanimoto"):
+    """s = a·b / (a·a + b·b − a·b)
+
+    Two zero vectors have similarity 1.
+    """
+
+    def formula(self, dimensions: int) -> Overlap:
+        return Overlap(tanimoto)
+
+
+class SoftDice(_Bounded, name="soft_dice"):
+    """s = 2 a·b / (a·a + b·b)
+
+    Two zero vectors have similarity 1.
+    """
+
+    def formula(self, dimensions: int) -> Overlap:
+        return Overlap(dice)

@@ -1,0 +1,129 @@
+"""The base of all metrics, and the registry that names them."""
+
+import dataclasses
+import difflib
+from abc import ABC, abstractmethod
+from collections.abc import Iterable
+from typing import Any, ClassVar, Self, dataclass_transform
+
+import numpy as np
+
+from howfar.measures.comparison import Comparison
+
+REGISTRY: dict[str, type["Metric"]] = {}
+"""Every metric by its name, in order of definition."""
+ALIASES: dict[str, str] = {}
+
+
+@dataclass_transform(frozen_default=True, eq_default=False)
+class Metric(ABC):
+    """A way to compare items. A subclass is a frozen dataclass of its parameters."""
+
+    name: ClassVar[str]
+    compares: ClassVar[str]
+    """The kind of items, as the catalogue words it."""
+
+    def __init_subclass__(cls, name: str | None = None, aliases: Iterable[str] = ()) -> None:
+        dataclasses.dataclass(frozen=True, eq=False, repr=False)(cls)
+        if name is not None:
+            cls.name = name
+            REGISTRY[name] = cls
+            ALIASES.update(dict.fromkeys(aliases, name))
+
+    @property
+    def symmetric(self) -> bool:
+        return True
+
+    @property
+    def bounded(self) -> bool:
+        """Whether distances have an upper bound, which makes their accuracy absolute."""
+        return False
+
+    @property
+    def needs_fit(self) -> bool:
+        return False
+
+    def fit(self, data: Any) -> Self:
+        """A metric with the statistics that it needs taken from `data`. This one is unchanged."""
+        return self
+
+    def distance(self, a: Any, b: Any, /) -> float:
+        """How far apart two items are: 0 for equal ones."""
+        return self._score(a, b, similarity=False)
+
+    def similarity(self, a: Any, b: Any, /) -> float:
+        """How alike two items are: 1 for equal ones."""
+        return self._score(a, b, similarity=True)
+
+    def __call__(self, a: Any, b: Any, /) -> float:
+        return self.distance(a, b)
+
+    @abstractmethod
+    def compare(self, left: Any, right: Any | None, similarity: bool) -> Comparison:
+        """Pack two collections, or one against itself. If need be, fit on the second."""
+
+    def _score(self, a: Any, b: Any, similarity: bool) -> float:
+        self.require_fitted()
+        first = np.zeros(1, np.int64)
+        return float(self.compare([a], [b], similarity).score(first, first)[0])
+
+    def require_fitted(self) -> None:
+        if self.needs_fit:
+            raise ValueError(
+                f"{self.name} needs statistics of the data, which pairs alone cannot give. "
+                f"Use metric={type(self).__name__}().fit(data)"
+            )
+
+    def parameters(self) -> dict[str, Any]:
+        return {field.name: getattr(self, field.name) for field in fields(type(self))}
+
+    def _set(self, **values: Any) -> None:
+        """Settle values while the metric is being made."""
+        self.__dict__.update(values)
+
+    def _identity(self) -> tuple[Any, ...]:
+        return type(self), *map(_hashable, self.__getstate__().values())
+
+    def __getstate__(self) -> dict[str, Any]:
+        """Fields alone: what a metric caches is compiled code, which does not travel."""
+        return {field.name: getattr(self, field.name) for field in _all_fields(type(self))}
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Metric) and self._identity() == other._identity()
+
+    def __hash__(self) -> int:
+        return hash(self._identity())
+
+    def __repr__(self) -> str:
+        changed = (
+            f"{field.name}={_brief(value)}"
+            for field in fields(type(self))
+            if _hashable(value := getattr(self, field.name)) != field.default
+        )
+        return f"{type(self).__name__}({', '.join(changed)})"
+
+
+def _all_fields(metric: Any) -> tuple[dataclasses.Field[Any], ...]:
+    return dataclasses.fields(metric)
+
+
+def fields(metric: type[Metric]) -> list[dataclasses.Field[Any]]:
+    """The parameters that users set."""
+    return [field for field in _all_fields(metric) if field.init]
+
+
+def suggestion(word: str, known: Iterable[str]) -> str:
+    close = difflib.get_close_matches(word, list(known), n=1)
+    return f" Did you mean {close[0]!r}?" if close else ""
+
+
+def _hashable(value: Any) -> Any:
+    if isinstance(value, np.ndarray):
+        return value.shape, value.tobytes()
+    return tuple(map(_hashable, value)) if isinstance(value, tuple) else value
+
+
+def _brief(value: Any) -> str:
+    if not isinstance(value, np.ndarray):
+        return repr(value)
+    return repr(value.tolist()) if value.size <= 8 else f"<array of shape {value.shape}>"

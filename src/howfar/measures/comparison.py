@@ -1,0 +1,73 @@
+"""What operations ask of a metric, whatever its shape and whatever its items are."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from typing import NamedTuple, TypeAlias
+
+import numpy as np
+
+from howfar.runtime.threads import Run
+
+NO_DOUBTS = np.empty(0, np.int64)
+
+Fill: TypeAlias = Callable[[range, range, np.ndarray, int, int], np.ndarray]
+"""`fill(rows, columns, out, top, left)` writes a tile into `out`, with its corner at (top, left).
+
+It leaves NaN for the pairs that it cannot vouch for, and returns their flat positions in `out`.
+"""
+
+# Tiles are cut to about this many nanoseconds and values, to stay in cache and let Ctrl-C in.
+_TILE_TIME = 20_000_000
+TILE_AREA = 2**18
+
+
+class Slack(NamedTuple):
+    """A tile's value v is within `relative * |v| + absolute` of the score."""
+
+    relative: float = 0.0
+    absolute: float = 0.0
+
+
+class Tiling(NamedTuple):
+    """A way to get values for many pairs at once."""
+
+    prepare: Callable[[range], Fill]
+    """Readies at most `height` rows. Its result fills tiles of the first so many of them."""
+    height: int
+    width: int
+    cost: float
+    """Roughly the nanoseconds that one pair takes."""
+    dtype: np.dtype = np.dtype(np.float64)
+    slack: Slack | None = None
+    """None if the values are the scores themselves."""
+
+
+class Comparison(ABC):
+    """Two packed collections under one metric, as distances or as similarities."""
+
+    shape: tuple[int, int]
+    cost: float
+    """Roughly the nanoseconds that scoring one pair takes."""
+    single: bool = False
+    """Whether the items call for a float32 matrix."""
+    compiled: bool = True
+    """Whether scoring is our own code: free of the GIL, and symmetric if the metric says so."""
+
+    @abstractmethod
+    def score(self, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
+        """The scores of the listed pairs, which define every result."""
+
+    def fill(self, rows: range, columns: range, out: np.ndarray, top: int, left: int) -> np.ndarray:
+        """A `Fill` that writes the scores themselves."""
+        scores = self.score(np.repeat(rows, len(columns)), np.tile(columns, len(rows)))
+        out[top : top + len(rows), left : left + len(columns)] = scores.reshape(len(rows), -1)
+        return NO_DOUBTS
+
+    def tiling(self, tolerance: float, run: Run) -> Tiling:
+        """The fastest tiles whose values are within `tolerance` of the truth."""
+        area = self.pairs_per_step()
+        height = min(self.shape[0], max(area // self.shape[1], int(area**0.5) // 2, 1))
+        return Tiling(lambda rows: self.fill, height, area // height, self.cost)
+
+    def pairs_per_step(self) -> int:
+        return max(1, min(TILE_AREA, int(_TILE_TIME / self.cost)))

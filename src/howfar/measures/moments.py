@@ -1,0 +1,88 @@
+"""Means, deviations and whitening that hold at any scale and any distance from the origin."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+# Eigenvalues of a correlation matrix below this share of the largest are rounding, not data.
+_NOISE = 2e-13
+
+
+class Moments(NamedTuple):
+    """Of the complete rows. A column is `origin + unit * (offset + centred)`."""
+
+    complete: np.ndarray
+    """Which rows have no NaN or infinity."""
+    origin: np.ndarray
+    unit: np.ndarray
+    offset: np.ndarray
+    centred: np.ndarray
+
+    @property
+    def mean(self) -> np.ndarray:
+        return self.origin + self.unit * self.offset
+
+    def spread(self, ddof: int = 1) -> np.ndarray:
+        """The standard deviations, as multiples of `unit`."""
+        return np.sqrt(
+            np.einsum("ij,ij->j", self.centred, self.centred) / (len(self.centred) - ddof)
+        )
+
+    def covariance(self) -> np.ndarray:
+        """As multiples of the two columns' units."""
+        return self.centred.T @ self.centred / (len(self.centred) - 1)
+
+
+def moments(rows: np.ndarray) -> Moments:
+    complete = np.isfinite(rows).all(axis=1)
+    centred = (rows if complete.all() else rows[complete]).astype(np.float64)
+    if len(centred) < 2:
+        raise ValueError(
+            f"the spread of the data needs two rows without NaN or infinity, not {len(centred)}"
+        )
+    origin = centred[0].copy()
+    _, exponents = np.frexp(np.maximum(centred.max(axis=0), -centred.min(axis=0)))
+    unit = np.ldexp(1.0, exponents.clip(-1000, 1000))
+    centred *= 1 / unit
+    centred -= origin / unit
+    offset = centred.mean(axis=0)
+    centred -= offset
+    return Moments(complete, origin, unit, offset, centred)
+
+
+class Whitening(NamedTuple):
+    matrix: np.ndarray
+    """Maps a difference to uncorrelated components of unit variance."""
+    spreads: np.ndarray
+    """Each column's deviation, times the deviation of the first standardized component."""
+
+
+def whitening(covariance: np.ndarray, unit: np.ndarray, pseudo_inverse: bool) -> Whitening:
+    """Works on the correlations, so that the columns' units do not decide what is singular."""
+    deviations = np.sqrt(np.abs(covariance.diagonal()))
+    constant = deviations == 0
+    deviations[constant] = 1.0
+    values, vectors = np.linalg.eigh(covariance / deviations / deviations[:, None])
+    noise = max(_NOISE, len(values) * np.finfo(float).eps) * np.abs(values).max()
+    kept = values > noise
+    if not (kept.all() or pseudo_inverse):
+        raise ValueError(f"{_defect(values[0] < -noise, constant)}, or pass pseudo_inverse=True")
+    deviations *= unit
+    matrix = (vectors[:, kept] / np.sqrt(values[kept])).T / deviations
+    if not kept.all():
+        # The Moore-Penrose inverse ignores what is perpendicular to the data in its own units.
+        matrix[:, constant] = 0.0
+        dropped, _ = np.linalg.qr(vectors[:, ~kept] * (deviations.min() / deviations[:, None]))
+        matrix -= matrix @ dropped @ dropped.T
+    return Whitening(np.ascontiguousarray(matrix), deviations * np.sqrt(max(values[-1], 1.0)))
+
+
+def _defect(indefinite: bool, constant: np.ndarray) -> str:
+    if indefinite:
+        return "the covariance is not positive semi-definite. Check the matrix"
+    if constant.any():
+        return f"the covariance is singular: column {constant.argmax()} is constant. Drop it"
+    return (
+        "the covariance is singular: a column is a combination of others, "
+        "or there are no more rows than columns. Drop columns"
+    )

@@ -1,0 +1,134 @@
+"""Distances that add up the columns' differences."""
+
+from functools import cache
+from math import inf
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from howfar.kernels.folds import MAX
+from howfar.kernels.simd import Array, Function, Lanes, where
+from howfar.measures import parameters
+from howfar.measures.shapes.expansion import absolutes, difference, root, scaled_difference, squares
+from howfar.measures.shapes.fold import Fold, total_itself
+from howfar.measures.vector import VectorMetric
+
+
+class Euclidean(VectorMetric, name="euclidean", aliases=["l2"]):
+    """d = √Σ(x−y)²"""
+
+    def formula(self, dimensions: int) -> Fold:
+        return squares(root)
+
+
+class SqEuclidean(VectorMetric, name="sqeuclidean"):
+    """d = Σ(x−y)²"""
+
+    def formula(self, dimensions: int) -> Fold:
+        return squares()
+
+
+class Manhattan(VectorMetric, name="manhattan", aliases=["cityblock", "l1"]):
+    """d = Σ|x−y|"""
+
+    def formula(self, dimensions: int) -> Fold:
+        return absolutes()
+
+
+class Chebyshev(VectorMetric, name="chebyshev"):
+    """d = max|x−y|"""
+
+    def formula(self, dimensions: int) -> Fold:
+        return Fold(difference, combiner=MAX)
+
+
+class Minkowski(VectorMetric, name="minkowski"):
+    """d = (Σ w·|x−y|ᵖ)^(1/p)
+
+    `p` is above 0 and may be infinite; below 1 it breaks the triangle inequality. `weights` are
+    at least 0 and used as given.
+    """
+
+    p: float = 2.0
+    weights: ArrayLike | None = None
+
+    def __post_init__(self) -> None:
+        self._set(p=parameters.number("p", self.p, "above 0", lambda p: p > 0))
+        if self.weights is not None:
+            self._set(weights=parameters.per_column("weights", self.weights))
+
+    def formula(self, dimensions: int) -> Fold:
+        p, weighted = self.p, self.weights is not None
+        weights = np.asarray(self.weights) if weighted else np.empty(0)
+        if weighted:
+            parameters.require_columns("weights", len(weights), dimensions)
+        if p > 1:
+            # Inside the power, a weight cannot make the scorer's rescaling overflow.
+            weights = np.where(weights > 0, weights ** (1 / p), 0.0)
+        size = scaled_difference if weighted else difference
+        if p == 1:
+            return Fold(size, weights=weights) if weighted else absolutes()
+        if p == inf:
+            return Fold(size, combiner=MAX, weights=weights)
+        if p == 2:
+            return squares(root, weights if weighted else None)
+        halves = int(2 * p) if 2 * p in range(1, 17) else 0
+        return Fold(
+            _power_term(halves, weight_inside=p > 1),
+            _pth_root,
+            power=p,
+            magnitude=size if p > 1 else None,
+            weights=weights,
+            constants=np.array([p, 1 / p]),
+            # A root below 1 magnifies errors, and a power loses up to 200 roundings in float32.
+            error_gain=max(1, 1 / p) + 400 / (min(dimensions, 128) + 8),
+        )
+
+
+@cache
+def _power_term(halves: int, weight_inside: bool) -> Function:
+    """|x−y|ᵖ: by multiplying if p is this many halves, and by `**` if `halves` is 0."""
+    raised = _half_power(halves) if halves else _any_power
+
+    def term(x: Lanes, y: Lanes, weight: Lanes, constants: Array) -> Lanes:
+        if weight_inside:
+            return raised(abs(x - y) * weight, constants)
+        return raised(abs(x - y), constants) * weight
+
+    return term
+
+
+def _any_power(size: Lanes, constants: Array) -> Lanes:
+    return size ** constants[0]
+
+
+@cache
+def _half_power(halves: int) -> Function:
+    if halves <= 2:
+        return root if halves == 1 else total_itself
+    lower = _half_power(halves - 2)
+    return lambda size, constants: size * lower(size, constants)
+
+
+def _pth_root(total: Lanes, constants: Array) -> Lanes:
+    return total ** constants[1]
+
+
+class Canberra(VectorMetric, name="canberra"):
+    """d = Σ|x−y| / (|x|+|y|)
+
+    0/0 counts 0.
+    """
+
+    def formula(self, dimensions: int) -> Fold:
+        return Fold(_canberra_at_any_scale, tile_term=_canberra)
+
+
+def _canberra(x: Lanes, y: Lanes, weight: Lanes, constants: Array) -> Lanes:
+    size = abs(x) + abs(y)
+    return where(size == 0.0, 0.0, abs(x - y) / size)
+
+
+def _canberra_at_any_scale(x: Lanes, y: Lanes, weight: Lanes, constants: Array) -> Lanes:
+    scale = where(abs(x) > 1e290, 0.5, 1.0)
+    return _canberra(x * scale, y * scale, weight, constants)

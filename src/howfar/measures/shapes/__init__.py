@@ -1,0 +1,1 @@
+"""The shapes that a formula can have. Each derives a scorer and tiles from the formula."""

@@ -1,0 +1,162 @@
+"""Folds: a distance that combines one term for each column."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cache
+from math import inf, nan
+from typing import Any
+
+import numpy as np
+
+from howfar.kernels.folds import MAX, SUM, Combiner, lanes_for, row_fold
+from howfar.kernels.simd import Array, Function, Lanes, splat, where
+from howfar.measures.comparison import Slack
+from howfar.measures.shapes.formula import Formula, Job
+from howfar.measures.shapes.plan import FLOATS, Plan, rounding_bound
+
+# Covers the scorer's own rounding, and values too small for float32.
+SCORER_SLACK = Slack(relative=1e-11, absolute=1e-37)
+_SMALLEST_SOUND_TOTAL = 1e-290
+
+
+def total_itself(total: Lanes, constants: Array) -> Lanes:
+    return total
+
+
+@dataclass(frozen=True, eq=False)
+class Fold(Formula):
+    term: Function
+    """Of `(x, y, weight, constants)`. It is never negative."""
+    finish: Function = total_itself
+    """The distance, from `(total, constants)`."""
+    combiner: Combiner = SUM
+    similarity: Function | None = None
+    """The similarity from `(total, constants)`, if it is not `1 / (1 + distance)`."""
+    power: float = 1.0
+    """Terms shrink like this power of the difference, which says when they underflow."""
+    magnitude: Function | None = None
+    """For a norm: a term that gives the size of a weighted difference. When the total overflows
+    or underflows, the scorer divides these by the largest and starts again."""
+    tile_term: Function | None = None
+    """A faster `term` that need only be right while `|x| + |y|` does not overflow."""
+    error_gain: float = 1.0
+    """How many times a plain sum's rounding error the distance may have."""
+
+    def pair(self, dimensions: int, similarity: bool) -> Function:
+        weighted = bool(self.weights.size)
+        fold = row_fold(self.term, lanes_for(dimensions), self.combiner, 1, weighted)
+        if self.magnitude is None:
+            return _finished(fold, self.finish_for(similarity))
+        norm = _norm(fold, self.finish, self.term, self.magnitude, weighted)
+        return as_similarity(norm) if similarity else norm
+
+    def finish_for(self, similarity: bool) -> Function:
+        return self.similarity or _reciprocal(self.finish) if similarity else self.finish
+
+    def slack(self, error: float, similarity: bool) -> Slack:
+        if similarity and self.similarity:
+            return Slack(absolute=error + SCORER_SLACK.relative)
+        return Slack(error + SCORER_SLACK.relative, SCORER_SLACK.absolute)
+
+    def plans(self, job: Job) -> Iterator[Plan]:
+        for dtype in FLOATS:
+            if dtype.itemsize < max(job.left.itemsize, job.right.itemsize):
+                continue  # rounding the inputs would spoil small differences
+            error = self.error_gain * rounding_bound(job.dimensions, dtype)
+            if error <= job.tolerance and self.suits(dtype):
+                yield Plan(
+                    left=job.left,
+                    right=job.right,
+                    dtype=dtype,
+                    term=self.tile_term or self.term,
+                    combiner=self.combiner,
+                    weights=self.weights,
+                    note_term=_least_sound_total,
+                    finish=_if_sound(self.finish_for(job.similarity)),
+                    constants=np.array([*self.constants, *self._range_of(job.dimensions, dtype)]),
+                    cancels=self.power > 4,
+                    slack=self.slack(error, job.similarity),
+                )
+
+    def suits(self, dtype: np.dtype) -> bool:
+        """Whether the parameters keep their precision in this type, with room to multiply."""
+        if dtype == np.float64 or not (self.weights.size or self.constants.size):
+            return True
+        sizes = np.abs(np.concatenate([self.weights, self.constants]))
+        return bool(((sizes == 0) | (sizes == inf) | ((sizes > 1e-12) & (sizes < 1e12))).all())
+
+    def _range_of(self, dimensions: int, dtype: np.dtype) -> tuple[float, float, float]:
+        """The numbers that `_least_sound_total` needs."""
+        info, root = np.finfo(dtype), 1 / max(self.power, 1)
+        sound = float(info.tiny) * 2**20
+        # No total of numbers up to `huge` overflows.
+        huge = (float(info.max) / 2 / dimensions) ** root / 2
+        if self.weights.size:
+            return huge / self.weights.max(initial=1.0, where=self.weights < inf), inf, sound
+        # Numbers from `fine` up differ by nothing, or by enough to give a sound term.
+        fine = 2 * sound**root / float(info.eps) if self.power > 1 else 0.0
+        return huge, fine, sound
+
+
+def _least_sound_total(x: Lanes, y: Lanes, weight: Lanes, constants: Array) -> Lanes:
+    """Sums to an item's note: a total below it may have lost digits to underflow.
+
+    That is 0 for most items, so equal ones stay in the tile, and NaN for huge or undefined ones.
+    """
+    huge, fine, sound = constants[-3], constants[-2], constants[-1]
+    size = abs(y)
+    return where(size <= huge, where((size < fine) & (size > 0.0), splat(sound, y), 0.0), nan)
+
+
+@cache
+def _if_sound(finish: Function) -> Function:
+    def checked(total: Lanes, row_note: Lanes, column_note: Lanes, constants: Array) -> Any:
+        return finish(total, constants), total >= row_note + column_note
+
+    return checked
+
+
+@cache
+def _reciprocal(finish: Function) -> Function:
+    def similarity(total: Lanes, constants: Array) -> Lanes:
+        return 1.0 / (1.0 + finish(total, constants))
+
+    return similarity
+
+
+@cache
+def as_similarity(distance: Function) -> Function:
+    """The scorer of `1 / (1 + d)`."""
+    return _finished(distance, _reciprocal(total_itself))
+
+
+@cache
+def _finished(fold: Function, finish: Function) -> Function:
+    def pair(a: Array, b: Array, weights: Array, constants: Array) -> float:
+        return finish(fold(a, b, weights, constants), constants)
+
+    return pair
+
+
+@cache
+def _norm(
+    fold: Function, finish: Function, term: Function, magnitude: Function, weighted: bool
+) -> Function:
+    def shrunk(x: Lanes, y: Lanes, weight: Lanes, context: Any) -> Lanes:
+        constants, largest = context
+        ratio = magnitude(x, y, weight, constants) / largest
+        return term(ratio, splat(0.0, x), splat(1.0, x), constants)
+
+    largest_of = row_fold(magnitude, 4, MAX, 1, weighted)
+    shrunk_fold = row_fold(shrunk, 4, SUM, 1, weighted)
+
+    def pair(a: Array, b: Array, weights: Array, constants: Array) -> float:
+        total, largest = fold(a, b, weights, constants), 1.0
+        if not _SMALLEST_SOUND_TOTAL < total < inf:
+            largest = largest_of(a, b, weights, constants)
+            if not 0.0 < largest < inf:
+                return largest
+            total = shrunk_fold(a, b, weights, (constants, largest))
+        return largest * finish(total, constants)
+
+    return pair

@@ -1,0 +1,56 @@
+"""What every formula on dense vectors provides."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import numpy as np
+
+from howfar.kernels.simd import Function
+from howfar.measures.shapes.plan import Plan
+from howfar.runtime.threads import Run
+
+
+class Job(NamedTuple):
+    left: np.ndarray
+    right: np.ndarray
+    similarity: bool
+    tolerance: float
+    run: Run
+
+    @property
+    def dimensions(self) -> int:
+        return self.left.shape[1]
+
+    @property
+    def size(self) -> int:
+        return len(self.left) * self.right.size
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Formula(ABC):
+    weights: np.ndarray = field(default_factory=lambda: np.empty(0))
+    """A number for each column, or none."""
+    constants: np.ndarray = field(default_factory=lambda: np.empty(0))
+    """Parameters reach compiled code as data, so that a new value compiles nothing."""
+
+    @abstractmethod
+    def pair(self, dimensions: int, similarity: bool) -> Function:
+        """The scorer: `pair(a, b, weights, constants)`. Equal requests give the same function."""
+
+    @abstractmethod
+    def plans(self, job: Job) -> Iterator[Plan]:
+        """Tiles that keep to the job's tolerance, fastest first."""
+
+    def cost(self, dimensions: int) -> float:
+        """Roughly the nanoseconds that the scorer takes."""
+        return 3 + dimensions / 6
+
+    def tile_cost(self, rows: int, columns: int, dimensions: int) -> float:
+        """Roughly the nanoseconds that tiles take in all: to set up, to pack and to run."""
+        return (
+            50_000
+            + (rows + columns) * (5 + 0.6 * dimensions)
+            + rows * max(columns, 12) * dimensions / 25
+        )

@@ -1,0 +1,81 @@
+"""The base of metrics on vectors, which supply only a formula."""
+
+from abc import abstractmethod
+from dataclasses import field
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+
+from howfar.items.vectors import Vectors, as_vector, as_vectors, require_same_length
+from howfar.kernels.scorer import one_pair
+from howfar.measures.base import Metric
+from howfar.measures.comparison import Comparison
+from howfar.measures.function import Calls
+from howfar.measures.shapes.dense import DenseComparison, Scorer
+from howfar.measures.shapes.formula import Formula
+
+
+class VectorMetric(Metric):
+    compares = "vectors"
+
+    _columns: tuple[Any, ...] | None = field(default=None, init=False)
+    """The column names of the frame that the metric was fitted on."""
+
+    @abstractmethod
+    def formula(self, dimensions: int) -> Formula:
+        """The metric's definition for vectors of this length."""
+
+    def similarity_formula(self, dimensions: int) -> Formula:
+        return self.formula(dimensions)
+
+    def fit_rows(self, rows: np.ndarray) -> Self:
+        """A new metric with the statistics of these rows, if it has any."""
+        return self
+
+    def fit(self, data: Any) -> Self:
+        vectors = as_vectors(data)
+        fitted = self.fit_rows(vectors.rows)
+        if fitted is not self:
+            fitted._set(_columns=vectors.columns)
+        return fitted
+
+    def compare(self, left: Any, right: Any | None, similarity: bool) -> Comparison:
+        first, second = self._pack(left, right)
+        comparison: Comparison
+        if len(first.rows) and len(second.rows):
+            dimensions = first.rows.shape[1]
+            require_same_length(dimensions, second.rows.shape[1])
+            fitted = self.fit_rows(second.rows) if self.needs_fit else self
+            comparison = fitted._compare_rows(first.rows, second.rows, similarity)
+        else:
+            comparison = Calls(self.distance, range(len(first.rows)), range(len(second.rows)))
+        comparison.single = first.single and second.single
+        return comparison
+
+    def _pack(self, left: Any, right: Any | None) -> tuple[Vectors, Vectors]:
+        first = as_vectors(left).ordered_like(self._columns)
+        if right is None:
+            return first, first
+        return first, as_vectors(right).ordered_like(self._columns or first.columns)
+
+    def _compare_rows(self, left: np.ndarray, right: np.ndarray, similarity: bool) -> Comparison:
+        return DenseComparison(left, right, self._scorer(left.shape[1], similarity))
+
+    def _score(self, a: Any, b: Any, similarity: bool) -> float:
+        self.require_fitted()
+        a, b = as_vector(a), as_vector(b)
+        require_same_length(len(a), len(b))
+        formula, pair, _ = self._scorer(len(a), similarity)
+        return one_pair(pair)(a, b, formula.weights, formula.constants)
+
+    @cached_property
+    def _scorers(self) -> dict[tuple[int, bool], Scorer]:
+        return {}
+
+    def _scorer(self, dimensions: int, similarity: bool) -> Scorer:
+        key = dimensions, similarity
+        if key not in self._scorers:
+            formula = (self.similarity_formula if similarity else self.formula)(dimensions)
+            self._scorers[key] = Scorer(formula, formula.pair(dimensions, similarity), similarity)
+        return self._scorers[key]

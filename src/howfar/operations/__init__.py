@@ -1,0 +1,1 @@
+"""What users ask for. No operation knows a metric by name."""

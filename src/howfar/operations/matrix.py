@@ -1,0 +1,121 @@
+"""All pairs."""
+
+from math import prod
+from typing import Any
+
+import numpy as np
+from numpy.typing import DTypeLike
+
+from howfar.engines.cpu import Scan, Strip
+from howfar.kernels import reducers
+from howfar.measures.catalogue import MetricLike, resolve
+from howfar.runtime.memory import require_memory
+from howfar.runtime.progress import Progress
+from howfar.runtime.threads import Run
+
+_SINGLE, _DOUBLE = np.dtype(np.float32), np.dtype(np.float64)
+_ACCURACY = {_SINGLE: 1e-4, _DOUBLE: 1e-10}
+# Work of fewer nanoseconds than this is over before it could be planned.
+_TRIVIAL = 40_000
+
+
+def pairwise(
+    left: Any,
+    right: Any | None = None,
+    metric: MetricLike = "euclidean",
+    *,
+    similarity: bool = False,
+    condensed: bool = False,
+    dtype: DTypeLike | None = None,
+    out: np.ndarray | None = None,
+    workers: int | None = None,
+    progress: Progress = None,
+) -> np.ndarray:
+    """The matrix of `left` against `right`, or against itself.
+
+    `condensed=True` gives the upper triangle as one row, like SciPy's `pdist`. The result is
+    float32 for float32 or float16 vectors and float64 otherwise, unless `dtype` or `out` says
+    which. `out` may be a memory-mapped file.
+    """
+    run, chosen = Run(workers, progress), resolve(metric)
+    if condensed and right is not None:
+        raise ValueError("condensed=True is for one collection against itself")
+    if condensed and not chosen.symmetric:
+        raise ValueError(f"condensed=True needs a symmetric metric, which {chosen!r} is not")
+    comparison = chosen.compare(left, right, similarity)
+    rows, columns = comparison.shape
+    shape = (rows * (rows - 1) // 2,) if condensed else (rows, columns)
+    if out is None:
+        default = _SINGLE if comparison.single else _DOUBLE
+        out = _allocate(shape, default if dtype is None else _float_type(dtype))
+    else:
+        _check_out(out, shape, dtype, left, right)
+    if not out.size:
+        return out
+
+    mirrored = right is None and chosen.symmetric and comparison.compiled
+    target = np.asarray(out)
+    direct = target.flags.c_contiguous
+    if direct and not (condensed or progress) and rows * columns * comparison.cost < _TRIVIAL:
+        comparison.fill(range(rows), range(columns), target, 0, 0)
+        return out
+
+    scan = Scan(comparison, _ACCURACY[out.dtype], run, triangle=condensed or mirrored)
+
+    def write_in_place(strip: Strip) -> None:
+        for tile in scan.tiles(strip):
+            top, left = tile.rows.start, tile.columns.start
+            scan.write(tile, target, top, left)
+            if mirrored:
+                reducers.mirror(target, top, tile.rows.stop, left, tile.columns.stop)
+
+    def write_through_buffer(strip: Strip) -> None:
+        buffer = np.empty(scan.area(strip), target.dtype)
+        for tile in scan.tiles(strip):
+            values = buffer[: len(tile.rows) * len(tile.columns)].reshape(len(tile.rows), -1)
+            scan.write(tile, values, 0, 0)
+            if condensed:
+                reducers.condense(values, tile.rows.start, tile.columns.start, rows, target)
+                continue
+            place = (
+                slice(tile.rows.start, tile.rows.stop),
+                slice(tile.columns.start, tile.columns.stop),
+            )
+            target[place] = values
+            if mirrored:
+                above = np.less.outer(tile.rows, tile.columns)
+                np.copyto(target.T[place], values, where=above)
+
+    scan.map(write_in_place if direct and not condensed else write_through_buffer)
+    return out
+
+
+def _float_type(dtype: Any) -> np.dtype:
+    found = np.dtype(dtype)
+    if found not in _ACCURACY:
+        raise TypeError(f"scores are float32 or float64, not {found}")
+    return found
+
+
+def _allocate(shape: tuple[int, ...], dtype: np.dtype) -> np.ndarray:
+    require_memory(
+        prod(shape) * dtype.itemsize,
+        "the matrix of all pairs",
+        "Use nearest or within, or pass a memory-mapped file as out=",
+    )
+    return np.empty(shape, dtype)
+
+
+def _check_out(out: Any, shape: tuple[int, ...], dtype: Any, *inputs: Any) -> None:
+    if not isinstance(out, np.ndarray):
+        raise TypeError(f"out must be a NumPy array, not {type(out).__name__}")
+    if _float_type(out.dtype) != (out.dtype if dtype is None else np.dtype(dtype)):
+        raise TypeError(f"out holds {out.dtype} but dtype is {np.dtype(dtype)}. Give only one")
+    if out.shape != shape:
+        raise ValueError(f"out must have shape {shape}, not {out.shape}")
+    if not out.flags.writeable:
+        raise ValueError("out is read-only")
+    if out.ndim == 1 and not out.flags.c_contiguous:
+        raise ValueError("out must be contiguous for condensed=True")
+    if any(isinstance(data, np.ndarray) and np.may_share_memory(out, data) for data in inputs):
+        raise ValueError("out overlaps an input, which would be overwritten while it is read")

@@ -1,0 +1,1 @@
+"""Threads, progress, cancellation and the machine's limits."""

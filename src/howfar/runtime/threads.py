@@ -1,0 +1,97 @@
+"""Runs tasks on threads that live for one call, which keeps `fork` and users' threads safe."""
+
+import os
+import threading
+from collections.abc import Callable, Sequence
+from numbers import Integral
+from typing import Any, TypeVar
+
+from howfar.runtime.progress import Meter, Progress
+
+_Task = TypeVar("_Task")
+_Result = TypeVar("_Result")
+
+# Starting a thread and waiting for it takes a good part of this many nanoseconds.
+_WORTH_A_THREAD = 400_000
+
+
+class _CancelledError(Exception):
+    """Unwinds a thread's task after another thread has failed or Ctrl-C was pressed."""
+
+
+class Run:
+    """One call's threads, progress and cancellation."""
+
+    def __init__(self, workers: int | None = None, progress: Progress = None) -> None:
+        if workers is not None and not (
+            isinstance(workers, int | Integral) and (workers >= 1 or workers == -1)
+        ):
+            raise ValueError(f"workers must be at least 1, or None for all cores, not {workers!r}")
+        if not (progress is None or isinstance(progress, bool) or callable(progress)):
+            raise TypeError(f"progress must be True, False, None or a function, not {progress!r}")
+        self.workers, self.progress = workers, progress
+        self._errors: list[BaseException] = []
+
+    def quietly(self) -> "Run":
+        """A run for preparations, which the progress does not count."""
+        return Run(self.workers, progress=False)
+
+    def threads_for(self, nanoseconds: float) -> int:
+        """How many threads to give to work that would take one thread about this long."""
+        useful = int(nanoseconds / _WORTH_A_THREAD)
+        if useful < 2:
+            return 1
+        return min(useful, _cores() if self.workers in (None, -1) else self.workers or 1)
+
+    def check(self) -> None:
+        """Stop here if another thread has failed. Tasks come by often."""
+        if self._errors:
+            raise _CancelledError
+
+    def advance(self, amount: int) -> None:
+        self.check()
+        self._meter.advance(amount)
+
+    def map(
+        self, work: Callable[[_Task], _Result], tasks: Sequence[_Task], threads: int, total: int
+    ) -> list[_Result]:
+        """`work` on each task. The calling thread takes part, and so it notices Ctrl-C."""
+        results: list[Any] = [None] * len(tasks)
+        waiting, lock = iter(enumerate(tasks)), threading.Lock()
+
+        def serve() -> None:
+            try:
+                while not self._errors:
+                    with lock:
+                        taken = next(waiting, None)
+                    if taken is None:
+                        break
+                    results[taken[0]] = work(taken[1])
+            except BaseException as error:
+                self._errors.append(error)
+
+        self._meter = Meter(total, self.progress)
+        helpers = [threading.Thread(target=serve) for _ in range(min(threads, len(tasks)) - 1)]
+        try:
+            for helper in helpers:
+                helper.start()
+            serve()
+            for helper in helpers:
+                helper.join()
+        except BaseException as interruption:
+            self._errors.append(interruption)
+            raise
+        finally:
+            self._meter.close()
+        if self._errors:
+            raise self._errors[0]
+        return results
+
+
+def _cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def cut(span: range, size: int) -> list[range]:
+    """Consecutive pieces of at most `size`."""
+    return [span[start : start + size] for start in range(0, len(span), size)]

@@ -1,0 +1,47 @@
+import os
+import subprocess
+import sys
+
+import pytest
+
+from howfar.measures import comparison
+from howfar.measures.shapes import expansion, formula, plan, whitened
+from howfar.operations import matrix, sieve
+from howfar.runtime import threads
+
+
+@pytest.fixture
+def small_tiles(monkeypatch):
+    """Sends small inputs down the paths of large ones: many tiles, threads and batches."""
+    for module, name, value in [
+        (formula.Formula, "tile_cost", lambda *sizes: 0),
+        (whitened.Whitened, "tile_cost", lambda *sizes: 0),
+        (expansion, "_SMALLEST_JOB", 0),
+        (expansion, "_FEWEST_ITEMS", 0),
+        (comparison, "TILE_AREA", 1200),
+        (plan, "TILE_AREA", 1200),
+        (plan, "_BLOCK_ROWS", 37),
+        (plan, "_PANEL_BYTES", 2048),
+        (matrix, "_TRIVIAL", 0),
+        (sieve, "_BATCH", 50),
+        (threads, "_WORTH_A_THREAD", 1),
+    ]:
+        monkeypatch.setattr(module, name, value)
+
+
+@pytest.fixture
+def python():
+    """Runs a new interpreter and returns what it printed."""
+
+    def run(*arguments, **environment):
+        done = subprocess.run(
+            [sys.executable, *arguments],
+            env=os.environ | {name: str(value) for name, value in environment.items()},
+            capture_output=True,
+            text=True,
+            timeout=900,
+        )
+        assert done.returncode == 0, done.stdout + done.stderr
+        return done.stdout.strip()
+
+    return run

@@ -1,0 +1,111 @@
+"""Each metric from its textbook definition, slowly, in 120-digit arithmetic."""
+
+from functools import cache
+from math import inf, nan
+
+import mpmath
+import numpy as np
+from mpmath import fdot, fsum, mpf, sqrt
+
+mpmath.mp.dps = 120
+
+
+def _gaps(a, b):
+    return [abs(x - y) for x, y in zip(a, b, strict=True)]
+
+
+def _minkowski(m, a, b):
+    weights = [1] * len(a) if m.weights is None else m.weights.tolist()
+    terms = list(zip(weights, _gaps(a, b), strict=True))
+    if m.p == inf:
+        return max((gap for weight, gap in terms if weight), default=0)
+    return fsum(weight * gap ** mpf(m.p) for weight, gap in terms) ** (1 / mpf(m.p))
+
+
+def _seuclidean(m, a, b):
+    terms = zip(_gaps(a, b), m.variances.tolist(), strict=True)
+    return sqrt(fsum(gap**2 / variance if variance else inf for gap, variance in terms if gap))
+
+
+@cache
+def _inverse_covariance(m):
+    return mpmath.matrix(m.covariance.tolist()) ** -1
+
+
+def _mahalanobis(m, a, b):
+    gap = mpmath.matrix(a) - mpmath.matrix(b)
+    return sqrt((gap.T * (_inverse_covariance(m) * gap))[0])
+
+
+def _cosine(a, b):
+    norms = sqrt(fdot(a, a) * fdot(b, b))
+    return fdot(a, b) / norms if norms else nan
+
+
+def _centred(a):
+    mean = fsum(a) / len(a)
+    return [x - mean for x in a]
+
+
+def _ratio(shared, whole):
+    return shared / whole if whole else 1
+
+
+def _kernel(m, a, b):
+    gamma = mpf(m.gamma or 1 / len(a))
+    k = {
+        "rbf": lambda a, b: mpmath.exp(-gamma * fsum(gap**2 for gap in _gaps(a, b))),
+        "laplacian": lambda a, b: mpmath.exp(-gamma * fsum(_gaps(a, b))),
+        "polynomial": lambda a, b: (gamma * fdot(a, b) + m.coef0) ** m.degree,
+        "linear": fdot,
+    }[m.kernel]
+    with mpmath.workdps(800):  # 1 + 1e-600 must not be 1
+        aa, bb, ab = k(a, a), k(b, b), k(a, b)
+        return sqrt(aa + bb - 2 * ab), ab / sqrt(aa * bb) if aa * bb else nan
+
+
+def _from_distance(formula):
+    def both(m, a, b):
+        distance = formula(m, a, b)
+        return distance, 1 / (1 + distance)
+
+    return both
+
+
+def _from_similarity(formula):
+    def both(m, a, b):
+        similarity = formula(a, b)
+        return 1 - similarity, similarity
+
+    return both
+
+
+VECTORS = {
+    "euclidean": _from_distance(lambda m, a, b: sqrt(fsum(gap**2 for gap in _gaps(a, b)))),
+    "sqeuclidean": _from_distance(lambda m, a, b: fsum(gap**2 for gap in _gaps(a, b))),
+    "manhattan": _from_distance(lambda m, a, b: fsum(_gaps(a, b))),
+    "chebyshev": _from_distance(lambda m, a, b: max(_gaps(a, b))),
+    "minkowski": _from_distance(_minkowski),
+    "canberra": _from_distance(
+        lambda m, a, b: fsum(
+            abs(x - y) / (abs(x) + abs(y)) for x, y in zip(a, b, strict=True) if x or y
+        )
+    ),
+    "seuclidean": _from_distance(_seuclidean),
+    "mahalanobis": _from_distance(_mahalanobis),
+    "cosine": _from_similarity(_cosine),
+    "correlation": _from_similarity(lambda a, b: _cosine(_centred(a), _centred(b))),
+    "tanimoto": _from_similarity(
+        lambda a, b: _ratio(fdot(a, b), fdot(a, a) + fdot(b, b) - fdot(a, b))
+    ),
+    "soft_dice": _from_similarity(lambda a, b: _ratio(2 * fdot(a, b), fdot(a, a) + fdot(b, b))),
+    "kernel": _kernel,
+}
+
+
+def scores(metric, a, b):
+    """The true distance and similarity, rounded to floats."""
+    if np.isnan(a).any() or np.isnan(b).any():
+        return nan, nan
+    a, b = ([mpf(x) for x in np.asarray(v, np.float64).tolist()] for v in (a, b))
+    return tuple(map(float, VECTORS[metric.name](metric, a, b)))

@@ -1,0 +1,39 @@
+"""The docs' examples run, and the metric table is the registry's."""
+
+import doctest
+import re
+import runpy
+import shlex
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).parents[1]
+PAGES = pytest.mark.parametrize(
+    "page", [ROOT / "README.md", *ROOT.glob("docs/*.md")], ids=lambda page: page.name
+)
+
+
+def blocks(page, language):
+    return re.findall(rf"```{language}\n(.*?)```", page.read_text("utf-8"), re.DOTALL)
+
+
+@PAGES
+def test_python_examples(page, python, tmp_path):
+    examples = tmp_path / "examples.txt"
+    examples.write_text("\n".join(blocks(page, "pycon")), "utf-8")
+    assert python("-m", "doctest", "-o", "NORMALIZE_WHITESPACE", "-o", "ELLIPSIS", examples) == ""
+
+
+@PAGES
+def test_command_examples(page, python, monkeypatch):
+    monkeypatch.chdir(ROOT)
+    for block in blocks(page, "console"):
+        command, expected = block.removeprefix("$ howfar ").split("\n", 1)
+        found = python("-m", "howfar", *shlex.split(command))
+        assert doctest.OutputChecker().check_output(expected.strip(), found, doctest.ELLIPSIS)
+
+
+def test_the_metric_table_is_current():
+    page = runpy.run_path(str(ROOT / "docs" / "metric_table.py"))["page"]()
+    assert (ROOT / "docs" / "metrics.md").read_text("utf-8") == page, "run `make docs`"

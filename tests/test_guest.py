@@ -1,0 +1,83 @@
+"""How the library behaves in someone else's process."""
+
+import numpy as np
+import pytest
+
+import howfar as hf
+
+ROWS = np.random.default_rng(0).random((600, 40))
+
+
+def test_importing_loads_no_compiler_and_changes_no_setting(python):
+    code = """
+import os, sys, warnings, numpy as np
+state = lambda: (dict(os.environ), np.geterr(), list(warnings.filters))
+before = state()
+import howfar as hf
+[getattr(hf, name) for name in hf.__all__]
+print("numba" in sys.modules, state() == before, callable(hf.metrics))
+"""
+    assert python("-c", code) == "False True True"
+
+
+def test_a_forked_child_can_compute_and_compile(python):
+    code = """
+import os, numpy as np, howfar as hf
+rows = np.random.default_rng(0).random((900, 40))
+expected = hf.nearest(rows, workers=2).indices
+if not os.fork():
+    same = (hf.nearest(rows, workers=2).indices == expected).all()
+    os._exit(not (same and hf.distance([0], [2], hf.Minkowski(5)) == 2))
+print(os.wait()[1])
+"""
+    assert python("-c", code) == "0"
+
+
+@pytest.mark.parametrize("workers", [1, 2])
+def test_ctrl_c_stops_the_work_and_its_threads(python, workers):
+    code = f"""
+import os, signal, threading, numpy as np, howfar as hf
+rows = np.random.default_rng(0).random((200_000, 40))
+seen = []
+def interrupt(done, total):
+    seen.append(done / total)
+    if len(seen) == 5:
+        os.kill(os.getpid(), signal.SIGINT)
+try:
+    hf.nearest(rows, workers={workers}, progress=interrupt)
+except KeyboardInterrupt:
+    print(seen[-1] < 0.01, threading.active_count())
+"""
+    assert python("-c", code) == "True 1"
+
+
+def test_searching_never_holds_the_matrix(python):
+    code = """
+import tracemalloc, numpy as np, howfar as hf
+rows = np.random.default_rng(0).random((30_000, 3), np.float32)
+hf.nearest(rows[:2000])
+tracemalloc.start()
+hf.nearest(rows, workers=2), hf.within(rows, max_distance=0.01, workers=2)
+print(tracemalloc.get_traced_memory()[1])
+"""
+    assert int(python("-c", code)) < 100e6  # the matrix is 3,600 MB
+
+
+@pytest.mark.usefixtures("small_tiles")
+def test_progress_counts_up_to_the_total():
+    calls = []
+    hf.pairwise(ROWS, ROWS, progress=lambda *call: calls.append(call))
+    assert len(calls) > 10
+    assert calls == sorted(calls)
+    assert calls[-1] == (360_000, 360_000)
+
+
+def test_the_bar_is_shown_only_when_asked_for_or_on_a_terminal(capsys, monkeypatch):
+    monkeypatch.setattr("howfar.runtime.progress._PATIENCE", 0)
+    hf.nearest(ROWS)
+    assert capsys.readouterr() == ("", "")
+    hf.nearest(ROWS, progress=True)
+    assert "100%" in capsys.readouterr().err
+    monkeypatch.setattr("sys.stderr.isatty", lambda: True)
+    hf.nearest(ROWS)
+    assert "100%" in capsys.readouterr().err
