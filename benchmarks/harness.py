@@ -3,7 +3,7 @@
 import math
 import time
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -22,6 +22,10 @@ def close(ours: Any, theirs: Any) -> bool:
     return np.allclose(ours, theirs, rtol=2e-3, atol=2e-3, equal_nan=True)
 
 
+def one_at_a_time(function: Callable[[Any, Any], float], left: Any, right: Any) -> Work:
+    return lambda threads: list(map(function, left, right))
+
+
 @dataclass
 class Case:
     row: str
@@ -34,7 +38,7 @@ class Case:
     """None where the peer is a yardstick that answers another question."""
     threads: tuple[int, ...] | None = None
     """Set where the case makes sense only on these numbers of threads."""
-    calls: int = field(default=1)
+    calls: int = 1
     """How many public calls one run of the work makes."""
 
 
@@ -48,9 +52,7 @@ class Result:
 
     def __str__(self) -> str:
         verdict = "" if self.ratio >= self.target else "  MISS"
-        return (
-            f"{self.label:<58} {self.detail:<44} {self.ratio:6.2f}x / {self.target:.3g}x{verdict}"
-        )
+        return f"{self.ratio:6.2f}x / {self.target:.3g}x{verdict:<6} {self.label}: {self.detail}"
 
 
 def run(case: Case, threads: int) -> Result:
@@ -68,11 +70,12 @@ def run(case: Case, threads: int) -> Result:
         for turn in range(1, _ROUNDS):
             for name, work in contenders.items():
                 hopeless = name != "howfar" and best[name] > 3 * min(map(best.get, case.peers))
-                if turn == 1 or (turn * best[name] < _SECONDS_A_CONTENDER and not hopeless):
+                budget = 20 * _SECONDS_A_CONTENDER if turn == 1 else _SECONDS_A_CONTENDER / turn
+                if best[name] < budget and (turn == 1 or not hopeless):
                     best[name] = min(best[name], _timed(work, threads, best[name]))
     peer = min(case.peers, key=best.get)
-    detail = (
-        f"{_duration(best['howfar'] / case.calls)}, {peer} {_duration(best[peer] / case.calls)}"
+    detail = ", ".join(
+        f"{name} {_duration(seconds / case.calls)}" for name, seconds in best.items()
     )
     row = f"{case.row} ({'1 thread' if threads == 1 else 'all cores'})"
     return Result(

@@ -6,12 +6,13 @@ from itertools import product
 from typing import Any
 
 import faiss
+import numkong
 import numpy as np
 from scipy.spatial import distance as scipy
 from sklearn.metrics import pairwise as sklearn
 
 import howfar as hf
-from benchmarks.harness import Case, Work
+from benchmarks.harness import Case, Work, one_at_a_time
 
 FOLDS = {"manhattan", "chebyshev", "canberra", "minkowski", "braycurtis"}
 VARIANTS = {"minkowski": [{"p": 3}, {"p": 2.7}]}
@@ -103,6 +104,24 @@ def _paired(name: str, dimensions: int, dtype: type) -> Case:
     )
 
 
+def _one_pair(name: str, dimensions: int, dtype: type) -> Iterator[Case]:
+    a, b = map(list, np.random.default_rng(0).random((2, 1000, dimensions), dtype))
+    ours = one_at_a_time(hf.metric(name).distance, a, b)
+    native = numkong.angular if name == "cosine" else getattr(numkong, name)
+    for peer, function, target in (("NumKong", native, 1), ("SciPy", getattr(scipy, name), 10)):
+        label = f"one pair {name} {dimensions} {dtype.__name__} {peer}"
+        peers = {peer: one_at_a_time(function, a, b)}
+        yield Case(
+            f"one pair of vectors, against {peer}",
+            label,
+            target,
+            ours,
+            peers,
+            threads=(1,),
+            calls=1000,
+        )
+
+
 def cases() -> Iterator[Case]:
     floats = np.float32, np.float64
     for name in hf.metrics():
@@ -113,3 +132,5 @@ def cases() -> Iterator[Case]:
                     yield from _matrices(metric, shape, dtype)
     for arguments in product(["euclidean", "manhattan", "cosine"], [3, 128], floats):
         yield _paired(*arguments)
+    for arguments in product(["euclidean", "cosine"], [3, 128, 1536], floats):
+        yield from _one_pair(*arguments)

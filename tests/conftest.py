@@ -5,7 +5,7 @@ import sys
 import pytest
 
 from howfar.measures import comparison
-from howfar.measures.shapes import expansion, formula, plan, whitened
+from howfar.measures.shapes import expansion, formula, plan, sequences, whitened
 from howfar.operations import matrix, sieve
 from howfar.runtime import threads
 
@@ -22,6 +22,7 @@ def small_tiles(monkeypatch):
         (plan, "TILE_AREA", 1200),
         (plan, "_BLOCK_ROWS", 37),
         (plan, "_PANEL_BYTES", 2048),
+        (sequences, "_WORTH_GROUPING", 0),
         (matrix, "_TRIVIAL", 0),
         (sieve, "_BATCH", 50),
         (threads, "_WORTH_A_THREAD", 1),

@@ -1,5 +1,6 @@
 """Every metric of the registry, with parameters that take other paths, and data for it."""
 
+import random
 from functools import partial
 from math import inf
 
@@ -18,6 +19,7 @@ VARIANTS = {
         {"p": 200},
         {"p": inf, "weights": WEIGHTS},
     ],
+    "jaro_winkler": [{}, {"prefix_weight": 0.25, "boost_threshold": 0}],
     "kernel": [
         {"kernel": "rbf"},
         {"kernel": "laplacian", "gamma": 0.1},
@@ -44,20 +46,47 @@ class Specimen:
 
     def items(self, count, seed=0):
         """A collection with ties, repeats and undefined items, which make searches hard."""
+        if self.compares == "sequences":
+            return awkward_strings(count, random.Random(seed), one_length=self.name == "hamming")
         return awkward_vectors(count, np.random.default_rng(seed))
 
     def undefined_item(self):
-        return np.array([*range(12), np.nan])
+        return np.array([*range(12), np.nan]) if self.compares == "vectors" else None
 
 
-def awkward_vectors(count, random):
-    rows = random.normal(size=(count, 13))
-    rows[::3] = random.integers(-1, 2, rows[::3].shape)
+def awkward_vectors(count, chance):
+    rows = chance.normal(size=(count, 13))
+    rows[::3] = chance.integers(-1, 2, rows[::3].shape)
     rows[1::10] = np.arange(13) / 4
-    rows[2::25] = np.arange(13) / 4 + random.normal(size=rows[2::25].shape) * 1e-9
+    rows[2::25] = np.arange(13) / 4 + chance.normal(size=rows[2::25].shape) * 1e-9
     rows[4::50] = 0
     rows[7::50, 5] = np.nan
     return rows
+
+
+ODD_LETTERS = "ab 中𠮷\u0301\0\ud800"
+
+
+def text(length, chance, letters=ODD_LETTERS):
+    return "".join(chance.choices(letters, k=length))
+
+
+def mistyped(original, chance, letters=ODD_LETTERS, edits=4):
+    result = list(original)
+    for _ in range(chance.randint(0, edits)):
+        at = chance.randint(0, len(result))
+        part = result[at : at + 3]
+        result[at : at + 3] = chance.choice(
+            [part[1:], [chance.choice(letters), *part], part[1::-1] + part[2:], part[::-2]]
+        )
+    return "".join(result)
+
+
+def awkward_strings(count, chance, one_length):
+    stems = [text(length, random.Random(length)) for length in (0, 3, 5, 8, 9, 12, 17, 33)]
+    texts = [mistyped(chance.choice(stems), chance) for _ in range(count)]
+    texts = [each.ljust(20)[:20] for each in texts] if one_length else texts
+    return [None if n % 50 == 7 else each for n, each in enumerate(texts)]
 
 
 SPECIMENS = [Specimen(name, chosen) for name in hf.metrics() for chosen in VARIANTS.get(name, [{}])]
@@ -65,4 +94,5 @@ SPECIMENS = [Specimen(name, chosen) for name in hf.metrics() for chosen in VARIA
 _each = partial(pytest.mark.parametrize, "specimen", ids=str)
 every_metric = _each(SPECIMENS)
 every_vector_metric = _each([each for each in SPECIMENS if each.compares == "vectors"])
+every_sequence_metric = _each([each for each in SPECIMENS if each.compares == "sequences"])
 both_units = pytest.mark.parametrize("similarity", [False, True], ids=["distance", "similarity"])

@@ -20,13 +20,13 @@ def run(python, tmp_path):
 def test_processes_that_start_together_leave_one_sound_entry(run, tmp_path):
     with ThreadPoolExecutor(4) as pool:
         assert set(pool.map(lambda _: run(), range(4))) <= {COMPILED, CACHED}
-    assert len(list((tmp_path / "cache" / "howfar").iterdir())) == 1
+    assert len(list((tmp_path / "cache" / "howfar").iterdir())) == 2  # the scorer and its door
     assert run() == CACHED
 
 
 def test_a_damaged_entry_is_replaced(run, tmp_path):
     run()
-    (entry,) = (tmp_path / "cache" / "howfar").iterdir()
+    entry = next((tmp_path / "cache" / "howfar").iterdir())
     entry.write_bytes(entry.read_bytes()[:-100])
     assert [run(), run()] == [COMPILED, CACHED]
 
@@ -35,7 +35,11 @@ def test_a_damaged_entry_is_replaced(run, tmp_path):
     ("file", "old", "new"),
     [
         ("measures/shapes/expansion.py", "return abs(x - y)\n", "return abs(x - y) * 2.0\n"),
-        ("kernels/jit/lowering.py", "fadd(low, high)", "fadd(low, code.builder.fadd(high, high))"),
+        (
+            "kernels/jit/arithmetic.py",
+            "fadd(low, high)",
+            "fadd(low, code.builder.fadd(high, high))",
+        ),
     ],
 )
 def test_an_edit_to_any_contributing_file_is_noticed(run, tmp_path, file, old, new):

@@ -1,3 +1,6 @@
+from .items.tokens import Chars as Chars
+from .items.tokens import NGrams as NGrams
+from .items.tokens import Words as Words
 from .measures.angles import Correlation as Correlation
 from .measures.angles import Cosine as Cosine
 from .measures.angles import SoftDice as SoftDice
@@ -5,7 +8,17 @@ from .measures.angles import Tanimoto as Tanimoto
 from .measures.base import Metric as Metric
 from .measures.catalogue import metric as metric
 from .measures.catalogue import metrics as metrics
+from .measures.edit_distances import OSA as OSA
+from .measures.edit_distances import DamerauLevenshtein as DamerauLevenshtein
+from .measures.edit_distances import Indel as Indel
+from .measures.edit_distances import Levenshtein as Levenshtein
 from .measures.function import Function as Function
+from .measures.fuzzy import PartialRatio as PartialRatio
+from .measures.fuzzy import TokenSet as TokenSet
+from .measures.fuzzy import TokenSort as TokenSort
+from .measures.hamming import Hamming as Hamming
+from .measures.jaro import Jaro as Jaro
+from .measures.jaro import JaroWinkler as JaroWinkler
 from .measures.kernel import KernelDistance as KernelDistance
 from .measures.norms import Canberra as Canberra
 from .measures.norms import Chebyshev as Chebyshev
@@ -25,6 +38,8 @@ from .operations.pairs import paired as paired
 from .operations.pairs import similarity as similarity
 from .operations.results import Neighbors as Neighbors
 from .operations.results import Pairs as Pairs
+from .operations.scripts import Edit as Edit
+from .operations.scripts import edits as edits
 from .operations.transforms import chebyshev_to_manhattan as chebyshev_to_manhattan
 from .operations.transforms import manhattan_to_chebyshev as manhattan_to_chebyshev
 from .operations.transforms import whiten as whiten

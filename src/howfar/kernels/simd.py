@@ -1,10 +1,10 @@
 """The vocabulary of formulas and loops, beyond Python's own operators.
 
 `Lanes` is several numbers that one instruction works on. Arithmetic, comparisons and `abs` apply
-to each lane, and a plain number stands for itself in every lane. So one formula serves a single
-float, any processor's register, and several registers side by side.
+to each lane, integer lanes are signed, and a plain number stands for itself in every lane. So one
+formula serves a single number, any processor's register, and several registers side by side.
 
-These functions exist only in compiled code: `jit/lowering.py` has their instructions. Positions
+These functions exist only in compiled code: `jit/` has their instructions. Positions
 count the elements of a C-contiguous array, whatever its shape, and `like` lends only its type.
 """
 
@@ -58,7 +58,7 @@ def put(array: Array, at: int, value: Any) -> None:
 
 @primitive
 def load(array: Array, at: int, like: Lanes) -> Lanes:
-    """Consecutive elements, converted to the lanes' type."""
+    """Consecutive elements, converted to the lanes' type. A tuple's members follow each other."""
 
 
 @primitive
@@ -68,7 +68,17 @@ def load_up_to(array: Array, at: int, count: int, like: Lanes) -> Lanes:
 
 @primitive
 def store(array: Array, at: int, value: Lanes) -> None:
-    """Write the lanes to consecutive elements, converted to the array's type."""
+    """Write the lanes to consecutive elements, converted to the array's type. Tuples too."""
+
+
+@primitive
+def load_joined(array: Array, at: int, words: int) -> Lanes:
+    """A constant number of 64-bit words as one lane of that many bits, the first lowest."""
+
+
+@primitive
+def prefetch(address: int) -> None:
+    """Start bringing memory into the cache."""
 
 
 @primitive
@@ -85,7 +95,7 @@ def transpose_square(
 
 @primitive
 def where(condition: Lanes, yes: Lanes, no: Lanes) -> Lanes:
-    """`yes` in the lanes where the condition holds and `no` in the others."""
+    """`yes` in the lanes where the condition holds and `no` in the others. Tuples too."""
 
 
 @primitive
@@ -166,3 +176,50 @@ def power_of_two(exponent: Lanes) -> Lanes:
 @primitive
 def assume(condition: bool) -> None:
     """Tell the compiler something that is certain, so that it can simplify."""
+
+
+@primitive
+def convert(value: Lanes, dtype: Any) -> Lanes:
+    """The same lanes in another number type."""
+
+
+@primitive
+def gather_listed(
+    array: Array, start: int, places: Array, at: int, drift: int, like: Lanes
+) -> Lanes:
+    """In lane n, the element at `start + places[at + n] + n * drift`."""
+
+
+@primitive
+def lane_numbers(like: Lanes) -> Lanes:
+    """0, 1, 2 and so on."""
+
+
+@primitive
+def slide(value: Any, incoming: Any) -> Any:
+    """Every lane moved one place down, and the single lane `incoming` in the last. Tuples too."""
+
+
+@primitive
+def lane_zero(value: Any) -> Any:
+    """The first lane, as a single lane. Tuples too."""
+
+
+@primitive
+def first_lane(value: Lanes) -> Any:
+    """Lane 0, as a plain number."""
+
+
+@primitive
+def popcount(bits: Lanes) -> Lanes:
+    """How many bits of each lane are set."""
+
+
+@primitive
+def top_bit(bits: Lanes) -> Lanes:
+    """Each lane's highest bit, as 0 or 1."""
+
+
+@primitive
+def low_bits(count: Lanes) -> Lanes:
+    """That many of each lane's lowest bits set: none if it is negative, all if it is too large."""

@@ -3,11 +3,13 @@
 import dataclasses
 import difflib
 from abc import ABC, abstractmethod
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from functools import cached_property
 from typing import Any, ClassVar, Self, dataclass_transform
 
 import numpy as np
 
+from howfar.kernels.direct import Direct
 from howfar.measures.comparison import Comparison
 
 REGISTRY: dict[str, type["Metric"]] = {}
@@ -47,13 +49,24 @@ class Metric(ABC):
         """A metric with the statistics that it needs taken from `data`. This one is unchanged."""
         return self
 
-    def distance(self, a: Any, b: Any, /) -> float:
-        """How far apart two items are: 0 for equal ones."""
-        return self._score(a, b, similarity=False)
+    @cached_property
+    def distance(self) -> Callable[[Any, Any], float]:
+        """`distance(a, b)`: how far apart two items are, 0 for equal ones."""
+        return self._one_pair("distance")
 
-    def similarity(self, a: Any, b: Any, /) -> float:
-        """How alike two items are: 1 for equal ones."""
-        return self._score(a, b, similarity=True)
+    @cached_property
+    def similarity(self) -> Callable[[Any, Any], float]:
+        """`similarity(a, b)`: how alike two items are, 1 for equal ones."""
+        return self._one_pair("similarity")
+
+    def _one_pair(self, unit: str) -> Callable[[Any, Any], float]:
+        def general(a: Any, b: Any, /) -> float:
+            self.require_fitted()
+            return self._score(a, b, unit == "similarity", direct)
+
+        general.__qualname__ = f"{type(self).__name__}.{unit}"
+        direct = Direct(self, unit, general)
+        return direct.function
 
     def __call__(self, a: Any, b: Any, /) -> float:
         return self.distance(a, b)
@@ -62,8 +75,8 @@ class Metric(ABC):
     def compare(self, left: Any, right: Any | None, similarity: bool) -> Comparison:
         """Pack two collections, or one against itself. If need be, fit on the second."""
 
-    def _score(self, a: Any, b: Any, similarity: bool) -> float:
-        self.require_fitted()
+    def _score(self, a: Any, b: Any, similarity: bool, direct: Direct) -> float:
+        """One pair, the general way. A metric may aim `direct` at pairs like it, for next time."""
         first = np.zeros(1, np.int64)
         return float(self.compare([a], [b], similarity).score(first, first)[0])
 

@@ -12,7 +12,16 @@ from howfar.measures.function import Function
 MetricLike: TypeAlias = str | Metric | Callable[[Any, Any], float]
 
 # Imported in turn until one has the name, so that a first result does not wait for them all.
-_FAMILIES = ("norms", "standardized", "angles", "kernel")
+_FAMILIES = (
+    "norms",
+    "standardized",
+    "angles",
+    "kernel",
+    "hamming",
+    "edit_distances",
+    "jaro",
+    "fuzzy",
+)
 
 
 def metrics() -> list[str]:

@@ -57,9 +57,17 @@ class Comparison(ABC):
     def score(self, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
         """The scores of the listed pairs, which define every result."""
 
+    def restrict(self, threshold: float) -> None:  # noqa: B027
+        """From now on, a pair that fails this threshold may get any score that fails it."""
+
     def fill(self, rows: range, columns: range, out: np.ndarray, top: int, left: int) -> np.ndarray:
         """A `Fill` that writes the scores themselves."""
-        scores = self.score(np.repeat(rows, len(columns)), np.tile(columns, len(rows)))
+        i, j = np.empty((2, len(rows), len(columns)), np.int64)
+        i[:], j[:] = (
+            np.arange(rows.start, rows.stop)[:, None],
+            np.arange(columns.start, columns.stop),
+        )
+        scores = self.score(i.ravel(), j.ravel())
         out[top : top + len(rows), left : left + len(columns)] = scores.reshape(len(rows), -1)
         return NO_DOUBTS
 

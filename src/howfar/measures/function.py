@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from howfar.items.columns import as_list
 from howfar.items.frames import as_frame, column_order
 from howfar.measures.base import Metric
 from howfar.measures.comparison import Comparison
@@ -66,6 +67,4 @@ def _listed(data: Any, columns: list[Any] | None) -> tuple[list[Any], list[Any] 
     if (frame := as_frame(data)) is not None:
         order = column_order(frame.columns, columns or frame.columns)
         return list(frame.to_numpy()[:, order]), frame.columns
-    if isinstance(data, str | bytes) or not hasattr(data, "__iter__"):
-        raise TypeError(f"expected a collection of items, not {data!r:.40}. Write [x] for one item")
-    return data.to_pylist() if hasattr(data, "to_pylist") else list(data), None
+    return list(data if isinstance(data, np.ndarray) else as_list(data)), None

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from howfar.items.vectors import as_vector
+from howfar.kernels.direct import Direct
 from howfar.kernels.elementary import exp, one_minus_decay
 from howfar.kernels.simd import Array, Lanes, sqrt
 from howfar.measures import parameters
@@ -85,10 +86,10 @@ class KernelDistance(VectorMetric, name="kernel"):
         )
         return Calls(partial(_by_function, kernel, similarity), *sides)
 
-    def _score(self, a: Any, b: Any, similarity: bool) -> float:
+    def _score(self, a: Any, b: Any, similarity: bool, direct: Direct) -> float:
         if callable(self.kernel):
-            return Metric._score(self, as_vector(a), as_vector(b), similarity)
-        return super()._score(a, b, similarity)
+            return Metric._score(self, as_vector(a), as_vector(b), similarity, direct)
+        return super()._score(a, b, similarity, direct)
 
 
 def _decay(total: Lanes, constants: Array) -> Lanes:

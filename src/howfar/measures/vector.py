@@ -8,12 +8,15 @@ from typing import Any, Self
 import numpy as np
 
 from howfar.items.vectors import Vectors, as_vector, as_vectors, require_same_length
+from howfar.kernels.direct import Direct
 from howfar.kernels.scorer import one_pair
 from howfar.measures.base import Metric
 from howfar.measures.comparison import Comparison
 from howfar.measures.function import Calls
 from howfar.measures.shapes.dense import DenseComparison, Scorer
 from howfar.measures.shapes.formula import Formula
+
+_LONGEST_WITH_THE_GIL = 200_000  # nanoseconds
 
 
 class VectorMetric(Metric):
@@ -49,7 +52,7 @@ class VectorMetric(Metric):
             fitted = self.fit_rows(second.rows) if self.needs_fit else self
             comparison = fitted._compare_rows(first.rows, second.rows, similarity)
         else:
-            comparison = Calls(self.distance, range(len(first.rows)), range(len(second.rows)))
+            comparison = Calls(self, range(len(first.rows)), range(len(second.rows)))
         comparison.single = first.single and second.single
         return comparison
 
@@ -62,12 +65,13 @@ class VectorMetric(Metric):
     def _compare_rows(self, left: np.ndarray, right: np.ndarray, similarity: bool) -> Comparison:
         return DenseComparison(left, right, self._scorer(left.shape[1], similarity))
 
-    def _score(self, a: Any, b: Any, similarity: bool) -> float:
-        self.require_fitted()
-        a, b = as_vector(a), as_vector(b)
-        require_same_length(len(a), len(b))
-        formula, pair, _ = self._scorer(len(a), similarity)
-        return one_pair(pair)(a, b, formula.weights, formula.constants)
+    def _score(self, a: Any, b: Any, similarity: bool, direct: Direct) -> float:
+        x, y = as_vector(a), as_vector(b)
+        require_same_length(len(x), len(y))
+        formula, pair, _ = self._scorer(len(x), similarity)
+        if x is a and y is b and formula.cost(len(x)) < _LONGEST_WITH_THE_GIL:
+            direct.aim_at_vectors(pair, x, y, formula.weights, formula.constants)
+        return one_pair(pair)(x, y, formula.weights, formula.constants)
 
     @cached_property
     def _scorers(self) -> dict[tuple[int, bool], Scorer]:
@@ -77,5 +81,6 @@ class VectorMetric(Metric):
         key = dimensions, similarity
         if key not in self._scorers:
             formula = (self.similarity_formula if similarity else self.formula)(dimensions)
-            self._scorers[key] = Scorer(formula, formula.pair(dimensions, similarity), similarity)
+            scorer = Scorer(formula, formula.pair(dimensions, similarity), similarity)
+            self._scorers.setdefault(key, scorer)  # never replaced, since `Direct` points into it
         return self._scorers[key]

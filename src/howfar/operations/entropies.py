@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from howfar.items.columns import as_list
 from howfar.items.missing import is_missing
 from howfar.items.vectors import as_numbers
 from howfar.measures import parameters
@@ -35,6 +36,6 @@ def entropy(counts: Any, base: float = 2) -> float:
 
 def label_entropy(labels: Iterable[Hashable], base: float = 2) -> float:
     """The entropy of how often each label occurs. All missing values count as one label."""
-    listed = labels.to_pylist() if hasattr(labels, "to_pylist") else labels
+    listed = labels if isinstance(labels, str) else as_list(labels)
     counts = Counter(None if is_missing(label) else label for label in listed)
     return entropy(list(counts.values()), base)

@@ -40,7 +40,7 @@ def within(
         Goal.of(max_distance, min_similarity),
         resolve(metric),
     )
-    comparison = chosen.compare(left, right, goal.similarity)
+    comparison = goal.compare(chosen, left, right)
     if 0 in comparison.shape:
         return _joined([])
     triangle = right is None and chosen.symmetric

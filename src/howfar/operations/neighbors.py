@@ -38,7 +38,7 @@ def nearest(
     if k < 1:
         raise ValueError(f"k must be at least 1, not {k}")
     run, goal = Run(workers, progress), Goal.of(max_distance, min_similarity, similarity)
-    comparison = resolve(metric).compare(queries, items, goal.similarity)
+    comparison = goal.compare(resolve(metric), queries, items)
     rows, columns = comparison.shape
     require_memory(16.0 * rows * k, f"the answer with k={k:,}", "Lower k, or use within")
     if rows and columns:

@@ -2,14 +2,15 @@
 
 from collections.abc import Iterator
 from math import inf
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from howfar.engines.cpu import Scan, Strip
 from howfar.kernels import reducers
 from howfar.measures import parameters
-from howfar.measures.comparison import Slack
+from howfar.measures.base import Metric
+from howfar.measures.comparison import Comparison, Slack
 
 TOLERANCE = 1e-3
 """How rough a search's tiles may be. They only choose which pairs are scored."""
@@ -27,6 +28,12 @@ class Goal(NamedTuple):
     @property
     def sign(self) -> float:
         return -1.0 if self.similarity else 1.0
+
+    def compare(self, metric: Metric, left: Any, right: Any | None) -> Comparison:
+        comparison = metric.compare(left, right, self.similarity)
+        if self.limit < inf:
+            comparison.restrict(self.limit * self.sign)
+        return comparison
 
     @classmethod
     def of(

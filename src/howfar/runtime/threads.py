@@ -15,6 +15,9 @@ _Result = TypeVar("_Result")
 _WORTH_A_THREAD = 400_000
 
 
+_current = threading.local()
+
+
 class _CancelledError(Exception):
     """Unwinds a thread's task after another thread has failed or Ctrl-C was pressed."""
 
@@ -60,6 +63,7 @@ class Run:
         waiting, lock = iter(enumerate(tasks)), threading.Lock()
 
         def serve() -> None:
+            outer, _current.run = getattr(_current, "run", None), self
             try:
                 while not self._errors:
                     with lock:
@@ -69,6 +73,8 @@ class Run:
                     results[taken[0]] = work(taken[1])
             except BaseException as error:
                 self._errors.append(error)
+            finally:
+                _current.run = outer
 
         self._meter = Meter(total, self.progress)
         helpers = [threading.Thread(target=serve) for _ in range(min(threads, len(tasks)) - 1)]
@@ -86,6 +92,12 @@ class Run:
         if self._errors:
             raise self._errors[0]
         return results
+
+
+def check_for_stop() -> None:
+    """Long kernels call this. Merely running Python lets Ctrl-C reach the main thread."""
+    if (run := getattr(_current, "run", None)) is not None:
+        run.check()
 
 
 def _cores() -> int:

@@ -19,7 +19,7 @@ from platformdirs import user_cache_path
 
 from howfar.kernels import elementary
 from howfar.kernels.cpu import cpu
-from howfar.kernels.jit.loader import load_function
+from howfar.kernels.jit.loader import builtin, load
 from howfar.kernels.jit.references import describe
 from howfar.kernels.simd import Function
 
@@ -34,11 +34,13 @@ if hasattr(os, "register_at_fork"):
 class Kernel:
     """A function of C-contiguous arrays, ints and floats that runs compiled, without the GIL.
 
-    It may call other plain functions. It cannot allocate or raise.
+    It may call other plain functions, and cannot allocate or raise. Any other argument reaches it
+    as an address, for the functions of `kernels.foreign`.
     """
 
-    def __init__(self, function: Function) -> None:
+    def __init__(self, function: Function, keep_gil: bool = False) -> None:
         self._function = function
+        self._entry = "keep the GIL" if keep_gil else "release the GIL"
         self._versions: dict[tuple[Any, ...], Function] = {}
 
     def __call__(self, *arguments: Any) -> Any:
@@ -46,15 +48,24 @@ class Kernel:
         return (self._versions.get(kinds) or self._load(kinds))(*arguments)
 
     def _load(self, kinds: tuple[Any, ...]) -> Function:
-        with _lock:
-            if kinds not in self._versions:
-                code = _object_code(self._function, kinds)
-                self._versions[kinds] = load_function(self._function.__name__, code)
-            return self._versions[kinds]
+        address = entry_address(self._function, kinds, self._entry)
+        self._versions[kinds] = builtin(self._function.__name__, address)
+        return self._versions[kinds]
 
 
-def _object_code(function: Any, kinds: tuple[Any, ...]) -> bytes:
-    key = _digest(describe((function, kinds, _toolchain())).encode()).hex()
+def entry_address(function: Function, kinds: tuple[Any, ...], entry: str) -> int:
+    """Where the machine code of `function` starts, behind one of `entry.ENTRIES`."""
+    with _lock:
+        return _loaded(function, kinds, entry)
+
+
+@cache
+def _loaded(function: Function, kinds: tuple[Any, ...], entry: str) -> int:
+    return load(_object_code(function, kinds, entry))
+
+
+def _object_code(function: Any, kinds: tuple[Any, ...], entry: str) -> bytes:
+    key = _digest(describe((function, kinds, entry, _toolchain())).encode()).hex()
     path = _folder() / f"{function.__name__.strip('<>')}-{key}"
     with suppress(OSError):
         checksum, code = (stored := path.read_bytes())[:16], stored[16:]
@@ -63,7 +74,7 @@ def _object_code(function: Any, kinds: tuple[Any, ...]) -> bytes:
 
     from howfar.kernels.jit.compiler import compile_object
 
-    code = compile_object(function, kinds)
+    code = compile_object(function, kinds, entry)
     # Without a writable folder, each process compiles for itself.
     with suppress(OSError):
         _write_whole(path, _digest(code) + code)

@@ -8,25 +8,26 @@ import inspect
 import operator
 from collections.abc import Sequence
 from functools import cache
+from numbers import Integral
 from types import FunctionType
 from typing import Any
 
 import numba
 from llvmlite import binding as llvm
+from llvmlite import ir
 from numba.core import codegen, compiler, compiler_lock, registry
 
 from howfar.kernels import elementary
 from howfar.kernels.cpu import cpu
-from howfar.kernels.jit import lowering  # noqa: F401  (registers the primitives)
-from howfar.kernels.jit.entry import build_entry
+from howfar.kernels.jit import arithmetic, memory  # noqa: F401  (they register the primitives)
+from howfar.kernels.jit.entry import ENTRIES
 from howfar.kernels.jit.lanes import Code, LanesType, Value, lowers
 from howfar.kernels.jit.loader import ENTRY, target_machine
 from howfar.kernels.jit.references import is_plain_function, references
 
-# No allocation, no exceptions and no wrappers: the code must need nothing from Numba at run time.
+# No exceptions and no wrappers: the code must need nothing from Numba at run time.
 _OPTIONS: dict[str, Any] = {
     "nopython": True,
-    "_nrt": False,
     "error_model": "numpy",
     "forceinline": True,
     "no_cpython_wrapper": True,
@@ -45,16 +46,18 @@ class _Collector(codegen.JITCodeLibrary):
         self.texts[module] = str(module)
 
     def add_linking_library(self, library: Any) -> None:
-        ours = isinstance(library, _Collector)
-        self.texts |= library.texts if ours else {library: library.get_llvm_str()}
+        if isinstance(library, _Collector):
+            self.texts |= library.texts
+        elif library.name != "nrt":
+            self.texts[library] = library.get_llvm_str()
 
 
-def compile_object(function: FunctionType, kinds: Sequence[Any]) -> bytes:
+def compile_object(function: FunctionType, kinds: Sequence[Any], entry: str) -> bytes:
     """An object file whose entry runs `function` on arguments of these kinds."""
     with compiler_lock.global_compiler_lock:
         _make_callable(function)
         compiled = _lowered(function, *map(_numba_type, kinds))
-        return _optimized(str(build_entry(compiled, ENTRY)), *compiled.library.texts.values())
+        return _optimized(str(ENTRIES[entry](compiled, ENTRY)), *compiled.library.texts.values())
 
 
 @cache
@@ -95,6 +98,7 @@ def _optimized(entry: str, *parts: str) -> bytes:
             if not function.is_declaration and function.linkage == llvm.Linkage.external:
                 function.linkage = "weak_odr"  # libraries repeat the functions that they call
         module.link_in(part)
+    module.link_in(llvm.parse_assembly(str(_no_reference_counts())))
     for value in (*module.functions, *module.global_variables):
         if not value.is_declaration and value.name != ENTRY:
             value.linkage = "internal"
@@ -103,14 +107,27 @@ def _optimized(entry: str, *parts: str) -> bytes:
     tuning.loop_unrolling = tuning.loop_interleaving = tuning.slp_vectorization = False
     builder = llvm.create_pass_builder(machine, tuning)
     builder.getModulePassManager().run(module, builder)
+    if any(function.name.startswith(("NRT_", "numba_")) for function in module.functions):
+        raise TypeError("compiled code cannot allocate memory or use Numba's runtime")
     return machine.emit_object(module)
+
+
+def _no_reference_counts() -> ir.Module:
+    """Stands in for Numba's runtime. Every array is borrowed, so there is nothing to count."""
+    module = ir.Module()
+    signature = ir.FunctionType(ir.VoidType(), [ir.IntType(8).as_pointer()])
+    for name in ("NRT_incref", "NRT_decref"):
+        ir.IRBuilder(ir.Function(module, signature, name).append_basic_block()).ret_void()
+    return module
 
 
 def _numba_type(kind: Any) -> Any:
     if isinstance(kind, tuple):
         dtype, dimensions = kind
         return numba.types.Array(numba.from_dtype(dtype), dimensions, "C")
-    return numba.float64 if issubclass(kind, float) else numba.int64
+    if issubclass(kind, Integral):
+        return numba.int64
+    return numba.float64 if issubclass(kind, float) else numba.uint64
 
 
 _make_callable(elementary.power)

@@ -1,5 +1,6 @@
-"""The door from CPython into a compiled function, on the stable ABI."""
+"""The doors between CPython and compiled functions, on the stable ABI."""
 
+from functools import partial
 from typing import Any
 
 from llvmlite import ir
@@ -7,7 +8,9 @@ from numba import types
 from numba.core import cgutils
 from numba.np.arrayobj import populate_array
 
-from howfar.kernels.jit.lanes import INT32, INT64, Code, Value
+from howfar.kernels import foreign
+from howfar.kernels.jit.lanes import INT32, INT64, Code, Value, lowers
+from howfar.kernels.simd import Function
 
 _POINTER, _VOID, _DOUBLE = ir.IntType(8).as_pointer(), ir.VoidType(), ir.DoubleType()
 _NULL = _POINTER(None)
@@ -21,18 +24,15 @@ _DATA, _SHAPE = 0, 7
 _C_CONTIGUOUS = 0x38
 
 
-def build_entry(compiled: Any, name: str) -> ir.Module:
-    """A METH_FASTCALL function that unpacks its arguments and runs `compiled` without the GIL.
+def _unpacking_entry(compiled: Any, name: str, keep_gil: bool) -> ir.Module:
+    """A METH_FASTCALL function that unpacks its arguments and runs `compiled`.
 
     The caller vouches for the arguments' number and types; their layout is checked here.
+    An object that is neither an array nor a number is passed as its address.
     """
-    context, signature = compiled.target_context, compiled.signature
-    module = context.create_module(name)
-    entry = ir.Function(
-        module, ir.FunctionType(_POINTER, [_POINTER, _POINTER.as_pointer(), INT64]), name
-    )
-    builder = ir.IRBuilder(entry.append_basic_block())
-    code = Code(context, builder, signature.return_type)
+    signature = compiled.signature
+    code = _start(compiled, name, _POINTER, [_POINTER, _POINTER.as_pointer(), INT64])
+    builder = code.builder
     held: list[Any] = []
 
     def leave(result: Any) -> None:
@@ -42,7 +42,7 @@ def build_entry(compiled: Any, name: str) -> ir.Module:
 
     arguments = []
     for position, wanted in enumerate(signature.args):
-        given = builder.load(builder.gep(entry.args[1], [INT64(position)]))
+        given = builder.load(builder.gep(builder.function.args[1], [INT64(position)]))
         if isinstance(wanted, types.Array):
             buffer = cgutils.alloca_once(builder, _BUFFER)
             status = code.call("PyObject_GetBuffer", INT32, given, buffer, INT32(_C_CONTIGUOUS))
@@ -52,6 +52,8 @@ def build_entry(compiled: Any, name: str) -> ir.Module:
             arguments.append(_array(code, buffer, wanted))
         elif isinstance(wanted, types.Float):
             arguments.append(code.call("PyFloat_AsDouble", _DOUBLE, given))
+        elif wanted == types.uint64:
+            arguments.append(builder.ptrtoint(given, INT64))
         else:
             arguments.append(code.call("PyLong_AsLongLong", INT64, given))
     with builder.if_then(
@@ -59,30 +61,68 @@ def build_entry(compiled: Any, name: str) -> ir.Module:
     ):
         leave(_NULL)
 
-    function = context.declare_function(module, compiled.fndesc)
-    thread = code.call("PyEval_SaveThread", _POINTER)
-    status, result = context.call_conv.call_function(
-        builder, function, signature.return_type, signature.args, arguments
-    )
-    code.call("PyEval_RestoreThread", _VOID, thread)
-    with builder.if_then(status.is_error, likely=False):
-        # Kernels raise nothing themselves, so this is Numba's bounds checking.
-        code.call("PyErr_BadInternalCall", _VOID)
-        leave(_NULL)
+    thread = None if keep_gil else code.call("PyEval_SaveThread", _POINTER)
+    status, result = _run(code, compiled, arguments)
+    if thread is not None:
+        code.call("PyEval_RestoreThread", _VOID, thread)
+    _on_failure(code, status, lambda: leave(_NULL))
     leave(_boxed(code, Value(signature.return_type, result)))
-    return module
+    return builder.module
+
+
+def _bare_entry(compiled: Any, name: str) -> ir.Module:
+    """A C function of the same integers as `compiled`, which deals with CPython itself."""
+    code = _start(compiled, name, INT64, [INT64] * len(compiled.signature.args))
+    status, result = _run(code, compiled, code.builder.function.args)
+    _on_failure(code, status, lambda: code.builder.ret(INT64(0)))
+    code.builder.ret(result)
+    return code.builder.module
+
+
+ENTRIES: dict[str, Function] = {
+    "release the GIL": partial(_unpacking_entry, keep_gil=False),
+    "keep the GIL": partial(_unpacking_entry, keep_gil=True),
+    "bare": _bare_entry,
+}
+
+
+def _start(compiled: Any, name: str, returns: Any, parameters: list[Any]) -> Code:
+    context = compiled.target_context
+    entry = ir.Function(context.create_module(name), ir.FunctionType(returns, parameters), name)
+    return Code(context, ir.IRBuilder(entry.append_basic_block()), compiled.signature.return_type)
+
+
+def _run(code: Code, compiled: Any, arguments: Any) -> Any:
+    function = code.context.declare_function(code.builder.module, compiled.fndesc)
+    return code.context.call_conv.call_function(
+        code.builder, function, code.result, compiled.signature.args, arguments
+    )
+
+
+def _on_failure(code: Code, status: Any, leave: Function) -> None:
+    """Either `check_in` raised, and its error stands, or this is Numba's bounds checking."""
+    builder = code.builder
+    with builder.if_then(status.is_error, likely=False):
+        with builder.if_then(cgutils.is_null(builder, code.call("PyErr_Occurred", _POINTER))):
+            code.call("PyErr_BadInternalCall", _VOID)
+        leave()
 
 
 def _array(code: Code, buffer: Any, array_type: Any) -> Any:
-    builder, context = code.builder, code.context
+    builder = code.builder
     data, sizes = (
         builder.load(cgutils.gep_inbounds(builder, buffer, 0, n)) for n in (_DATA, _SHAPE)
     )
     shape = [builder.load(builder.gep(sizes, [INT64(axis)])) for axis in range(array_type.ndim)]
+    return _array_over(code, data, shape, array_type)
+
+
+def _array_over(code: Code, data: Any, shape: list[Any], array_type: Any) -> Any:
+    builder = code.builder
     strides = [INT64(array_type.dtype.bitwidth // 8)]
     for length in reversed(shape[1:]):
         strides.insert(0, builder.mul(strides[0], length))
-    array = context.make_array(array_type)(context, builder)
+    array = code.context.make_array(array_type)(code.context, builder)
     populate_array(array, builder.bitcast(data, array.data.type), shape, strides, strides[-1], None)
     return array._getvalue()
 
@@ -93,3 +133,36 @@ def _boxed(code: Code, result: Value) -> Any:
         return code.call("PyFloat_FromDouble", _POINTER, code.convert(result, types.float64))
     number = INT64(0) if result.type == types.none else code.index(result)
     return code.call("PyLong_FromLongLong", _POINTER, number)
+
+
+@lowers(
+    foreign.call,
+    lambda function, arguments: None if function == types.unicode_type else types.int64,
+)
+def _call(code: Code, function: Value, arguments: Value) -> Any:
+    values = [
+        value.ir if isinstance(value.type, types.Float) else code.index(value)
+        for value in code.members(arguments)
+    ]
+    if isinstance(function.type, types.StringLiteral):
+        return code.call(function.type.literal_value, INT64, *values)
+    signature = ir.FunctionType(INT64, [value.type for value in values])
+    return code.builder.call(code.builder.inttoptr(function.ir, signature.as_pointer()), values)
+
+
+@lowers(foreign.array_at, lambda address, shape, dtype: types.Array(dtype.dtype, len(shape), "C"))
+def _array_at(code: Code, address: Value, shape: Value, dtype: Value) -> Any:
+    data = code.builder.inttoptr(code.index(address), _POINTER)
+    return _array_over(code, data, [code.index(size) for size in code.members(shape)], code.result)
+
+
+@lowers(foreign.address_of, lambda array: types.int64)
+def _address_of(code: Code, array: Value) -> Any:
+    fields = code.context.make_array(array.type)(code.context, code.builder, array.ir)
+    return code.builder.ptrtoint(fields.data, INT64)
+
+
+@lowers(foreign.unwind, lambda: types.none)
+def _unwind(code: Code) -> None:
+    with code.builder.if_then(cgutils.true_bit):
+        code.context.call_conv.return_exc(code.builder)

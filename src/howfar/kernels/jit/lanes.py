@@ -129,6 +129,39 @@ def lowers(
     return register
 
 
+def given(constant: Any, result: Function) -> Any:
+    """`result(n)` for a literal n. None makes Numba ask again with literal types."""
+    return result(constant.literal_value) if isinstance(constant, types.IntegerLiteral) else None
+
+
+def is_group(numba_type: Any) -> bool:
+    return isinstance(numba_type, types.BaseAnonymousTuple)
+
+
+def memberwise(code: Code, emit: Function, *values: Value) -> Any:
+    if not is_group(values[0].type):
+        return emit(*values)
+    return code.tuple([emit(*row) for row in zip(*map(code.members, values), strict=True)])
+
+
+def unless_full(code: Code, count: Any, lanes: int, full: Function, masked: Function) -> Any:
+    """`full()` if `count` covers all the lanes, and otherwise `masked(mask)`."""
+    builder = code.builder
+    with builder.if_else(builder.icmp_signed(">=", count, INT64(lanes))) as (then, otherwise):
+        with then:
+            whole = full(), builder.block
+        with otherwise:
+            limit = code.convert(Value(types.int64, count), LanesType(types.int32, lanes))
+            part = (
+                masked(builder.icmp_signed("<", limit.type(list(range(lanes))), limit)),
+                builder.block,
+            )
+    result = builder.phi(whole[0].type)
+    result.add_incoming(*whole)
+    result.add_incoming(*part)
+    return result
+
+
 def _binary(function: Function, on_floats: Function, on_integers: Function, test: bool) -> None:
     def returns(x: Any, y: Any) -> Any:
         if isinstance(x, LanesType) or isinstance(y, LanesType):
@@ -156,7 +189,7 @@ def _comparison(function: Function, symbol: str) -> None:
     _binary(
         function,
         lambda builder, x, y: on_floats(builder, symbol, x, y),
-        lambda builder, x, y: builder.icmp_unsigned(symbol, x, y),
+        lambda builder, x, y: builder.icmp_signed(symbol, x, y),
         test=True,
     )
 
@@ -165,12 +198,20 @@ def _unary(function: Function, emit: Function) -> None:
     lowers(function, lambda x: x if isinstance(x, LanesType) else None, [[LanesType]])(emit)
 
 
+def _negative(code: Code, x: Value) -> Any:
+    if isinstance(x.type.dtype, types.Float):
+        return code.builder.fneg(x.ir)
+    return code.builder.sub(x.ir.type(None), x.ir)
+
+
 _arithmetic("add", ir.IRBuilder.fadd, ir.IRBuilder.add)
 _arithmetic("sub", ir.IRBuilder.fsub, ir.IRBuilder.sub)
 _arithmetic("mul", ir.IRBuilder.fmul, ir.IRBuilder.mul)
 _arithmetic("truediv", ir.IRBuilder.fdiv)
 _arithmetic("and", on_integers=ir.IRBuilder.and_)
 _arithmetic("or", on_integers=ir.IRBuilder.or_)
+_arithmetic("xor", on_integers=ir.IRBuilder.xor)
+_arithmetic("rshift", on_integers=ir.IRBuilder.ashr)
 _comparison(operator.lt, "<")
 _comparison(operator.le, "<=")
 _comparison(operator.gt, ">")
@@ -178,5 +219,5 @@ _comparison(operator.ge, ">=")
 _comparison(operator.eq, "==")
 _comparison(operator.ne, "!=")
 _unary(abs, lambda code, x: code.intrinsic("fabs", x.ir))
-_unary(operator.neg, lambda code, x: code.builder.fneg(x.ir))
+_unary(operator.neg, _negative)
 _unary(operator.invert, lambda code, x: code.builder.not_(x.ir))

@@ -1,6 +1,7 @@
 """Makes object code callable as a built-in function, with llvmlite alone."""
 
 import ctypes
+from functools import cache
 from typing import Any
 
 from llvmlite import binding as llvm
@@ -32,11 +33,24 @@ def target_machine(name: str = "", features: str = "", opt: int = 0) -> Any:
     return target.create_target_machine(name, features, opt, jit=True)
 
 
-def load_function(name: str, code: bytes) -> Function:
+def load(code: bytes) -> int:
+    """The address of an object file's entry."""
     # An engine for each kernel, since they all export the same name.
     engine = llvm.create_mcjit_compiler(llvm.parse_assembly(""), target_machine())
     engine.add_object_file(llvm.ObjectFileRef.from_data(code))
     engine.finalize_object()
-    definition = _MethodDef(name.encode(), engine.get_function_address(ENTRY), _METH_FASTCALL)
-    # The function's `__self__` keeps its code and its definition alive.
-    return _new_function(definition, (engine, definition), None)
+    address = engine.get_function_address(ENTRY)
+    engine.detach()  # never freed: a thread may still be in this code as the process ends
+    return address
+
+
+def builtin(name: str, address: int, bound_to: object = None) -> Function:
+    """A built-in function, whose code gets `bound_to` as its `self`."""
+    return _new_function(_definition(name, address), bound_to, None)
+
+
+@cache
+def _definition(name: str, address: int) -> _MethodDef:
+    definition = _MethodDef(name.encode(), address, _METH_FASTCALL)
+    ctypes.pythonapi.Py_IncRef(ctypes.py_object(definition))  # it must outlive its functions
+    return definition

@@ -1,4 +1,4 @@
-"""Each metric from its textbook definition, slowly, in 120-digit arithmetic."""
+"""Vector metrics in 120-digit arithmetic."""
 
 from functools import cache
 from math import inf, nan
@@ -104,8 +104,7 @@ VECTORS = {
 
 
 def scores(metric, a, b):
-    """The true distance and similarity, rounded to floats."""
     if np.isnan(a).any() or np.isnan(b).any():
         return nan, nan
     a, b = ([mpf(x) for x in np.asarray(v, np.float64).tolist()] for v in (a, b))
-    return tuple(map(float, VECTORS[metric.name](metric, a, b)))
+    return VECTORS[metric.name](metric, a, b)

@@ -1,0 +1,48 @@
+"""Real texts for the benchmarks. `docs/performance.md` says where each comes from."""
+
+import csv
+import os
+import random
+import sys
+from pathlib import Path
+
+DATA = Path(os.environ.get("HOWFAR_DATA", "data"))
+WORD_LIST = Path("/usr/share/dict/american-english-insane")
+
+
+def column(path: Path, name: str, **dialect: object) -> list[str]:
+    with path.open(encoding="utf-8", newline="") as file:
+        return [row[name] for row in csv.DictReader(file, **dialect)]
+
+
+def _pieces(texts: list[str], length: int, count: int) -> list[str]:
+    whole, chance = " ".join(" ".join(texts).split()), random.Random(length)
+    starts = (chance.randrange(len(whole) - 2 * length) for _ in range(count))
+    return [whole[at : at + round(length * chance.uniform(0.8, 1.2))] for at in starts]
+
+
+def collections() -> dict[str, list[str]]:
+    """Shuffled texts of each kind."""
+    if not (DATA.exists() and WORD_LIST.exists()):
+        print("texts: skipped; see docs/performance.md for the data", file=sys.stderr)
+        return {}
+    titles = column(DATA / "dblp-acm" / "ACM.csv", "title")
+    pairs = DATA / "pawsx-zh" / "dev_2k.tsv"
+    chinese = [
+        sentence
+        for name in ("sentence1", "sentence2")
+        for sentence in column(pairs, name, delimiter="\t", quoting=csv.QUOTE_NONE)
+    ]
+    prose = [(DATA / "udhr" / f"{code}.txt").read_text("utf-8") for code in ("eng", "afr", "ita")]
+    found = {
+        "words": WORD_LIST.read_text("utf-8").split(),
+        "Latin, 30": _pieces(titles, 30, 4000),
+        "titles": titles,
+        "Chinese sentences": chinese,
+        "Latin, 200": _pieces(prose, 200, 1000),
+        "Latin, 1,000": _pieces(prose, 1000, 300),
+        "Chinese, 1,000": _pieces(chinese, 1000, 300),
+    }
+    for texts in found.values():
+        random.Random(0).shuffle(texts)
+    return found

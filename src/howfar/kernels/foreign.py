@@ -1,0 +1,54 @@
+"""Compiled code's access to CPython: its stable C interface, with objects as addresses."""
+
+from typing import Any
+
+from numpy import int64
+
+from howfar.kernels.simd import Array, get, primitive
+
+
+@primitive
+def call(function: str | int, arguments: tuple[Any, ...]) -> Any:
+    """Call a C function, by its name or address, that returns a pointer or a 64-bit integer."""
+
+
+@primitive
+def array_at(address: int, shape: tuple[int, ...], dtype: Any) -> Array:
+    """An array over memory that something else owns."""
+
+
+@primitive
+def address_of(array: Array) -> Any:
+    """Where the array's first element is."""
+
+
+@primitive
+def unwind() -> None:
+    """Leave the kernel at once, with the Python error that is set."""
+
+
+def word_at(address: int, index: int) -> int:
+    return get(array_at(address, (index + 1,), int64), index)
+
+
+def check_in(check: int) -> None:
+    """Call a Python function from a kernel that has released the GIL, and stop if it raises."""
+    if check:
+        state = call("PyGILState_Ensure", ())
+        result = call("PyObject_CallNoArgs", (check,))
+        call("Py_DecRef", (result,))
+        call("PyGILState_Release", (state,))
+        if not result:
+            unwind()
+
+
+def text_length(item: int) -> int:
+    """A string's length, or -1 for any other object."""
+    length = call("PyUnicode_GetLength", (item,))
+    if length < 0:
+        call("PyErr_Clear", ())
+    return length
+
+
+def copy_text(text: int, codes: Array) -> None:
+    call("PyUnicode_AsUCS4", (text, address_of(codes), codes.size, 0))

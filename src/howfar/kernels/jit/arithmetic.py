@@ -1,0 +1,255 @@
+"""The LLVM instructions behind the functions of `simd.py` that stay in registers."""
+
+from functools import partial
+from typing import Any
+
+import numpy as np
+from llvmlite import ir
+from numba import types
+
+from howfar.kernels import simd
+from howfar.kernels.jit.lanes import (
+    INT32,
+    INT64,
+    Code,
+    LanesType,
+    Value,
+    common,
+    element,
+    given,
+    is_group,
+    lowers,
+    memberwise,
+    shaped_like,
+    unless_full,
+)
+
+
+@lowers(simd.zeros, lambda dtype, count: given(count, lambda n: LanesType(dtype.dtype, n)))
+def _zeros(code: Code, dtype: Value, count: Value) -> Any:
+    return code.context.get_constant_null(code.result)
+
+
+@lowers(
+    simd.several,
+    lambda value, count: given(count, lambda n: value if n == 1 else types.UniTuple(value, n)),
+)
+def _several(code: Code, value: Value, count: Value) -> Any:
+    return code.tuple([value.ir] * len(code.result)) if is_group(code.result) else value.ir
+
+
+@lowers(simd.splat, lambda number, like: like)
+def _splat(code: Code, number: Value, like: Value) -> Any:
+    return code.convert(number, like.type)
+
+
+def _chosen(condition: Any, yes: Any, no: Any) -> Any:
+    if is_group(yes):
+        return yes
+    result = common(yes, no)
+    if isinstance(condition, LanesType) and not isinstance(result, LanesType):
+        return LanesType(result, condition.count)
+    return result
+
+
+@lowers(simd.where, _chosen)
+def _where(code: Code, condition: Value, yes: Value, no: Value) -> Any:
+    if is_group(yes.type):
+        return memberwise(code, lambda x, y: code.builder.select(condition.ir, x.ir, y.ir), yes, no)
+    choices = code.convert(yes, code.result), code.convert(no, code.result)
+    return code.builder.select(condition.ir, *choices)
+
+
+@lowers(simd.first_lanes, lambda count, first, rest: first)
+def _first_lanes(code: Code, count: Value, first: Value, rest: Value) -> Any:
+    def blend(mask: Any) -> Any:
+        return memberwise(code, lambda x, y: code.builder.select(mask, x.ir, y.ir), first, rest)
+
+    lanes = first.type[0] if is_group(first.type) else first.type
+    return unless_full(code, code.index(count), lanes.count, lambda: first.ir, blend)
+
+
+@lowers(simd.add, lambda total, term: total)
+def _add(code: Code, total: Value, term: Value) -> Any:
+    def add(total: Value, term: Value) -> Any:
+        if isinstance(term.type, types.BaseNamedTuple):
+            return _fma(code, *code.members(term), total)
+        return code.builder.fadd(total.ir, code.convert(term, total.type))
+
+    return memberwise(code, add, total, term)
+
+
+@lowers(
+    simd.sum_lanes,
+    lambda value: types.UniTuple(value[0].dtype, len(value)) if is_group(value) else value.dtype,
+)
+def _sum_lanes(code: Code, value: Value) -> Any:
+    def by_halves(lanes: Value) -> Any:
+        total, is_float = lanes.ir, isinstance(lanes.type.dtype, types.Float)
+        while half := total.type.count // 2:
+            low, high = (code.shuffle(total, total, range(n, n + half)) for n in (0, half))
+            total = code.builder.fadd(low, high) if is_float else code.builder.add(low, high)
+        return code.builder.extract_element(total, INT32(0))
+
+    return memberwise(code, by_halves, value)
+
+
+@lowers(simd.max_lanes, lambda value: value.dtype)
+def _max_lanes(code: Code, value: Value) -> Any:
+    return code.intrinsic("vector.reduce.fmaximum", value.ir, returns=value.ir.type.element)
+
+
+@lowers(simd.any_lane, lambda condition: types.boolean)
+def _any_lane(code: Code, condition: Value) -> Any:
+    return code.intrinsic("vector.reduce.or", condition.ir, returns=ir.IntType(1))
+
+
+@lowers(simd.lane_bits, lambda condition: types.int64)
+def _lane_bits(code: Code, condition: Value) -> Any:
+    bits = code.builder.bitcast(condition.ir, ir.IntType(condition.type.count))
+    return code.builder.zext(bits, INT64)
+
+
+@lowers(simd.trailing_zeros, lambda bits: types.int64)
+def _trailing_zeros(code: Code, bits: Value) -> Any:
+    return code.intrinsic("cttz", code.index(bits), ir.IntType(1)(0))
+
+
+@lowers(simd.fma, lambda x, y, z: common(x, y, z))
+def _fma(code: Code, *operands: Value) -> Any:
+    result = common(*(operand.type for operand in operands))
+    return code.intrinsic("fmuladd", *(code.convert(operand, result) for operand in operands))
+
+
+@lowers(simd.sqrt, lambda x: x)
+def _sqrt(code: Code, x: Value) -> Any:
+    return code.intrinsic("sqrt", x.ir)
+
+
+@lowers(simd.polynomial, lambda x, coefficients: x)
+def _polynomial(code: Code, x: Value, coefficients: Value) -> Any:
+    result, *lower = reversed(code.members(coefficients))
+    for coefficient in lower:
+        result = Value(x.type, _fma(code, result, x, coefficient))
+    return result.ir
+
+
+@lowers(
+    simd.by_precision,
+    lambda like, single, double: single if element(like) == types.float32 else double,
+)
+def _by_precision(code: Code, like: Value, single: Value, double: Value) -> Any:
+    return single.ir if element(like.type) == types.float32 else double.ir
+
+
+class _FloatBits:
+    """Floats seen as integers. Many processors cannot convert 64-bit lanes, but all can shift."""
+
+    def __init__(self, code: Code, like: Value) -> None:
+        self.code, self.like = code, like
+        self.info = np.finfo(str(element(like.type)))
+        self.integers = shaped_like(like.ir.type, ir.IntType(self.info.bits))
+        self.shift = self.integers(self.info.nmant)
+        # Between this number and its double, the lowest bits of a float count whole numbers.
+        self.counter = 2.0**self.info.nmant
+        self.bias = self.info.maxexp - 1
+
+    def constant(self, number: float) -> Any:
+        return self.code.convert(Value(types.float64, ir.DoubleType()(number)), self.like.type)
+
+    def of(self, floats: Any) -> Any:
+        return self.code.builder.bitcast(floats, self.integers)
+
+    def as_floats(self, bits: Any) -> Any:
+        return self.code.builder.bitcast(bits, self.like.ir.type)
+
+
+@lowers(simd.split_exponent, lambda x: types.UniTuple(x, 2))
+def _split_exponent(code: Code, x: Value) -> Any:
+    builder, bits = code.builder, _FloatBits(code, x)
+    one, lowest = bits.of(bits.constant(1.0)), bits.of(bits.constant(0.5**0.5))
+    biased = builder.lshr(builder.add(bits.of(x.ir), builder.sub(one, lowest)), bits.shift)
+    mantissa = builder.add(builder.sub(bits.of(x.ir), builder.shl(biased, bits.shift)), one)
+    counted = bits.as_floats(builder.or_(biased, bits.of(bits.constant(bits.counter))))
+    exponent = builder.fsub(counted, bits.constant(bits.counter + bits.bias))
+    return code.tuple([bits.as_floats(mantissa), exponent])
+
+
+@lowers(simd.power_of_two, lambda exponent: exponent)
+def _power_of_two(code: Code, exponent: Value) -> Any:
+    bits = _FloatBits(code, exponent)
+    counted = code.builder.fadd(exponent.ir, bits.constant(bits.counter + bits.bias))
+    return bits.as_floats(code.builder.shl(bits.of(counted), bits.shift))
+
+
+@lowers(simd.assume, lambda condition: types.none)
+def _assume(code: Code, condition: Value) -> None:
+    code.builder.assume(condition.ir)
+
+
+def _by_size(symbol: str, code: Code, x: Value, y: Value) -> Any:
+    builder, bits = code.builder, _FloatBits(code, x)
+    if bits.info.bits == 64:
+        return builder.select(builder.fcmp_ordered(symbol, x.ir, y.ir), x.ir, y.ir)
+    # Such floats rank as their bits do, and integer instructions leave the adders free.
+    first, second = bits.of(x.ir), bits.of(y.ir)
+    return bits.as_floats(code.intrinsic("smin" if symbol == "<" else "smax", first, second))
+
+
+lowers(simd.lesser_size, lambda x, y: x)(partial(_by_size, "<"))
+lowers(simd.greater_size, lambda x, y: x)(partial(_by_size, ">"))
+
+
+@lowers(simd.convert, lambda value, dtype: LanesType(dtype.dtype, value.count))
+def _convert(code: Code, value: Value, dtype: Value) -> Any:
+    return code.convert(value, code.result)
+
+
+@lowers(simd.lane_numbers, lambda like: like)
+def _lane_numbers(code: Code, like: Value) -> Any:
+    return like.ir.type(list(range(like.type.count)))
+
+
+@lowers(simd.slide, lambda value, incoming: value)
+def _slide(code: Code, value: Value, incoming: Value) -> Any:
+    def slide(lanes: Value, last: Value) -> Any:
+        filled = code.shuffle(last.ir, last.ir, [0] * lanes.type.count)
+        return code.shuffle(lanes.ir, filled, range(1, lanes.type.count + 1))
+
+    return memberwise(code, slide, value, incoming)
+
+
+def _one_lane(value: Any) -> Any:
+    return (
+        types.UniTuple(_one_lane(value[0]), len(value))
+        if is_group(value)
+        else LanesType(value.dtype, 1)
+    )
+
+
+@lowers(simd.lane_zero, _one_lane)
+def _lane_zero(code: Code, value: Value) -> Any:
+    return memberwise(code, lambda lanes: code.shuffle(lanes.ir, lanes.ir, [0]), value)
+
+
+@lowers(simd.first_lane, lambda value: value.dtype)
+def _first_lane(code: Code, value: Value) -> Any:
+    return code.builder.extract_element(value.ir, INT32(0))
+
+
+@lowers(simd.popcount, lambda bits: bits)
+def _popcount(code: Code, bits: Value) -> Any:
+    return code.intrinsic("ctpop", bits.ir)
+
+
+@lowers(simd.top_bit, lambda bits: bits)
+def _top_bit(code: Code, bits: Value) -> Any:
+    return code.builder.lshr(bits.ir, bits.ir.type(bits.type.dtype.bitwidth - 1))
+
+
+@lowers(simd.low_bits, lambda count: count)
+def _low_bits(code: Code, count: Value) -> Any:
+    builder, constant = code.builder, count.ir.type
+    some = builder.not_(builder.shl(constant(-1), code.intrinsic("smax", count.ir, constant(0))))
+    fits = builder.icmp_signed("<", count.ir, constant(count.type.dtype.bitwidth))
+    return builder.select(fits, some, constant(-1))

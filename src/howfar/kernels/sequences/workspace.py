@@ -1,0 +1,42 @@
+"""Scratch space for scoring sequences, since kernels cannot allocate."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from howfar.kernels.foreign import check_in
+from howfar.kernels.simd import Array
+from howfar.runtime.threads import check_for_stop
+
+RESERVED = 129
+WAVE_LANES = 8
+WAVE_ROWS = 64 * WAVE_LANES
+_STEPS_BETWEEN_CHECKS = 2**22
+
+
+class Workspace(NamedTuple):
+    lookup: Array
+    """An int64 for each code. Whoever uses it leaves it all zero, and the table too."""
+    table: Array
+    words: Array
+    numbers: Array
+    check: Any
+
+
+def workspace(alphabet: int, length: int) -> Workspace:
+    """Enough for codes below `alphabet`, and two sequences of `length` together."""
+    return Workspace(
+        np.zeros(alphabet, np.int64),
+        np.zeros((min(alphabet, WAVE_ROWS) + RESERVED) * WAVE_LANES, np.int64),
+        np.empty(2 * length + 256, np.int64),
+        np.empty(3 * length + 512, np.int32),
+        check_for_stop,
+    )
+
+
+def spend(steps: int, so_far: int, check: int) -> int:
+    """The steps taken since Python last had a chance to stop the work."""
+    if so_far + steps < _STEPS_BETWEEN_CHECKS:
+        return so_far + steps
+    check_in(check)
+    return 0

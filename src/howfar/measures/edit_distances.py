@@ -1,0 +1,113 @@
+"""The fewest edits that turn one sequence into another."""
+
+from typing import Any
+
+from howfar.kernels.sequences.alignment import Alignment, pair_distance, without_common_ends
+from howfar.kernels.sequences.damerau import swap_distance
+from howfar.kernels.sequences.workspace import Workspace
+from howfar.kernels.simd import Array, Lanes, top_bit, where
+from howfar.measures.sequence import SequenceMetric
+from howfar.measures.shapes.counting import Counting, aligned, edit_count
+
+
+def of_the_longer(edits: Lanes, a_length: Lanes, b_length: Lanes, constants: Array) -> Any:
+    return edits, where(a_length > b_length, a_length, b_length)
+
+
+def of_both(edits: Lanes, a_length: Lanes, b_length: Lanes, constants: Array) -> Any:
+    return edits, a_length + b_length
+
+
+def _myers(ups: Lanes, downs: Lanes, matches: Lanes, fell: Lanes, flat: Lanes) -> Any:
+    """Myers' step: the new slopes, the carries, and the rows where the diagonal is level.
+
+    The carries are the rows where the distance falls along the text, and where it does not rise.
+    """
+    started = matches & ups
+    # The addition's own carries are the rows that fall, already shifted one row down.
+    total = started + (ups + top_bit(fell))
+    fallen_above = total ^ (ups ^ started)
+    free = matches | downs
+    not_risen = (total | (ups | matches)) & ~downs
+    not_risen_above = not_risen + not_risen | top_bit(flat)
+    slopes = fallen_above | not_risen_above & ~free, free & ~not_risen_above
+    return slopes, (started | ups & fallen_above, not_risen), free | fallen_above
+
+
+def _levenshtein_step(state: Any, matches: Lanes, carries: Any) -> Any:
+    return _myers(state[0], state[1], matches, carries[0], carries[1])[:2]
+
+
+def _osa_step(state: Any, matches: Lanes, carries: Any) -> Any:
+    """Hyyrö's extension: a swap counts as a match. Its first half is the third carry."""
+    ups, downs, level, last_matches = state
+    halves = matches & ~level
+    swaps = (halves + halves | top_bit(carries[2])) & last_matches
+    (ups, downs), (fell, not_risen), level = _myers(
+        ups, downs, matches | swaps, carries[0], carries[1]
+    )
+    return (ups, downs, level, matches), (fell, not_risen, halves)
+
+
+def _indel_step(unmatched: Lanes, matches: Lanes, carry: Lanes) -> Any:
+    """The step of the longest common subsequence."""
+    started = unmatched & matches
+    total = started + (unmatched + top_bit(carry))
+    return total | unmatched ^ started, started | unmatched & ~total
+
+
+LEVENSHTEIN = Alignment(lambda zero: (~zero, zero), _levenshtein_step, lambda state: state, 2)
+_OSA = Alignment(lambda zero: (~zero, zero, zero, zero), _osa_step, lambda state: state[:2], 3)
+INDEL = Alignment(lambda zero: ~zero, _indel_step, lambda state: (state, ~state), 1)
+
+
+class Levenshtein(SequenceMetric, name="levenshtein"):
+    """d = the fewest insertions, deletions and substitutions; s = 1 − d / the longer length
+
+    `edits(a, b)` lists them.
+    """
+
+    def counting(self) -> Counting:
+        return aligned(LEVENSHTEIN, of_the_longer, whole_numbers=True)
+
+
+class Indel(SequenceMetric, name="indel"):
+    """d = the fewest insertions and deletions; s = 1 − d / the sum of the lengths
+
+    s is also known as the Levenshtein ratio.
+    """
+
+    def counting(self) -> Counting:
+        return aligned(INDEL, of_both, registers=4, whole_numbers=True)
+
+
+class OSA(SequenceMetric, name="osa"):
+    """d = Levenshtein's with swaps of neighbours; s = 1 − d / the longer length
+
+    Nothing is edited twice.
+    """
+
+    def counting(self) -> Counting:
+        return aligned(_OSA, of_the_longer, whole_numbers=True)
+
+
+class DamerauLevenshtein(SequenceMetric, name="damerau_levenshtein"):
+    """d = Levenshtein's with swaps of neighbours, unrestricted; s = 1 − d / the longer length"""
+
+    def counting(self) -> Counting:
+        return Counting(
+            edit_count(_damerau), of_the_longer, whole_numbers=True, limited=True, cost=1.5
+        )
+
+
+_osa_distance = pair_distance(_OSA)
+
+
+def _damerau(a: Array, b: Array, limit: int, work: Workspace) -> int:
+    a, b = without_common_ends(a, b)
+    # Only a swap with edits inside it beats the restricted distance, and never by half.
+    restricted = _osa_distance(a, b, 2 * limit, work)
+    if restricted <= max(2, abs(a.size - b.size)) or restricted > 2 * limit:
+        return restricted
+    long, short = (a, b) if a.size >= b.size else (b, a)
+    return min(restricted, swap_distance(long, short, restricted, work))

@@ -1,0 +1,149 @@
+"""The number of places where two items of one length differ."""
+
+from contextlib import suppress
+from math import nan
+from typing import Any
+
+import numpy as np
+from numpy import int32
+
+from howfar.items.frames import as_frame, column_order
+from howfar.items.sequences import Sequences
+from howfar.kernels.direct import Direct
+from howfar.kernels.sequences.workspace import Workspace
+from howfar.kernels.simd import (
+    Array,
+    Lanes,
+    convert,
+    get,
+    load,
+    splat,
+    sum_lanes,
+    where,
+    zeros,
+)
+from howfar.measures.comparison import Comparison, Tiling
+from howfar.measures.edit_distances import of_the_longer
+from howfar.measures.sequence import SequenceMetric
+from howfar.measures.shapes.counting import Counting
+from howfar.measures.shapes.fold import Fold
+from howfar.measures.shapes.sequences import SequenceComparison
+from howfar.measures.vector import VectorMetric
+from howfar.runtime.threads import Run
+
+_AT_ONCE = 16
+
+
+class Hamming(SequenceMetric, name="hamming"):
+    """d = the number of places that differ; s = 1 − d / the length
+
+    It also compares vectors, and rows of frames of any values. Unequal lengths raise.
+    """
+
+    def counting(self) -> Counting:
+        return Counting(_differences, of_the_longer, whole_numbers=True, cost=0.0)
+
+    def compare(self, left: Any, right: Any | None, similarity: bool) -> Comparison:
+        given = [left] if right is None else [left, right]
+        if not any(map(_starts_with_text, given)):
+            if all(isinstance(data, np.ndarray) and data.dtype.kind == "f" for data in given):
+                return _OF_VECTORS.compare(left, right, similarity)
+            with suppress(TypeError, ValueError):  # tokens, or numbers that only equality suits
+                return _OF_VECTORS.compare(left, right, similarity)
+        sides = self.pack(_rows_of_frames(given))
+        return _OfSequences(sides[0], sides[-1], self._counting, similarity)
+
+    def _score(self, a: Any, b: Any, similarity: bool, direct: Direct) -> float:
+        if all(type(item) is np.ndarray and item.dtype.char in "?bBfd" for item in (a, b)):
+            return _OF_VECTORS._score(a, b, similarity, direct)
+        return super()._score(a, b, similarity, direct)
+
+
+def _starts_with_text(data: Any) -> bool:
+    return isinstance(data, list | tuple) and bool(data) and isinstance(data[0], str | bytes)
+
+
+def _rows_of_frames(given: list[Any]) -> list[Any]:
+    frames = [as_frame(data) for data in given]
+    names: list[str] = next((frame.columns for frame in frames if frame is not None), [])
+    if len(names) < 2:
+        return given
+    return [
+        data if frame is None else frame[:, column_order(frame.columns, names)].rows()
+        for data, frame in zip(given, frames, strict=True)
+    ]
+
+
+def _differences(a: Array, b: Array, limit: int, work: Workspace) -> float:
+    if a.size != b.size:
+        return nan
+    same = zero = zeros(int32, _AT_ONCE)
+    whole = a.size & -_AT_ONCE
+    for at in range(0, whole, _AT_ONCE):
+        same += convert(load(a, at, zero) == load(b, at, zero), int32)
+    count = whole - sum_lanes(same)
+    for at in range(whole, a.size):
+        count += get(a, at) != get(b, at)
+    return float(count)
+
+
+class _OfSequences(SequenceComparison):
+    def score(self, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
+        scores = super().score(rows, columns)
+        for n in np.flatnonzero(np.isnan(scores)):
+            i, j = rows[n], columns[n]
+            if not (self._left.missing[i] or self._right.missing[j]):
+                _require_one_length(
+                    self._left.lengths(range(i, i + 1)), self._right.lengths(range(j, j + 1))
+                )
+        return scores
+
+    def tiling(self, tolerance: float, run: Run) -> Tiling:
+        left, right = self._left, self._right
+        length = _require_one_length(*(side.lengths()[side.missing == 0] for side in (left, right)))
+        if not length or min(self.shape) < 8:
+            return super().tiling(tolerance, run)
+        dtype = np.float32 if self._alphabet < 2**24 else np.float64
+        a, b = (_as_vectors(side, length, dtype) for side in (left, right))
+        # Counts are exact in float32 too, but only float64 rounds a similarity well enough.
+        tolerance = tolerance if self._similarity or length > 2**24 else max(tolerance, 1e-4)
+        return _OF_VECTORS.compare(a, b, self._similarity).tiling(tolerance, run)
+
+
+def _require_one_length(*lengths: np.ndarray) -> int:
+    every = np.concatenate(lengths)
+    if len(every) and every.min() != every.max():
+        raise ValueError(
+            f"hamming needs items of one length, but these have {every.min()} and {every.max()}. "
+            "levenshtein allows any"
+        )
+    return int(every.max(initial=0))
+
+
+def _as_vectors(items: Sequences, length: int, dtype: type) -> np.ndarray:
+    vectors: np.ndarray = np.full((items.size, length), nan, dtype)
+    vectors[items.missing == 0] = items.codes.reshape(-1, length)
+    return vectors
+
+
+class _OfVectors(VectorMetric):
+    def formula(self, dimensions: int) -> Fold:
+        length = np.array([float(dimensions)])
+        return Fold(
+            _differs_unless_nan, tile_term=_differs, similarity=_share_alike, constants=length
+        )
+
+
+def _differs(x: Lanes, y: Lanes, weight: Lanes, constants: Array) -> Lanes:
+    return where(x == y, 0.0, splat(1.0, x))
+
+
+def _differs_unless_nan(x: Lanes, y: Lanes, weight: Lanes, constants: Array) -> Lanes:
+    return where((x == x) & (y == y), _differs(x, y, weight, constants), nan)
+
+
+def _share_alike(total: Lanes, constants: Array) -> Lanes:
+    return (constants[0] - total) / constants[0]
+
+
+_OF_VECTORS = _OfVectors()

@@ -1,0 +1,65 @@
+"""Jaro's similarity and Winkler's bonus, each as one ratio of whole numbers."""
+
+from fractions import Fraction
+from typing import Any
+
+from howfar.kernels.sequences import jaro
+from howfar.kernels.simd import Array, Lanes, where
+from howfar.measures import parameters
+from howfar.measures.sequence import SequenceMetric
+from howfar.measures.shapes.counting import Counting, InLanes
+
+_LANES = InLanes(jaro.group_counts, jaro.unpack, jaro.LONGEST_IN_LANES)
+
+
+def _jaro(counts: Any, a: Lanes, b: Lanes, constants: Array) -> Any:
+    m, swaps, _ = counts
+    whole = 3.0 * a * b * m
+    part = m * ((a - m) * b + (b - m) * a) + swaps * a * b
+    # Without a match the two are wholly unlike, unless both are empty.
+    return where(m == 0.0, a + b, part), where(m == 0.0, a + b, whole)
+
+
+def _winkler(counts: Any, a: Lanes, b: Lanes, constants: Array) -> Any:
+    part, whole = _jaro(counts, a, b, constants)
+    weight, scale, threshold = constants[0], constants[1], constants[2]
+    prefix = where((whole - part) / whole >= threshold, counts[2], 0.0)
+    return part * (scale - prefix * weight), whole * scale
+
+
+class Jaro(SequenceMetric, name="jaro"):
+    """s = (m/|a| + m/|b| + (m−t)/m) / 3
+
+    m characters match within a window of max(0, ⌊longer/2⌋ − 1). t is half of the matches that are
+    out of order, rounded down.
+    """
+
+    def counting(self) -> Counting:
+        return Counting(jaro.pair_counts, _jaro, lanes=_LANES, cost=0.01)
+
+
+class JaroWinkler(SequenceMetric, name="jaro_winkler"):
+    """s = j + prefix·`prefix_weight`·(1−j), for Jaro's j and a common prefix of at most 4
+
+    The bonus applies where j ≥ `boost_threshold`; 0 applies it always. The weight is at most 0.25.
+    """
+
+    prefix_weight: float = 0.1
+    boost_threshold: float = 0.7
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        parameters.number(
+            "prefix_weight", self.prefix_weight, "from 0 to 0.25", lambda w: 0 <= w <= 0.25
+        )
+        parameters.number(
+            "boost_threshold", self.boost_threshold, "from 0 to 1", lambda t: 0 <= t <= 1
+        )
+
+    def counting(self) -> Counting:
+        # 0.1 means one tenth, which a float is not.
+        weight = Fraction(float(self.prefix_weight)).limit_denominator(10_000)
+        exact = float(weight) == self.prefix_weight
+        ratio = weight.as_integer_ratio() if exact else (self.prefix_weight, 1)
+        constants = *ratio, self.boost_threshold
+        return Counting(jaro.pair_counts, _winkler, lanes=_LANES, cost=0.01, constants=constants)

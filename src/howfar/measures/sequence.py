@@ -1,0 +1,57 @@
+"""The base of metrics on sequences, which supply only a formula."""
+
+from abc import abstractmethod
+from dataclasses import KW_ONLY
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from howfar.items.sequences import Sequences, as_sequences
+from howfar.items.tokens import PLAIN, Tokens
+from howfar.kernels.direct import Direct
+from howfar.measures.base import Metric
+from howfar.measures.comparison import Comparison
+from howfar.measures.shapes.counting import Counting
+from howfar.measures.shapes.sequences import SequenceComparison
+
+
+class SequenceMetric(Metric):
+    compares = "sequences"
+
+    _: KW_ONLY
+    tokens: Tokens = PLAIN
+
+    def __post_init__(self) -> None:
+        if not isinstance(self.tokens, Tokens):
+            raise TypeError(f"tokens must be Chars(), NGrams(n) or Words(), not {self.tokens!r}")
+
+    @abstractmethod
+    def counting(self) -> Counting:
+        """The metric's definition."""
+
+    @property
+    def bounded(self) -> bool:
+        return not self._counting.whole_numbers
+
+    @cached_property
+    def _counting(self) -> Counting:
+        return self.counting()
+
+    def pack(self, collections: list[Any]) -> list[Sequences]:
+        return as_sequences(collections, self.tokens)
+
+    def compare(self, left: Any, right: Any | None, similarity: bool) -> Comparison:
+        sides = self.pack([left] if right is None else [left, right])
+        return SequenceComparison(sides[0], sides[-1], self._counting, similarity)
+
+    def _score(self, a: Any, b: Any, similarity: bool, direct: Direct) -> float:
+        score, counting = super()._score(a, b, similarity, direct), self._counting
+        whole = counting.whole_numbers and not similarity
+        if isinstance(a, str) and isinstance(b, str) and self.tokens == PLAIN:
+            direct.aim_at_texts(counting.pair(similarity), counting.arrange, self._unlimited, whole)
+        return int(score) if whole and score == score else score
+
+    @cached_property
+    def _unlimited(self) -> np.ndarray:
+        return self._counting.constants_for(similarity=False)

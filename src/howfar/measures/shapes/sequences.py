@@ -1,0 +1,187 @@
+"""Two collections of sequences under a formula."""
+
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+
+from howfar.items.sequences import Sequences
+from howfar.kernels.cpu import lanes_per_register
+from howfar.kernels.sequences.groups import FINISHED_AT_ONCE, finish_kernel, group_kernel
+from howfar.kernels.sequences.scorer import listed_pairs
+from howfar.kernels.sequences.words import arranging_all, as_given
+from howfar.kernels.sequences.workspace import RESERVED, workspace
+from howfar.measures.comparison import NO_DOUBTS, Comparison, Fill, Tiling
+from howfar.measures.shapes.counting import Counting, InLanes
+from howfar.runtime.threads import Run, check_for_stop
+
+# Each kind of group: its lanes' type, and the length that a pattern must pass to need it. The
+# first is striped, and narrow stripes waste less at a pattern's end and around a band.
+_KINDS = (np.int32, 64), (np.int64, 32), (np.int32, 16), (np.int16, 8), (np.int8, -1)
+_WORTH_GROUPING = 120_000
+_FEW = 64
+_TILE_TIME = 100_000_000
+
+
+class SequenceComparison(Comparison):
+    def __init__(
+        self, left: Sequences, right: Sequences, formula: Counting, similarity: bool
+    ) -> None:
+        self._left = _arranged(left, formula)
+        self._right = self._left if right is left else _arranged(right, formula)
+        self._formula, self._similarity = formula, similarity
+        self._constants = formula.constants_for(similarity)
+        self._alphabet = max(left.alphabet, right.alphabet, ord(" ") + 1)
+        self.shape = left.size, right.size
+        a, b = len(left.codes) / (left.size or 1), len(right.codes) / (right.size or 1)
+        self._cells = (a + 2) * (b + 2)
+        self.cost = 15 + 1.5 * (a + b) + formula.cost * self._cells
+
+    def restrict(self, threshold: float) -> None:
+        self._constants = self._formula.constants_for(self._similarity, threshold)
+
+    def score(self, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
+        left, right, scores = self._left, self._right, np.empty(len(rows))
+        work = workspace(self._alphabet, left.longest + right.longest)
+        listed_pairs(self._formula.pair(self._similarity))(
+            *left[:3], *right[:3], *work, self._constants, rows, columns, scores
+        )
+        return scores
+
+    def tiling(self, tolerance: float, run: Run) -> Tiling:
+        rows, columns = self.shape
+        lanes = self._formula.lanes
+        if lanes is None or rows * columns * self.cost < _WORTH_GROUPING:
+            return super().tiling(tolerance, run)
+        # Building a group costs as much as a text or two, so a small side gets the lanes, unless
+        # it would leave most of them empty through several stripes.
+        few = self._left if rows < columns else self._right
+        fills_lanes = few.size >= 6 or few.lengths().max() <= 64
+        rows_in_lanes = few.size < _FEW and fills_lanes == (few is self._left)
+        cost = 1 + self._cells / 100 + self.cost / min(few.size, _FEW) / 2
+        if few.size < _FEW:
+            many = int(np.clip(_TILE_TIME / cost / few.size, _FEW, 8192))
+            height, width = (rows, many) if rows < columns else (many, columns)
+        else:
+            height = int(np.clip(_TILE_TIME / cost / 128, _FEW, 512))
+            width = 512 if cost < 50 else 128
+        lineups: dict[range, _Lineup] = {}
+
+        def prepare(strip: range) -> Fill:
+            return partial(self._fill_by_groups, lanes, rows_in_lanes, lineups, {})
+
+        return Tiling(prepare, height, width, cost)
+
+    def _fill_by_groups(
+        self,
+        lanes: InLanes,
+        rows_in_lanes: bool,
+        column_lineups: dict[range, "_Lineup"],
+        row_lineups: dict[range, "_Lineup"],
+        rows: range,
+        columns: range,
+        out: np.ndarray,
+        top: int,
+        left: int,
+    ) -> np.ndarray:
+        down = row_lineups.get(rows) or row_lineups.setdefault(rows, _lineup(self._left, rows))
+        across = column_lineups.get(columns) or _lineup(self._right, columns)
+        if len(column_lineups) < 1000:
+            column_lineups[columns] = across
+        patterns, texts = (down, across) if rows_in_lanes else (across, down)
+        counts, too_long = self._count(lanes, patterns, texts)
+
+        text_places = np.arange(
+            0, len(texts.places) * counts.shape[1], counts.shape[1], dtype=np.int32
+        )
+        text_places[len(texts.order) :] = 0
+        places = (patterns.places, text_places) if rows_in_lanes else (text_places, patterns.places)
+        finish_kernel(lanes.unpack, self._formula.score(self._similarity))(
+            counts,
+            places[0][: len(rows)],
+            down.lengths,
+            places[1],
+            across.lengths,
+            len(columns),
+            self._constants,
+            np.empty(FINISHED_AT_ONCE),
+            out,
+            top * out.shape[1] + left,
+        )
+        if too_long:
+            sides = patterns.order[:too_long], texts.order
+            i, j = (side.ravel() for side in np.meshgrid(*sides[:: 1 if rows_in_lanes else -1]))
+            out[top + i, left + j] = self.score(i + rows.start, j + columns.start)
+        return NO_DOUBTS
+
+    def _count(
+        self, lanes: InLanes, patterns: "_Lineup", texts: "_Lineup"
+    ) -> tuple[np.ndarray, int]:
+        """The counts by text and pattern's rank, and how many patterns were too long."""
+        size = len(patterns.order)
+        done = too_long = patterns.longer_than(lanes.longest)
+        widest = lanes.registers * lanes_per_register(1)
+        counts = np.empty((len(texts.order), size + widest), np.int32)
+        lookup = np.zeros(self._alphabet, np.int64)
+        for dtype, shorter in _KINDS:
+            needed = patterns.longer_than(shorter) - done
+            if needed <= 0:
+                continue
+            itemsize, striped = dtype().itemsize, shorter == 64
+            width = lanes_per_register(itemsize)
+            width *= lanes.registers if size > width else 1
+            # Shorter patterns fill up the last group.
+            members = patterns.order[done : done + needed + -needed % width]
+            longest = int(patterns.descending[done])
+            stripes = -(-longest // 32) if striped else 1
+            table = np.zeros(
+                (min(self._alphabet, width * longest) + RESERVED) * stripes * width, dtype
+            )
+            scratch = np.empty((3 * int(texts.descending[0]) + stripes + 1) * width, dtype)
+            kernel = group_kernel(
+                lanes.measure_for, self._formula.limit(), 8 * itemsize, width, striped
+            )
+            kernel(
+                *(patterns.codes, patterns.starts, members),
+                *(texts.codes, texts.starts, texts.order),
+                *(lookup, table, scratch, check_for_stop, self._constants, counts, done),
+            )
+            done += len(members)
+        return counts, too_long
+
+
+class _Lineup(NamedTuple):
+    """A tile's side, longest first, to keep groups alike and branches predictable."""
+
+    codes: np.ndarray
+    starts: np.ndarray
+    order: np.ndarray
+    descending: np.ndarray
+    """The lengths in that order."""
+    places: np.ndarray
+    """Each item's rank. This and `lengths` are padded for `finish_kernel`."""
+    lengths: np.ndarray
+
+    def longer_than(self, length: int) -> int:
+        return len(self.order) - int(self.descending[::-1].searchsorted(length, "right"))
+
+
+def _lineup(items: Sequences, part: range) -> _Lineup:
+    lengths = items.lengths(part)
+    small = lengths.astype(np.int16) if items.longest < 2**15 else lengths  # sorted by radix
+    order = np.argsort(-small, kind="stable")
+    padded = len(part) + FINISHED_AT_ONCE
+    places, floats = np.zeros(padded, np.int32), np.zeros(padded)
+    places[order] = np.arange(len(part))
+    floats[: len(part)] = np.where(items.missing[part.start : part.stop], np.nan, lengths)
+    starts = items.starts[part.start : part.stop + 1]
+    return _Lineup(items.codes, starts, order, lengths[order], places, floats)
+
+
+def _arranged(items: Sequences, formula: Counting) -> Sequences:
+    if formula.arrange is as_given:
+        return items
+    codes, starts = np.empty_like(items.codes), np.empty_like(items.starts)
+    spans = np.empty(items.longest + 2, np.int32)
+    arranging_all(formula.arrange)(items.codes, items.starts, spans, codes, starts)
+    return items._replace(codes=codes, starts=starts)
