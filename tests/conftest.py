@@ -1,11 +1,12 @@
 import os
 import subprocess
 import sys
+from math import inf
 
 import pytest
 
 from howfar.measures import comparison
-from howfar.measures.shapes import expansion, formula, plan, sequences, whitened
+from howfar.measures.shapes import bits, expansion, formula, plan, sequences, sparse, whitened
 from howfar.operations import matrix, sieve
 from howfar.runtime import threads
 
@@ -23,6 +24,11 @@ def small_tiles(monkeypatch):
         (plan, "_BLOCK_ROWS", 37),
         (plan, "_PANEL_BYTES", 2048),
         (sequences, "_WORTH_GROUPING", 0),
+        (bits, "_SET_UP", -inf),
+        (bits, "TILE_AREA", 1200),
+        (sparse, "_SET_UP", -inf),
+        (sparse, "TILE_AREA", 1200),
+        (sparse, "_SUMS_BYTES", 8 * 37),
         (matrix, "_TRIVIAL", 0),
         (sieve, "_BATCH", 50),
         (threads, "_WORTH_A_THREAD", 1),

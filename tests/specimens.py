@@ -20,6 +20,8 @@ VARIANTS = {
         {"p": inf, "weights": WEIGHTS},
     ],
     "jaro_winkler": [{}, {"prefix_weight": 0.25, "boost_threshold": 0}],
+    "tversky": [{"alpha": 0.3, "beta": 0.3}, {"alpha": 0.9, "beta": 0}],
+    "adjusted_cosine": [{}, {"shrinkage": 2.5}],
     "kernel": [
         {"kernel": "rbf"},
         {"kernel": "laplacian", "gamma": 0.1},
@@ -46,12 +48,16 @@ class Specimen:
 
     def items(self, count, seed=0):
         """A collection with ties, repeats and undefined items, which make searches hard."""
-        if self.compares == "sequences":
-            return awkward_strings(count, random.Random(seed), one_length=self.name == "hamming")
-        return awkward_vectors(count, np.random.default_rng(seed))
+        chance = np.random.default_rng(seed)
+        if self.compares == "vectors":
+            return awkward_vectors(count, chance)
+        if self.compares == "ratings":
+            return chance.choice([0, 1, 2.5, 5, np.nan, np.nan, np.nan], (count, 13))
+        return awkward_strings(count, random.Random(seed), one_length=self.name == "hamming")
 
     def undefined_item(self):
-        return np.array([*range(12), np.nan]) if self.compares == "vectors" else None
+        undefined = {"vectors": np.array([*range(12), np.nan]), "ratings": np.full(13, np.nan)}
+        return undefined.get(self.compares)
 
 
 def awkward_vectors(count, chance):
@@ -95,4 +101,5 @@ _each = partial(pytest.mark.parametrize, "specimen", ids=str)
 every_metric = _each(SPECIMENS)
 every_vector_metric = _each([each for each in SPECIMENS if each.compares == "vectors"])
 every_sequence_metric = _each([each for each in SPECIMENS if each.compares == "sequences"])
+every_set_metric = _each([each for each in SPECIMENS if each.compares == "sets"])
 both_units = pytest.mark.parametrize("similarity", [False, True], ids=["distance", "similarity"])

@@ -37,7 +37,7 @@ def test_searches_give_what_scoring_every_pair_gives(specimen, similarity):
 def test_matrices_are_accurate(specimen, similarity):
     left, right = specimen.items(9, seed=1), specimen.items(40, seed=2)
     metric = specimen.metric_for(right)
-    truth = [[oracle.scores(metric, a, b)[similarity] for b in right] for a in left]
+    truth = [[oracle.scores(metric, a, b, right)[similarity] for b in right] for a in left]
     absolute = similarity or metric.bounded
     for dtype, tolerance in ((np.float64, 1e-10), (np.float32, 1e-4)):
         found = hf.pairwise(left, right, metric, similarity=similarity, dtype=dtype)
@@ -52,7 +52,8 @@ def test_equal_items_are_exactly_alike(specimen):
     for similarity in (False, True):
         for other in (None, copy.deepcopy(items)):
             diagonal = hf.pairwise(items, other, metric, similarity=similarity).diagonal()
-            assert set(diagonal[~np.isnan(diagonal)]) == {float(similarity)}
+            exact = set(diagonal[~np.isnan(diagonal)]) == {float(similarity)}
+            assert exact == metric.zero_for_equal_items
 
 
 @every_metric
@@ -60,8 +61,10 @@ def test_a_collection_against_itself_is_exactly_symmetric(specimen):
     items = specimen.items(150)
     metric = specimen.metric_for(items)
     square = hf.pairwise(items, metric=metric)
-    assert_array_equal(square, square.T)
     assert_allclose(square, hf.pairwise(items, items, metric), atol=1e-10)
+    assert np.array_equal(square, square.T, equal_nan=True) == metric.symmetric
+    if not metric.symmetric:
+        return
     condensed = hf.pairwise(items, metric=metric, condensed=True)
     assert_array_equal(condensed, square[np.triu_indices(150, 1)])
 

@@ -1,5 +1,9 @@
+from .items.bits import Bits as Bits
+from .items.pivot import LabelledRows as LabelledRows
+from .items.pivot import pivot as pivot
 from .items.tokens import Chars as Chars
 from .items.tokens import NGrams as NGrams
+from .items.tokens import WordGrams as WordGrams
 from .items.tokens import Words as Words
 from .measures.angles import Correlation as Correlation
 from .measures.angles import Cosine as Cosine
@@ -26,8 +30,14 @@ from .measures.norms import Euclidean as Euclidean
 from .measures.norms import Manhattan as Manhattan
 from .measures.norms import Minkowski as Minkowski
 from .measures.norms import SqEuclidean as SqEuclidean
+from .measures.ratings import AdjustedCosine as AdjustedCosine
+from .measures.sets import Dice as Dice
+from .measures.sets import Jaccard as Jaccard
+from .measures.sets import Overlap as Overlap
+from .measures.sets import Tversky as Tversky
 from .measures.standardized import Mahalanobis as Mahalanobis
 from .measures.standardized import SEuclidean as SEuclidean
+from .measures.tfidf import TfidfCosine as TfidfCosine
 from .operations.entropies import entropy as entropy
 from .operations.entropies import label_entropy as label_entropy
 from .operations.joins import within as within

@@ -1,9 +1,15 @@
 """Each metric from its textbook definition, slowly, and sharing no code with howfar."""
 
-from tests.oracle import sequences, vectors
+from tests.oracle import sequences, sets, vectors
 
 
-def scores(metric, a, b):
+def scores(metric, a, b, fitted_on=None):
     """The true distance and similarity, rounded to floats."""
-    family = {"vectors": vectors, "sequences": sequences}[metric.compares]
-    return tuple(map(float, family.scores(metric, a, b)))
+    true_scores = {
+        "vectors": vectors.scores,
+        "sequences": sequences.scores,
+        "sets": sets.scores,
+        "texts": lambda metric, a, b: sets.tfidf_scores(fitted_on, a, b),
+        "ratings": vectors.rating_scores,
+    }[metric.compares]
+    return tuple(map(float, true_scores(metric, a, b)))

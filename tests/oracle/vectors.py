@@ -108,3 +108,14 @@ def scores(metric, a, b):
         return nan, nan
     a, b = ([mpf(x) for x in np.asarray(v, np.float64).tolist()] for v in (a, b))
     return VECTORS[metric.name](metric, a, b)
+
+
+def rating_scores(metric, a, b):
+    rated = [
+        row for row in np.array([a, b, metric.means], float).T.tolist() if not np.isnan(row).any()
+    ]
+    if len(rated) < 2:
+        return nan, nan
+    deviations = ([mpf(row[side]) - row[2] for row in rated] for side in (0, 1))
+    similarity = _cosine(*deviations) * len(rated) / (len(rated) + mpf(metric.shrinkage))
+    return 1 - similarity, similarity

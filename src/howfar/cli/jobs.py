@@ -74,13 +74,8 @@ def nearest(
     found = neighbors.nearest(
         queries.vectors, items.vectors if files[1:] else None, metric, **options
     )
-    rows, ranks = np.nonzero(found.indices >= 0)
-    table = {
-        f"left_{queries.labels.name}": queries.labels.gather(rows),
-        f"right_{items.labels.name}": items.labels.gather(found.indices[rows, ranks]),
-        "score": found.scores[rows, ranks],
-    }
-    writing.write_table(pl.DataFrame(table), output)
+    table = found.to_frame(queries.labels.to_frame(), items.labels.to_frame())
+    writing.write_table(table, output)
     sizes = f"{len(queries.labels):,} queries among {len(items.labels):,} items"
     summary = f"{_unit(metric, options)} for {sizes}"
     if alone := np.count_nonzero(found.indices[:, 0] < 0):

@@ -1,7 +1,7 @@
 """Collections of items that are not vectors: lists, arrays, and columns of any frame library."""
 
 import sys
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,9 +10,9 @@ from howfar.items.frames import as_frame
 
 
 def only_column(data: Any) -> Any:
-    """A frame's single column, or anything else as it is."""
+    """A frame's single column, or anything else in a form that can be read twice."""
     if (frame := as_frame(data)) is None:
-        return data
+        return list(data) if isinstance(data, Iterator) else data
     if len(frame.columns) != 1:
         raise ValueError(f"this metric compares one column. Choose among {frame.columns!r:.200}")
     return frame[:, 0].to_native()

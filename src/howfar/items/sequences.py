@@ -1,69 +1,60 @@
-"""Strings, bytes and lists of tokens, packed as runs of int32 codes."""
+"""Strings, bytes and lists of tokens, whichever users pass, as packed sequences."""
 
-from collections import defaultdict
 from collections.abc import Mapping, Sequence, Set
-from itertools import chain, count
-from typing import Any, NamedTuple
+from typing import Any
 
-import numpy as np
-
-from howfar.items.columns import JoinedText, as_list, joined_text, only_column
+from howfar.items.columns import as_list, joined_text, only_column
 from howfar.items.missing import is_missing
-from howfar.items.tokens import PLAIN, Tokens
-from howfar.kernels.sequences.packing import pack_texts
-
-_LONGEST = 2**29
-
-
-class Sequences(NamedTuple):
-    codes: np.ndarray
-    starts: np.ndarray
-    """Item n is `codes[starts[n]:starts[n + 1]]`."""
-    missing: np.ndarray
-    """1 for a missing item, which is also empty."""
-    alphabet: int
-    """Every code is below this."""
-    longest: int
-
-    @property
-    def size(self) -> int:
-        return len(self.missing)
-
-    def lengths(self, part: range | None = None) -> np.ndarray:
-        starts = self.starts if part is None else self.starts[part.start : part.stop + 1]
-        return starts[1:] - starts[:-1]
+from howfar.items.packed import Sequences, from_strings
+from howfar.items.tokens import PLAIN, Chars, Tokens
+from howfar.items.vocabulary import OfObjects, OfTexts, Vocabulary
 
 
 def as_sequences(collections: Sequence[Any], tokens: Tokens = PLAIN) -> list[Sequences]:
     """Collections that will be compared with each other, and so must share their codes."""
     columns = [only_column(data) for data in collections]
-    if tokens == PLAIN:
-        columns = [joined_text(column) or as_list(column) for column in columns]
-        packed = [_from_strings(column) for column in columns]
-        if None not in packed:
-            return packed  # type: ignore[return-value]
-        columns = [
-            as_list(only_column(data)) if isinstance(column, JoinedText) else column
-            for data, column in zip(collections, columns, strict=True)
-        ]
-    sides = [[cut(item, tokens) for item in as_list(column)] for column in columns]
-    kinds = {type(item) for side in sides for item in side if item is not None}
-    if kinds <= {str}:
-        return [_from_strings(side) for side in sides]  # type: ignore[misc]
+    if isinstance(tokens, Chars) and (texts := _as_texts(columns, tokens)):
+        return texts
+    sides = [as_list(column) for column in columns]
+    if tokens == PLAIN and all(type(item) is bytes for side in sides for item in side):
+        return as_sequences([[item.decode("latin-1") for item in side] for side in sides])
+    return as_tokens(sides, tokens).sides
+
+
+def as_tokens(collections: Sequence[Any], tokens: Tokens, unordered: bool = False) -> Vocabulary:
+    """The same, with codes that count the distinct tokens. `unordered` lets items be sets."""
+    columns = [only_column(data) for data in collections]
+    if texts := _as_texts(columns, tokens):
+        return OfTexts(texts, *tokens.cutter)
+    sides = [as_list(column) for column in columns]
+    kinds = {kind for side in sides for kind in set(map(type, side))}
     if kinds >= {str, bytes}:
         raise TypeError("strings and bytes never match each other. Encode or decode one of them")
-    if kinds == {bytes}:
-        return as_sequences(
-            [[None if x is None else x.decode("latin-1") for x in side] for side in sides]
-        )
-    numbers: dict[Any, int] = defaultdict(count().__next__)
-    return [_from_tokens(side, numbers) for side in sides]
+    return OfObjects([[cut(item, tokens, unordered) for item in side] for side in sides])
 
 
-def cut(item: Any, tokens: Tokens) -> Any:
-    """An item as a string of characters, bytes, a list of tokens, or None if it is missing."""
+def _as_texts(columns: list[Any], tokens: Tokens) -> list[Sequences] | None:
+    """The prepared texts' code points, if all items are strings or missing."""
+    if not tokens.is_compiled:
+        return None
+    sides = []
+    for column in columns:
+        side = from_strings(joined_text(column) or as_list(column)) if tokens.keeps_text else None
+        if side is None:
+            items = as_list(column)
+            if not all(isinstance(item, str) or is_missing(item) for item in items):
+                return None
+            side = from_strings([tokens.prepare(x) if isinstance(x, str) else None for x in items])
+        sides.append(side)
+    return sides  # type: ignore[return-value]
+
+
+def cut(item: Any, tokens: Tokens, unordered: bool = False) -> Any:
+    """An item's tokens, or None if it is missing."""
     if isinstance(item, str):
         return tokens(str.__str__(item))
+    if type(item) is list or (unordered and isinstance(item, Set)):
+        return item
     if is_missing(item):
         return None
     if isinstance(item, bytes | bytearray | memoryview):
@@ -76,51 +67,3 @@ def cut(item: Any, tokens: Tokens) -> Any:
             f"values such as {item!r:.40}"
         )
     return as_list(item)
-
-
-def _from_strings(texts: Any) -> Sequences | None:
-    """None unless every item is a string or None."""
-    if isinstance(texts, JoinedText):
-        codes = np.frombuffer(texts.text.encode("utf-32-le"), "<i4")
-        alphabet = int(codes.max(initial=0)) + 1
-        return _packed(codes, _starts(texts.lengths), texts.missing.astype(np.uint8), alphabet)
-    size = len(texts)
-    starts, missing = np.zeros(size + 1, np.int64), np.empty(size, np.uint8)
-    # One pass over the strings, with room that follows what it has seen so far.
-    codes, highest = np.empty(min(64 * size, 2**14), np.int32), np.array([127, 0])
-    done = 0
-    while (done := pack_texts(texts, None, done, starts, missing, codes, highest)) < size:
-        if done < 0:
-            return None
-        used = int(starts[done])
-        expected = min(used * size // max(done, 1) * 5 // 4, 2**25 + 2 * used)
-        roomier = np.empty(max(expected, used * 3 // 2) + str.__len__(texts[done]), np.int32)
-        roomier[:used] = codes[:used]
-        codes = roomier
-    return _packed(codes[: starts[-1]], starts, missing, int(highest[0]) + 1)
-
-
-def _from_tokens(items: list[Any], numbers: dict[Any, int]) -> Sequences:
-    starts = _starts([len(item or ()) for item in items])
-    try:
-        codes = np.fromiter(
-            map(numbers.__getitem__, chain.from_iterable(filter(None, items))), np.int32
-        )
-    except TypeError as error:
-        raise TypeError(f"tokens must be hashable, such as strings or numbers: {error}") from None
-    missing = np.array([item is None for item in items], np.uint8)
-    return _packed(codes, starts, missing, len(numbers) + 1)
-
-
-def _starts(lengths: Any) -> np.ndarray:
-    starts = np.zeros(len(lengths) + 1, np.int64)
-    np.cumsum(lengths, out=starts[1:])
-    return starts
-
-
-def _packed(codes: np.ndarray, starts: np.ndarray, missing: np.ndarray, alphabet: int) -> Sequences:
-    # For a small collection, a bound is as good as the maximum and takes no time.
-    longest = len(codes) if len(codes) < 1000 else int((starts[1:] - starts[:-1]).max())
-    if longest > _LONGEST:
-        raise ValueError(f"a sequence of {longest:,} is beyond the limit of {_LONGEST:,}")
-    return Sequences(codes, starts, missing, alphabet, longest)

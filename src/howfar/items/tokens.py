@@ -8,10 +8,12 @@ from dataclasses import dataclass
 from functools import cached_property
 from numbers import Integral
 
-# Han, kana and their extensions, which are written without spaces.
-UNSPACED = re.compile(
-    "[\u3005-\u3007\u3040-\u30ff\u31f0-\u31ff\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff\uff66-\uff9f\U00020000-\U0003ffff]"
-)
+from howfar.items.packed import from_strings
+from howfar.items.vocabulary import OfTexts
+from howfar.kernels.sequences.vocabulary import UNSPACED, cut_grams, cut_word_grams, cut_words
+from howfar.kernels.simd import Function
+
+_UNSPACED = re.compile("[" + "".join(f"{chr(low)}-{chr(high)}" for low, high in UNSPACED) + "]")
 _SURROGATE = re.compile("([\ud800-\udfff])")
 
 
@@ -26,10 +28,18 @@ class _PunctuationToSpace(dict[int, int]):
 _PUNCTUATION = _PunctuationToSpace()
 
 
-def cleaned(text: str) -> str:
+def _folded(text: str) -> str:
     # Folding the case can undo the normal form, and normalizing can bring capitals.
-    folded = unicodedata.normalize("NFKC", unicodedata.normalize("NFKC", text).casefold())
-    return " ".join(folded.translate(_PUNCTUATION).split())
+    normal = unicodedata.normalize("NFKC", unicodedata.normalize("NFKC", text).casefold())
+    return normal.translate(_PUNCTUATION)
+
+
+_FOLDED_ASCII = _folded(bytes(range(128)).decode()).encode().ljust(256)
+
+
+def cleaned(text: str) -> str:
+    folded = text.encode().translate(_FOLDED_ASCII).decode() if text.isascii() else _folded(text)
+    return " ".join(folded.split())
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -45,8 +55,23 @@ class Tokens(ABC):
 
     def __call__(self, text: str) -> Sequence[str] | None:
         """The tokens, or None if the text counts as missing."""
-        prepared = self.prepare(text)
-        return None if prepared is None else self.cut(prepared)
+        if (prepared := self.prepare(text)) is None:
+            return None
+        return self._cut(prepared)
+
+    @property
+    @abstractmethod
+    def cutter(self) -> tuple[Function, int]:
+        """What cuts a prepared text in compiled code, and its n."""
+
+    @property
+    def is_compiled(self) -> bool:
+        return True
+
+    @property
+    def keeps_text(self) -> bool:
+        """Whether `prepare` changes nothing."""
+        return not (self.clean or self.ignore)
 
     def prepare(self, text: str) -> str | None:
         if self.ignore:
@@ -57,8 +82,9 @@ class Tokens(ABC):
         text = cleaned(text)
         return (text.translate(self._ignored) if self.ignore else text) or None
 
-    @abstractmethod
-    def cut(self, text: str) -> Sequence[str]: ...
+    def _cut(self, text: str) -> Sequence[str]:
+        vocabulary = OfTexts([from_strings([text])], *self.cutter)  # type: ignore[list-item]
+        return list(map(vocabulary.tokens().__getitem__, vocabulary.sides[0].codes))
 
     @cached_property
     def _ignored(self) -> dict[int, None]:
@@ -71,7 +97,15 @@ class Chars(Tokens):
 
     graphemes: bool = False
 
-    def cut(self, text: str) -> Sequence[str]:
+    @property
+    def cutter(self) -> tuple[Function, int]:
+        return cut_grams, 1
+
+    @property
+    def is_compiled(self) -> bool:
+        return not self.graphemes
+
+    def _cut(self, text: str) -> Sequence[str]:
         if not self.graphemes:
             return text
         import regex
@@ -90,8 +124,18 @@ class NGrams(Tokens):
         if not isinstance(self.n, Integral) or self.n < 1:
             raise ValueError(f"n must be a whole number from 1 up, not {self.n!r}")
 
-    def cut(self, text: str) -> Sequence[str]:
-        return [text[at : at + self.n] for at in range(max(len(text) - self.n + 1, bool(text)))]
+    @property
+    def cutter(self) -> tuple[Function, int]:
+        return cut_grams, int(self.n)
+
+
+@dataclass(frozen=True, kw_only=True)
+class WordGrams(Tokens):
+    """Trigrams of each word padded with a space, and bigrams of Chinese and Japanese."""
+
+    @property
+    def cutter(self) -> tuple[Function, int]:
+        return cut_word_grams, 3
 
 
 @dataclass(frozen=True)
@@ -115,14 +159,26 @@ class Words(Tokens):
             raise ValueError(f"language must be a code such as 'zh' or 'ja', not {self.language!r}")
         object.__setattr__(self, "stop_words", tuple(sorted(set(words))))
 
-    def cut(self, text: str) -> Sequence[str]:
-        words = text.split()
-        if self.language or (not text.isascii() and UNSPACED.search(text)):
-            words = [word for run in words for word in self._segmented(run)]
-        return [word for word in words if word not in self._stops] if self.stop_words else words
+    @property
+    def cutter(self) -> tuple[Function, int]:
+        return cut_words, 1
+
+    @property
+    def keeps_text(self) -> bool:
+        return False
+
+    def prepare(self, text: str) -> str | None:
+        prepared = super().prepare(text)
+        if not prepared:
+            return prepared
+        if self.language or (not prepared.isascii() and _UNSPACED.search(prepared)):
+            prepared = " ".join(word for run in prepared.split() for word in self._segmented(run))
+        if self.stop_words:
+            prepared = " ".join(word for word in prepared.split() if word not in self._stops)
+        return prepared
 
     def _segmented(self, run: str) -> list[str]:
-        if not (self.language or UNSPACED.search(run)):
+        if not (self.language or _UNSPACED.search(run)):
             return [run]
         try:
             from icu4py.breakers import WordBreaker
@@ -138,8 +194,13 @@ class Words(Tokens):
 
     @cached_property
     def _stops(self) -> frozenset[str]:
-        prepared = (self.prepare(word) or "" for word in self.stop_words)
+        prepared = (Tokens.prepare(self, word) or "" for word in self.stop_words)
         return frozenset(part for word in prepared for part in word.split())
 
 
 PLAIN = Chars()
+
+
+def require_tokens(tokens: object) -> None:
+    if not isinstance(tokens, Tokens):
+        raise TypeError(f"tokens must be Chars(), NGrams(n) or Words(), not {tokens!r}")

@@ -80,7 +80,7 @@ def _array(data: Any) -> np.ndarray:
     if isinstance(data, Iterator | ValuesView):
         data = list(data)
     elif hasattr(data, "toarray"):
-        raise TypeError("sparse arrays are not supported. Convert with toarray()")
+        raise TypeError("this needs dense vectors. Convert the sparse array with toarray()")
     elif hasattr(data, "mask") and np.ma.isMaskedArray(data):
         return np.where(data.mask, np.nan, data.data)
     try:

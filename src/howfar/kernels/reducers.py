@@ -4,7 +4,7 @@ Searches rank by *keys*, where lower is better: distances, or negated similariti
 its best pairs in a max-heap of (key, column), so ties go to the lowest column.
 """
 
-from math import inf
+from math import inf, nan
 
 from howfar.kernels.jit import Kernel
 from howfar.kernels.simd import (
@@ -84,7 +84,9 @@ def sift(
             cutoff = (
                 limit + 2 * (relative * abs(limit) + absolute) if relative else limit + absolute
             )
-            hits = ~(load_up_to(tile, row * width + start, width - start, like) * sign > cutoff)
+            keys = load_up_to(tile, row * width + start, width - start, like) * sign
+            tied = worst if not (relative or absolute) and worst != inf else nan
+            hits = ~((keys > cutoff) | (keys >= tied))
             if not any_lane(hits):
                 continue
             bits = lane_bits(hits) & (1 << min(width - start, _SIFTED_AT_ONCE)) - 1

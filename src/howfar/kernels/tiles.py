@@ -151,14 +151,7 @@ def tile_kernel(
     width = panel_width(itemsize)
     fold = _panel_fold(term, combiner, weighted, width, length)
 
-    def write(
-        total: Lanes, note: float, notes: Lanes, constants: Array, count: int, sink: Any, at: int
-    ) -> None:
-        values, sound = finish(total, splat(note, total), notes, constants)
-        if count >= width and not any_lane(~sound):
-            store(sink[0], at, values)
-        else:
-            _write_carefully(where(sound, values, nan), count, sink, at)
+    write = finishing(finish, width)
 
     def tile(
         rows: Array,
@@ -191,6 +184,22 @@ def tile_kernel(
         return get(doubts, 0)
 
     return Kernel(tile)
+
+
+@cache
+def finishing(finish: Function, width: int) -> Function:
+    """Finishes `width` lanes and writes the first `count` to a sink of `(out, spill, doubts)`."""
+
+    def write(
+        total: Any, note: float, notes: Lanes, constants: Array, count: int, sink: Any, at: int
+    ) -> None:
+        values, sound = finish(total, splat(note, notes), notes, constants)
+        if count >= width and not any_lane(~sound):
+            store(sink[0], at, values)
+        else:
+            _write_carefully(where(sound, values, nan), count, sink, at)
+
+    return write
 
 
 def _write_carefully(values: Lanes, count: int, sink: Any, at: int) -> None:

@@ -1,6 +1,6 @@
 """Similarities made of dot products."""
 
-from howfar.kernels.simd import Lanes, sqrt
+from howfar.kernels.simd import Array, Lanes, sqrt
 from howfar.measures.shapes.overlap import Overlap
 from howfar.measures.vector import VectorMetric
 
@@ -11,15 +11,15 @@ class _Bounded(VectorMetric):
         return True
 
 
-def cosine(ab: Lanes, aa: Lanes, bb: Lanes) -> tuple[Lanes, Lanes]:
+def cosine(ab: Lanes, aa: Lanes, bb: Lanes, constants: Array) -> tuple[Lanes, Lanes]:
     return ab, sqrt(aa * bb)
 
 
-def tanimoto(ab: Lanes, aa: Lanes, bb: Lanes) -> tuple[Lanes, Lanes]:
+def tanimoto(ab: Lanes, aa: Lanes, bb: Lanes, constants: Array) -> tuple[Lanes, Lanes]:
     return ab, aa + bb - ab
 
 
-def dice(ab: Lanes, aa: Lanes, bb: Lanes) -> tuple[Lanes, Lanes]:
+def dice(ab: Lanes, aa: Lanes, bb: Lanes, constants: Array) -> tuple[Lanes, Lanes]:
     return ab + ab, aa + bb
 
 

@@ -42,6 +42,10 @@ class Metric(ABC):
         return False
 
     @property
+    def zero_for_equal_items(self) -> bool:
+        return True
+
+    @property
     def needs_fit(self) -> bool:
         return False
 
@@ -78,7 +82,12 @@ class Metric(ABC):
     def _score(self, a: Any, b: Any, similarity: bool, direct: Direct) -> float:
         """One pair, the general way. A metric may aim `direct` at pairs like it, for next time."""
         first = np.zeros(1, np.int64)
-        return float(self.compare([a], [b], similarity).score(first, first)[0])
+        comparison = self.compare([a], [b], similarity)
+        if comparison.shape != (1, 1):
+            raise ValueError(
+                "expected one item on each side. For collections, use pairwise or paired"
+            )
+        return float(comparison.score(first, first)[0])
 
     def require_fitted(self) -> None:
         if self.needs_fit:
@@ -133,6 +142,8 @@ def suggestion(word: str, known: Iterable[str]) -> str:
 def _hashable(value: Any) -> Any:
     if isinstance(value, np.ndarray):
         return value.shape, value.tobytes()
+    if isinstance(value, dict):
+        return frozenset(value.items())
     return tuple(map(_hashable, value)) if isinstance(value, tuple) else value
 
 

@@ -21,6 +21,9 @@ _FAMILIES = (
     "edit_distances",
     "jaro",
     "fuzzy",
+    "sets",
+    "tfidf",
+    "ratings",
 )
 
 

@@ -3,8 +3,9 @@
 from typing import Any
 
 from howfar.items.columns import as_list, only_column
-from howfar.items.sequences import Sequences, as_sequences, cut
-from howfar.items.tokens import PLAIN, Chars
+from howfar.items.packed import Sequences
+from howfar.items.sequences import as_sequences, cut
+from howfar.items.tokens import PLAIN, Chars, Words
 from howfar.kernels.sequences.alignment import pair_distance
 from howfar.kernels.sequences.windows import best_window
 from howfar.kernels.sequences.words import append_word, order, sorting_words, word_end
@@ -35,6 +36,8 @@ class _OfWords(SequenceMetric):
         return as_sequences([[self._spelled(item) for item in side] for side in sides])
 
     def _spelled(self, item: Any) -> str | None:
+        if isinstance(item, str) and isinstance(self.tokens, Words):
+            return self.tokens.prepare(item)
         words = cut(item, self.tokens)
         if words is None or isinstance(words, str):
             return words

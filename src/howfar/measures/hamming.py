@@ -7,14 +7,17 @@ from typing import Any
 import numpy as np
 from numpy import int32
 
+from howfar.items.bits import BitRows, is_bits
 from howfar.items.frames import as_frame, column_order
-from howfar.items.sequences import Sequences
+from howfar.items.packed import Sequences
+from howfar.items.sparse import is_sparse
 from howfar.kernels.direct import Direct
 from howfar.kernels.sequences.workspace import Workspace
 from howfar.kernels.simd import (
     Array,
     Lanes,
     convert,
+    fma,
     get,
     load,
     splat,
@@ -25,6 +28,7 @@ from howfar.kernels.simd import (
 from howfar.measures.comparison import Comparison, Tiling
 from howfar.measures.edit_distances import of_the_longer
 from howfar.measures.sequence import SequenceMetric
+from howfar.measures.shapes.bits import BitsComparison
 from howfar.measures.shapes.counting import Counting
 from howfar.measures.shapes.fold import Fold
 from howfar.measures.shapes.sequences import SequenceComparison
@@ -37,7 +41,7 @@ _AT_ONCE = 16
 class Hamming(SequenceMetric, name="hamming"):
     """d = the number of places that differ; s = 1 − d / the length
 
-    It also compares vectors, and rows of frames of any values. Unequal lengths raise.
+    It also compares vectors, `Bits`, and rows of frames of any values. Unequal lengths raise.
     """
 
     def counting(self) -> Counting:
@@ -45,6 +49,8 @@ class Hamming(SequenceMetric, name="hamming"):
 
     def compare(self, left: Any, right: Any | None, similarity: bool) -> Comparison:
         given = [left] if right is None else [left, right]
+        if any(is_bits(data) or is_sparse(data) for data in given):
+            return _OF_VECTORS.compare(left, right, similarity)
         if not any(map(_starts_with_text, given)):
             if all(isinstance(data, np.ndarray) and data.dtype.kind == "f" for data in given):
                 return _OF_VECTORS.compare(left, right, similarity)
@@ -132,6 +138,21 @@ class _OfVectors(VectorMetric):
         return Fold(
             _differs_unless_nan, tile_term=_differs, similarity=_share_alike, constants=length
         )
+
+    def _compare_bits(self, sides: list[BitRows], similarity: bool) -> Comparison:
+        score, length = (
+            _bits_alike if similarity else _bits_unlike,
+            np.array([float(sides[0].length)]),
+        )
+        return BitsComparison(sides[0], sides[-1], score, length, whole_numbers=not similarity)
+
+
+def _bits_unlike(ab: Lanes, aa: Lanes, bb: Lanes, constants: Array) -> Lanes:
+    return fma(ab, -2.0, aa + bb)
+
+
+def _bits_alike(ab: Lanes, aa: Lanes, bb: Lanes, constants: Array) -> Lanes:
+    return _share_alike(_bits_unlike(ab, aa, bb, constants), constants)
 
 
 def _differs(x: Lanes, y: Lanes, weight: Lanes, constants: Array) -> Lanes:

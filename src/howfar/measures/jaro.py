@@ -1,6 +1,5 @@
 """Jaro's similarity and Winkler's bonus, each as one ratio of whole numbers."""
 
-from fractions import Fraction
 from typing import Any
 
 from howfar.kernels.sequences import jaro
@@ -57,9 +56,5 @@ class JaroWinkler(SequenceMetric, name="jaro_winkler"):
         )
 
     def counting(self) -> Counting:
-        # 0.1 means one tenth, which a float is not.
-        weight = Fraction(float(self.prefix_weight)).limit_denominator(10_000)
-        exact = float(weight) == self.prefix_weight
-        ratio = weight.as_integer_ratio() if exact else (self.prefix_weight, 1)
-        constants = *ratio, self.boost_threshold
+        constants = *parameters.over_one_denominator(self.prefix_weight), self.boost_threshold
         return Counting(jaro.pair_counts, _winkler, lanes=_LANES, cost=0.01, constants=constants)

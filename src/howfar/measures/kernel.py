@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from howfar.items.sparse import SparseRows
 from howfar.items.vectors import as_vector
 from howfar.kernels.direct import Direct
 from howfar.kernels.elementary import exp, one_minus_decay
@@ -85,6 +86,11 @@ class KernelDistance(VectorMetric, name="kernel"):
             [(x, as_score(kernel(x, x))) for x in side.astype(np.float64)] for side in (left, right)
         )
         return Calls(partial(_by_function, kernel, similarity), *sides)
+
+    def _compare_sparse(self, sides: list[SparseRows], similarity: bool) -> Comparison:
+        if callable(self.kernel):
+            raise TypeError("a kernel function gets dense vectors. Convert with toarray()")
+        return super()._compare_sparse(sides, similarity)
 
     def _score(self, a: Any, b: Any, similarity: bool, direct: Direct) -> float:
         if callable(self.kernel):

@@ -4,6 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from howfar.items.sparse import SparseRows
+
 # Eigenvalues of a correlation matrix below this share of the largest are rounding, not data.
 _NOISE = 2e-13
 
@@ -36,18 +38,44 @@ class Moments(NamedTuple):
 def moments(rows: np.ndarray) -> Moments:
     complete = np.isfinite(rows).all(axis=1)
     centred = (rows if complete.all() else rows[complete]).astype(np.float64)
-    if len(centred) < 2:
-        raise ValueError(
-            f"the spread of the data needs two rows without NaN or infinity, not {len(centred)}"
-        )
+    _require_two(len(centred))
     origin = centred[0].copy()
-    _, exponents = np.frexp(np.maximum(centred.max(axis=0), -centred.min(axis=0)))
-    unit = np.ldexp(1.0, exponents.clip(-1000, 1000))
+    unit = unit_for(np.maximum(centred.max(axis=0), -centred.min(axis=0)))
     centred *= 1 / unit
     centred -= origin / unit
     offset = centred.mean(axis=0)
     centred -= offset
     return Moments(complete, origin, unit, offset, centred)
+
+
+def sparse_deviations(rows: SparseRows) -> np.ndarray:
+    """`moments(...).spread() * unit`, from the stored entries alone."""
+    complete = ~rows.any_in_row(~np.isfinite(rows.values))
+    count, kept = int(complete.sum()), rows.keeping(complete[rows.entry_rows()])
+    _require_two(count)
+    columns = kept.original_indices()
+    stored = np.bincount(columns, minlength=rows.width)
+    largest, origin = np.zeros((2, rows.width))
+    np.maximum.at(largest, columns, np.abs(kept.values))
+    unit = unit_for(largest)
+    values = kept.values / unit[columns]
+    origin[columns] = values
+    values -= np.where(stored == count, origin, 0.0)[columns]
+    mean = np.bincount(columns, values, rows.width) / count
+    squares = np.bincount(columns, (values - mean[columns]) ** 2, rows.width)
+    return np.sqrt((squares + (count - stored) * mean**2) / (count - 1)) * unit
+
+
+def unit_for(largest: np.ndarray) -> np.ndarray:
+    """Powers of two near these sizes. Dividing by one is exact."""
+    return np.ldexp(1.0, np.frexp(largest)[1].clip(-1000, 1000))
+
+
+def _require_two(rows: int) -> None:
+    if rows < 2:
+        raise ValueError(
+            f"the spread of the data needs two rows without NaN or infinity, not {rows}"
+        )
 
 
 class Whitening(NamedTuple):

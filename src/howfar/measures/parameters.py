@@ -1,5 +1,7 @@
 """Checks on metrics' parameters."""
 
+from fractions import Fraction
+from math import lcm
 from numbers import Real
 from typing import Any
 
@@ -15,7 +17,7 @@ def number(name: str, value: Any, rule: str, holds: Any) -> float:
     return float(value)
 
 
-def finite_array(name: str, value: Any, dimensions: int) -> np.ndarray:
+def finite_array(name: str, value: Any, dimensions: int, allow_nan: bool = False) -> np.ndarray:
     """A read-only float64 copy, so that nothing can change a metric after it is made."""
     try:
         array = np.array(value, np.float64, order="C")
@@ -23,7 +25,7 @@ def finite_array(name: str, value: Any, dimensions: int) -> np.ndarray:
         raise TypeError(f"{name} must be an array of numbers") from None
     if array.ndim != dimensions or not array.size:
         raise ValueError(f"{name} must be a {dimensions}-D array, not one of shape {array.shape}")
-    if not np.isfinite(array).all():
+    if not (np.isfinite(array) | (np.isnan(array) & allow_nan)).all():
         raise ValueError(f"{name} must be finite, without NaN or infinity")
     array.flags.writeable = False
     return array
@@ -41,3 +43,12 @@ def require_columns(name: str, have: int, dimensions: int) -> None:
         raise ValueError(
             f"the metric has {name} for {have} columns, but the vectors have {dimensions}"
         )
+
+
+def over_one_denominator(*values: float) -> tuple[float, ...]:
+    """Numerators and then their denominator, whole if they can be: 0.1 means one tenth."""
+    fractions = [Fraction(float(value)).limit_denominator(10_000) for value in values]
+    if [float(fraction) for fraction in fractions] != list(values):
+        return *map(float, values), 1.0
+    denominator = lcm(*(fraction.denominator for fraction in fractions))
+    return *(float(fraction * denominator) for fraction in fractions), float(denominator)

@@ -7,8 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from howfar.items.sequences import Sequences, as_sequences
-from howfar.items.tokens import PLAIN, Tokens
+from howfar.items.packed import Sequences
+from howfar.items.sequences import as_sequences
+from howfar.items.tokens import PLAIN, Tokens, require_tokens
 from howfar.kernels.direct import Direct
 from howfar.measures.base import Metric
 from howfar.measures.comparison import Comparison
@@ -23,8 +24,7 @@ class SequenceMetric(Metric):
     tokens: Tokens = PLAIN
 
     def __post_init__(self) -> None:
-        if not isinstance(self.tokens, Tokens):
-            raise TypeError(f"tokens must be Chars(), NGrams(n) or Words(), not {self.tokens!r}")
+        require_tokens(self.tokens)
 
     @abstractmethod
     def counting(self) -> Counting:

@@ -6,11 +6,12 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
+from howfar.items.sparse import SparseRows
 from howfar.measures import parameters
-from howfar.measures.moments import Whitening, moments, whitening
+from howfar.measures.moments import Whitening, moments, sparse_deviations, whitening
 from howfar.measures.shapes.expansion import root, squares
 from howfar.measures.shapes.fold import Fold
-from howfar.measures.shapes.whitened import Whitened
+from howfar.measures.shapes.whitened import NEEDS_DENSE, Whitened
 from howfar.measures.vector import VectorMetric
 from howfar.runtime.threads import cut
 
@@ -37,7 +38,12 @@ class SEuclidean(VectorMetric, name="seuclidean"):
 
     def fit_rows(self, rows: np.ndarray) -> Self:
         data = moments(rows)
-        deviations = data.spread() * data.unit
+        return self._with(data.spread() * data.unit)
+
+    def fit_sparse(self, rows: SparseRows) -> Self:
+        return self._with(sparse_deviations(rows))
+
+    def _with(self, deviations: np.ndarray) -> Self:
         fitted = type(self)()
         with np.errstate(over="ignore", under="ignore"):
             fitted._set(variances=deviations**2, _deviations=deviations)
@@ -82,6 +88,9 @@ class Mahalanobis(VectorMetric, name="mahalanobis"):
         with np.errstate(over="ignore", under="ignore"):
             fitted._set(covariance=covariance * data.unit * data.unit[:, None])
         return fitted
+
+    def fit_sparse(self, rows: SparseRows) -> Self:
+        raise TypeError(NEEDS_DENSE)
 
     def formula(self, dimensions: int) -> Whitened:
         assert self._whitening is not None

@@ -7,6 +7,8 @@ from typing import Any, Self
 
 import numpy as np
 
+from howfar.items.bits import BitRows, as_bits, is_bits
+from howfar.items.sparse import SparseRows, as_sparse, is_sparse
 from howfar.items.vectors import Vectors, as_vector, as_vectors, require_same_length
 from howfar.kernels.direct import Direct
 from howfar.kernels.scorer import one_pair
@@ -36,14 +38,27 @@ class VectorMetric(Metric):
         """A new metric with the statistics of these rows, if it has any."""
         return self
 
+    def fit_sparse(self, rows: SparseRows) -> Self:
+        return self
+
     def fit(self, data: Any) -> Self:
-        vectors = as_vectors(data)
-        fitted = self.fit_rows(vectors.rows)
+        if is_sparse(data):
+            (rows,) = as_sparse([data])
+            fitted, columns = self.fit_sparse(rows), rows.names
+        else:
+            vectors = as_vectors(data)
+            fitted, columns = self.fit_rows(vectors.rows), vectors.columns
         if fitted is not self:
-            fitted._set(_columns=vectors.columns)
+            fitted._set(_columns=columns)
         return fitted
 
     def compare(self, left: Any, right: Any | None, similarity: bool) -> Comparison:
+        if type(left) is not np.ndarray or type(right) is not np.ndarray:
+            given = [left] if right is None else [left, right]
+            if any(map(is_bits, given)):
+                return self._compare_bits(as_bits(given), similarity)
+            if any(map(is_sparse, given)):
+                return self._compare_sparse(as_sparse(given, self._columns), similarity)
         first, second = self._pack(left, right)
         comparison: Comparison
         if len(first.rows) and len(second.rows):
@@ -65,7 +80,25 @@ class VectorMetric(Metric):
     def _compare_rows(self, left: np.ndarray, right: np.ndarray, similarity: bool) -> Comparison:
         return DenseComparison(left, right, self._scorer(left.shape[1], similarity))
 
+    def _compare_sparse(self, sides: list[SparseRows], similarity: bool) -> Comparison:
+        from howfar.measures.shapes.sparse import sparse_vectors
+
+        fitted = self.fit_sparse(sides[-1]) if self.needs_fit else self
+        scorer = fitted._scorer(sides[0].width, similarity)
+        return sparse_vectors(sides[0], sides[-1], scorer.formula, similarity)
+
+    def _compare_bits(self, sides: list[BitRows], similarity: bool) -> Comparison:
+        from howfar.measures.shapes.bits import BitsComparison
+        from howfar.measures.shapes.overlap import Overlap
+
+        formula = None if self.needs_fit else self._scorer(sides[0].length, similarity).formula
+        if not isinstance(formula, Overlap) or formula.centred:
+            raise TypeError(f"{self.name} does not compare Bits. Use hamming, jaccard or the like")
+        return BitsComparison(sides[0], sides[-1], formula.on_counts(similarity), formula.constants)
+
     def _score(self, a: Any, b: Any, similarity: bool, direct: Direct) -> float:
+        if any(is_sparse(item) or is_bits(item) for item in (a, b)):
+            return super()._score(a, b, similarity, direct)
         x, y = as_vector(a), as_vector(b)
         require_same_length(len(x), len(y))
         formula, pair, _ = self._scorer(len(x), similarity)

@@ -41,9 +41,9 @@ def within(
         resolve(metric),
     )
     comparison = goal.compare(chosen, left, right)
-    if 0 in comparison.shape:
-        return _joined([])
     triangle = right is None and chosen.symmetric
+    if 0 in comparison.shape:
+        return _joined([]).of_search(comparison.shape, right is None, triangle)
     scan = Scan(comparison, TOLERANCE, run, triangle)
     skipped = comparison.shape[0] if triangle else int(right is None)
     budget = _Budget(scan, goal, triangle)
@@ -56,7 +56,8 @@ def within(
         return _by_left(_joined(pieces))
 
     found = _joined(scan.map(search))
-    return found if scan.parts == 1 else _by_left(found)
+    found = found if scan.parts == 1 else _by_left(found)
+    return found.of_search(comparison.shape, right is None, triangle)
 
 
 def _joined(pieces: list[Any]) -> Pairs:

@@ -55,7 +55,7 @@ def nearest(
     keys *= goal.sign
     empty = indices == reducers.NOBODY
     indices[empty], keys[empty] = -1, np.nan
-    return Neighbors(indices, keys)
+    return Neighbors(indices, keys).of_search(comparison.shape, items is None)
 
 
 def _best(scan: Scan, goal: Goal, k: int, skipped: int) -> tuple[np.ndarray, np.ndarray]:

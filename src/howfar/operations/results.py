@@ -1,20 +1,77 @@
-"""What searches return."""
+"""What searches return: tuples of arrays that can also become tables and sparse graphs."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
 
-class Neighbors(NamedTuple):
-    """Each query's best items, best first. A short row is padded with -1 and NaN."""
+class _Found:
+    _shape: tuple[int, int]
+    _one_collection: bool
+    _mirrored: bool
 
+    def of_search(
+        self, shape: tuple[int, int], one_collection: bool, mirrored: bool = False
+    ) -> Self:
+        self._shape, self._one_collection, self._mirrored = shape, one_collection, mirrored
+        return self
+
+    def _entries(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        raise NotImplementedError
+
+    def to_frame(self, left: Any = None, right: Any = None, *, backend: str | None = None) -> Any:
+        """A table with a row for each pair found.
+
+        `left` and `right` replace positions by labels, or by a frame's rows as `left_<column>` and
+        `right_<column>`. For a search within one collection, `left` serves both. The table is of
+        their library, or else Polars; `backend` may name "pandas", "polars" or "pyarrow".
+        """
+        from howfar.operations.tables import joined_table
+
+        rows, columns, scores = self._entries()
+        right = left if right is None and self._one_collection else right
+        sides = {"left": (left, rows, self._shape[0]), "right": (right, columns, self._shape[1])}
+        return joined_table(sides, scores, backend)
+
+    def to_sparse(self) -> Any:
+        """A SciPy `csr_array` in which every pair found is stored, even at a score of 0.
+
+        It is symmetric for `within` on one collection, as DBSCAN needs.
+        """
+        from scipy.sparse import csr_array
+
+        rows, columns, scores = self._entries()
+        if self._mirrored:
+            rows, columns = np.concatenate([columns, rows]), np.concatenate([rows, columns])
+            order = np.argsort(rows, kind="stable")
+            rows, columns, scores = rows[order], columns[order], np.tile(scores, 2)[order]
+        starts = rows.searchsorted(np.arange(self._shape[0] + 1))
+        # scikit-learn takes only 32-bit indices.
+        index = np.int32 if max(len(rows), *self._shape) < 2**31 else np.int64
+        return csr_array((scores.copy(), columns.astype(index), starts.astype(index)), self._shape)
+
+
+class _Neighbors(NamedTuple):
     indices: np.ndarray
     scores: np.ndarray
 
 
-class Pairs(NamedTuple):
-    """Pairs of positions with their scores, sorted by (left, right)."""
+class Neighbors(_Neighbors, _Found):
+    """Each query's best items, best first. A short row is padded with -1 and NaN."""
 
+    def _entries(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        found = np.nonzero(self.indices >= 0)
+        return found[0], self.indices[found], self.scores[found]
+
+
+class _Pairs(NamedTuple):
     left: np.ndarray
     right: np.ndarray
     scores: np.ndarray
+
+
+class Pairs(_Pairs, _Found):
+    """Pairs of positions with their scores, sorted by (left, right)."""
+
+    def _entries(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        return self.left, self.right, self.scores

@@ -207,7 +207,7 @@ def _convert(code: Code, value: Value, dtype: Value) -> Any:
 
 @lowers(simd.lane_numbers, lambda like: like)
 def _lane_numbers(code: Code, like: Value) -> Any:
-    return like.ir.type(list(range(like.type.count)))
+    return like.ir.type([like.ir.type.element(n) for n in range(like.type.count)])
 
 
 @lowers(simd.slide, lambda value, incoming: value)

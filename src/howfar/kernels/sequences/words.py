@@ -10,7 +10,7 @@ SPACE = ord(" ")
 _RARE_SPACES = (0x85, 0xA0, 0x1680, 0x2028, 0x2029, 0x202F, 0x205F, 0x3000)
 
 
-def _is_space(code: int) -> bool:
+def is_space(code: int) -> bool:
     """As `str.split` has it."""
     if code < 0x85:
         return (28 <= code <= SPACE) | (9 <= code <= 13)
@@ -53,7 +53,7 @@ def sorting_words(distinct: bool) -> Function:
         edges, inside = 0, False
         for n in range(text.size):
             put(spans, edges, n)
-            edges += inside == _is_space(get(text, n))
+            edges += inside == is_space(get(text, n))
             inside = edges & 1 == 1
         put(spans, edges, text.size)
         count = (edges + 1) // 2

@@ -61,7 +61,7 @@ class _Expandable(Fold):
                     right=job.right,
                     dtype=dtype,
                     note_finish=unless_huge,
-                    finish=_from_expansion(self.finish_for(job.similarity)),
+                    finish=from_expansion(self.finish_for(job.similarity)),
                     constants=np.array([*self.constants, share]),
                     slack=self.slack(job.tolerance, job.similarity),
                     cancels=True,
@@ -158,7 +158,7 @@ def unless_huge(note: Lanes) -> Lanes:
 
 
 @cache
-def _from_expansion(finish: Function) -> Function:
+def from_expansion(finish: Function) -> Function:
     def checked(ab: Lanes, aa: Lanes, bb: Lanes, constants: Array) -> Any:
         size = aa + bb
         total = fma(ab, -2.0, size)

@@ -14,7 +14,6 @@ from howfar.kernels.simd import (
     Lanes,
     Product,
     by_precision,
-    fma,
     get,
     power_of_two,
     splat,
@@ -30,7 +29,7 @@ from howfar.measures.shapes.plan import FLOATS, Plan, rounding_bound
 @dataclass(frozen=True, eq=False)
 class Overlap(Formula):
     ratio: Function
-    """The similarity's numerator and denominator, from `(ab, aa, bb)`.
+    """The similarity's numerator and denominator, from `(ab, aa, bb, constants)`.
 
     Dividing once keeps a ratio of counts correctly rounded, as a distance too.
     """
@@ -41,10 +40,10 @@ class Overlap(Formula):
 
     def pair(self, dimensions: int, similarity: bool) -> Function:
         products = _products(lanes_for(dimensions), self.centred)
-        return _pair(products, _finish(self.ratio, similarity), self.directions)
+        return _pair(products, ratio_score(self.ratio, similarity), self.directions)
 
     def plans(self, job: Job) -> Iterator[Plan]:
-        finish = _finish(self.ratio, job.similarity)
+        finish = ratio_score(self.ratio, job.similarity)
         how: dict[str, Any] = {"finish": _on_vectors_as_given(finish), "note_finish": _if_moderate}
         if self.directions:
             summary = _direction(_products(lanes_for(job.dimensions), self.centred))
@@ -62,18 +61,34 @@ class Overlap(Formula):
                     **how,
                 )
 
+    def on_counts(self, similarity: bool) -> Function:
+        """`score(ab, aa, bb, constants)` for vectors of 0 and 1, given their counts of ones."""
+        score = ratio_score(self.ratio, similarity)
+        return score if self.directions else _allowing_empty(self.ratio, similarity)
+
     def cost(self, dimensions: int) -> float:
         return super().cost(dimensions) * (3 if self.centred else 1.5)
 
 
 @cache
-def _finish(ratio: Function, similarity: bool) -> Function:
-    def finish(ab: Lanes, aa: Lanes, bb: Lanes) -> Lanes:
-        shared, whole = ratio(ab, aa, bb)
+def ratio_score(ratio: Function, similarity: bool) -> Function:
+    def finish(ab: Lanes, aa: Lanes, bb: Lanes, constants: Array) -> Lanes:
+        shared, whole = ratio(ab, aa, bb, constants)
         shared = clip(shared, -whole, whole)
         return (shared if similarity else whole - shared) / whole
 
     return finish
+
+
+@cache
+def _allowing_empty(ratio: Function, similarity: bool) -> Function:
+    def total_ratio(ab: Lanes, aa: Lanes, bb: Lanes, constants: Array) -> Any:
+        shared, whole = ratio(ab, aa, bb, constants)
+        # 0/0 is 1 for two empty sets and otherwise 0. A missing one stays NaN.
+        size = aa + bb
+        return where(size == 0.0, 1.0, shared), where(whole == 0.0, 1.0, whole) + size * 0.0
+
+    return ratio_score(total_ratio, similarity)
 
 
 def is_moderate(squared_norm: Lanes) -> Lanes:
@@ -146,7 +161,7 @@ def _pair(products: Function, finish: Function, directions: bool) -> Function:
                 return nan
             if aa + bb == 0.0 and not directions:
                 ab = aa = bb = 1.0  # two zero vectors are equal items
-        return finish(ab, aa, bb)
+        return finish(ab, aa, bb, constants)
 
     return pair
 
@@ -167,10 +182,10 @@ def _to_unit(x: Lanes, centre: Lanes, scale: Lanes, summary: Any) -> Lanes:
 @cache
 def _on_unit_vectors(finish: Function) -> Function:
     def tile_finish(ab: Lanes, aa: Lanes, bb: Lanes, constants: Array) -> Any:
-        # The rounded norms are not quite 1. Taking them out leaves exactly 1 for equal items,
-        # and constant norms let the compiler drop the formula's root and division.
+        # The rounded norms are not quite 1, but equal items have a product equal to them.
+        # Constant norms let the compiler drop the formula's root and division.
         one = splat(1.0, ab)
-        return finish(one + fma(aa + bb, -0.5, ab), one, one), ab == ab
+        return finish(where(ab + ab == aa + bb, one, ab), one, one, constants), ab == ab
 
     return tile_finish
 
@@ -178,6 +193,6 @@ def _on_unit_vectors(finish: Function) -> Function:
 @cache
 def _on_vectors_as_given(finish: Function) -> Function:
     def tile_finish(ab: Lanes, aa: Lanes, bb: Lanes, constants: Array) -> Any:
-        return finish(ab, aa, bb), (aa == aa) & (bb == bb)
+        return finish(ab, aa, bb, constants), (aa == aa) & (bb == bb)
 
     return tile_finish

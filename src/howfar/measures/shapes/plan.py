@@ -137,7 +137,7 @@ class _Sweep:
         step = max(
             width, min(height, _round_up(_PANEL_BYTES // self._rows.strides[0] + 1, self._panel))
         )
-        self._panels = _aligned(step * self._dimensions, dtype)
+        self._panels = aligned_empty(step * self._dimensions, dtype)
         self._spill = np.empty(self._panel, dtype)
         self._doubts = np.empty(1 + len(rows) * width, np.int64)
         for at in range(0, len(rows), step):
@@ -176,7 +176,7 @@ def _round_up(count: int, step: int) -> int:
     return -(-count // step) * step
 
 
-def _aligned(size: int, dtype: np.dtype) -> np.ndarray:
+def aligned_empty(size: int, dtype: np.dtype) -> np.ndarray:
     """An array that starts on a cache line, so that no load from it spans two."""
     space = np.empty(size + _CACHE_LINE, dtype)
-    return space[-space.ctypes.data % _CACHE_LINE // dtype.itemsize :]
+    return space[-space.ctypes.data % _CACHE_LINE // dtype.itemsize :][:size]

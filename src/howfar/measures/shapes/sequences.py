@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from howfar.items.sequences import Sequences
+from howfar.items.packed import Sequences
 from howfar.kernels.cpu import lanes_per_register
 from howfar.kernels.sequences.groups import FINISHED_AT_ONCE, finish_kernel, group_kernel
 from howfar.kernels.sequences.scorer import listed_pairs

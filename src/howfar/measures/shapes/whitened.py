@@ -17,6 +17,8 @@ from howfar.measures.shapes.formula import Formula, Job
 from howfar.measures.shapes.plan import FLOATS, Plan, rounding_bound
 from howfar.runtime.threads import Run, cut
 
+NEEDS_DENSE = "whitening mixes all columns, so it needs dense vectors. Convert with toarray()"
+
 
 @dataclass(frozen=True, eq=False)
 class Whitened(Formula):

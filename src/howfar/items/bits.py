@@ -1,0 +1,92 @@
+"""Fingerprints: vectors of 0 and 1, packed."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from howfar.items.vectors import as_vectors, require_same_length
+from howfar.kernels.bits import count_bits
+
+
+class Bits:
+    """Rows of bits, eight to a byte, as `numpy.packbits(rows, axis=1)` gives them.
+
+    One row, or a list of `bytes`, will do too. Indexing gives `Bits`.
+    """
+
+    def __init__(self, packed: Any) -> None:
+        if isinstance(packed, bytes):
+            packed = np.frombuffer(packed, np.uint8)
+        elif isinstance(packed, list | tuple) and packed and isinstance(packed[0], bytes):
+            require_same_length(min(map(len, packed)), max(map(len, packed)))
+            packed = np.frombuffer(b"".join(packed), np.uint8).reshape(len(packed), -1)
+        array = np.asarray(packed)
+        if array.dtype != np.uint8 or array.ndim not in (1, 2) or not array.shape[-1]:
+            raise TypeError(
+                f"Bits takes rows of uint8, not {array.dtype} of shape {array.shape}. "
+                "Pack 0s and 1s with numpy.packbits(rows, axis=-1)"
+            )
+        self.packed = array
+
+    def __len__(self) -> int:
+        return len(np.atleast_2d(self.packed))
+
+    def __getitem__(self, rows: Any) -> "Bits":
+        return Bits(np.atleast_2d(self.packed)[rows])
+
+    def __repr__(self) -> str:
+        return f"<Bits: {len(self)} of {8 * self.packed.shape[-1]} bits>"
+
+
+class BitRows(NamedTuple):
+    words: np.ndarray
+    counts: np.ndarray
+    """Each row's number of ones, or NaN if it is missing."""
+    length: int
+
+
+def is_bits(data: Any) -> bool:
+    """Whether this is `Bits`, or a list that starts with some."""
+    return isinstance(data[0] if type(data) in (list, tuple) and data else data, Bits)
+
+
+def bit_rows(packed: np.ndarray, length: int, missing: np.ndarray | None = None) -> BitRows:
+    if packed.shape[1] % 8 or not packed.flags.c_contiguous or packed.ctypes.data % 8:
+        padded = np.zeros((len(packed), -(-packed.shape[1] // 8) * 8), np.uint8)
+        padded[:, : packed.shape[1]] = packed
+        packed = padded
+    words, counts = packed.view(np.int64), np.empty(len(packed))
+    count_bits(words, counts)
+    if missing is not None:
+        counts[missing] = np.nan
+    return BitRows(words, counts, length)
+
+
+def as_bits(collections: Sequence[Any]) -> list[BitRows]:
+    """`Bits`, and dense rows of 0 and 1, in which NaN makes a row missing."""
+    sides, names = [], None
+    for data in collections:
+        if is_bits(data):
+            parts = [data] if isinstance(data, Bits) else data
+            if not all(isinstance(part, Bits) for part in parts):
+                raise TypeError("a list that starts with Bits must hold only Bits")
+            lengths = [8 * part.packed.shape[-1] for part in parts]
+            require_same_length(min(lengths), max(lengths))
+            packed = np.vstack([part.packed for part in parts]) if parts[1:] else parts[0].packed
+            sides.append(bit_rows(np.atleast_2d(packed), lengths[0]))
+            continue
+        rows, _, own = as_vectors(data).ordered_like(names)
+        names, ones, undefined = names or own, rows == 1, rows != rows
+        if not (ones | undefined | (rows == 0)).all():
+            raise ValueError(
+                "an array of other numbers than 0 and 1 may hold members or counts. For members, "
+                "write [set(row) for row in rows]; for indicators, write rows != 0"
+            )
+        sides.append(bit_rows(np.packbits(ones, axis=1), rows.shape[1], undefined.any(axis=1)))
+    if all(len(side.words) for side in sides):
+        lengths = [side.length for side in sides]
+        if any(map(is_bits, collections)):
+            lengths = [length + -length % 8 for length in lengths]
+        require_same_length(lengths[0], lengths[-1])
+    return sides

@@ -1,0 +1,65 @@
+"""Sequences as runs of int32 codes, in which equal codes are equal tokens."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from howfar.items.columns import JoinedText
+from howfar.kernels.sequences.packing import pack_texts
+
+_LONGEST = 2**29
+
+
+class Sequences(NamedTuple):
+    codes: np.ndarray
+    starts: np.ndarray
+    """Item n is `codes[starts[n]:starts[n + 1]]`."""
+    missing: np.ndarray
+    """1 for a missing item, which is also empty."""
+    alphabet: int
+    """Every code is below this."""
+    longest: int
+
+    @property
+    def size(self) -> int:
+        return len(self.missing)
+
+    def lengths(self, part: range | None = None) -> np.ndarray:
+        starts = self.starts if part is None else self.starts[part.start : part.stop + 1]
+        return starts[1:] - starts[:-1]
+
+
+def from_strings(texts: Any) -> Sequences | None:
+    """None unless every item is a string or None."""
+    if isinstance(texts, JoinedText):
+        codes = np.frombuffer(texts.text.encode("utf-32-le"), "<i4")
+        alphabet = int(codes.max(initial=0)) + 1
+        return packed(codes, starts_of(texts.lengths), texts.missing.astype(np.uint8), alphabet)
+    size = len(texts)
+    starts, missing = np.zeros(size + 1, np.int64), np.empty(size, np.uint8)
+    # One pass over the strings, with room that follows what it has seen so far.
+    codes, highest = np.empty(min(64 * size, 2**14), np.int32), np.array([127, 0])
+    done = 0
+    while (done := pack_texts(texts, None, done, starts, missing, codes, highest)) < size:
+        if done < 0:
+            return None
+        used = int(starts[done])
+        expected = min(used * size // max(done, 1) * 5 // 4, 2**25 + 2 * used)
+        roomier = np.empty(max(expected, used * 3 // 2) + str.__len__(texts[done]), np.int32)
+        roomier[:used] = codes[:used]
+        codes = roomier
+    return packed(codes[: starts[-1]], starts, missing, int(highest[0]) + 1)
+
+
+def starts_of(lengths: Any) -> np.ndarray:
+    starts = np.zeros(len(lengths) + 1, np.int64)
+    np.cumsum(lengths, out=starts[1:])
+    return starts
+
+
+def packed(codes: np.ndarray, starts: np.ndarray, missing: np.ndarray, alphabet: int) -> Sequences:
+    # For a small collection, a bound is as good as the maximum and takes no time.
+    longest = len(codes) if len(codes) < 1000 else int((starts[1:] - starts[:-1]).max())
+    if longest > _LONGEST:
+        raise ValueError(f"a sequence of {longest:,} is beyond the limit of {_LONGEST:,}")
+    return Sequences(codes, starts, missing, alphabet, longest)

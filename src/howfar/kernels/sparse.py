@@ -1,0 +1,292 @@
+"""Loops on sparse rows: `starts`, then ascending `indices` and their `values`."""
+
+from functools import cache
+from typing import Any, NamedTuple
+
+from numpy import float64
+
+from howfar.kernels.jit import Kernel
+from howfar.kernels.simd import (
+    Array,
+    Function,
+    Lanes,
+    add,
+    first_lane,
+    gather,
+    get,
+    load,
+    put,
+    splat,
+    store,
+    where,
+    zeros,
+)
+from howfar.kernels.tiles import finishing
+
+FINISHED_AT_ONCE = 8
+
+
+class Shared(NamedTuple):
+    """A score made from a sum over the columns that two rows share, and a note about each row.
+
+    The scorer and the tiles add the same terms in the same order, so they agree to the bit.
+    """
+
+    term: Function
+    """Of `(x, y, weight, constants)`. With four `totals`, each has a lane."""
+    note_term: Function
+    """Summed over a row's own entries, with x and y alike."""
+    finish: Function
+    """The score and whether it is sound, from `(totals, a's note, b's note, constants)`."""
+    totals: int = 1
+
+
+class Row(NamedTuple):
+    indices: Array
+    values: Array
+    note: float
+
+
+@Kernel
+def transpose(
+    starts: Array,
+    indices: Array,
+    values: Array,
+    out_starts: Array,
+    out_indices: Array,
+    out_values: Array,
+) -> None:
+    """A counting sort, so its rows ascend whatever the input's order. `out_starts` is two longer
+    than there are columns, and starts as zeros."""
+    for at in range(indices.size):
+        put(out_starts, get(indices, at) + 2, get(out_starts, get(indices, at) + 2) + 1)
+    for column in range(2, out_starts.size):
+        put(out_starts, column, get(out_starts, column) + get(out_starts, column - 1))
+    for row in range(starts.size - 1):
+        for at in range(get(starts, row), get(starts, row + 1)):
+            place = get(out_starts, get(indices, at) + 1)
+            put(out_starts, get(indices, at) + 1, place + 1)
+            put(out_indices, place, row)
+            put(out_values, place, get(values, at))
+
+
+@Kernel
+def count_distinct(
+    starts: Array, codes: Array, places: Array, out_starts: Array, indices: Array, counts: Array
+) -> None:
+    """Each row's distinct codes, in order of appearance. `places` starts as -1 for each code."""
+    size = 0
+    put(out_starts, 0, 0)
+    for row in range(starts.size - 1):
+        first = size
+        for at in range(get(starts, row), get(starts, row + 1)):
+            code = get(codes, at)
+            place = where(get(places, code) < first, size, get(places, code))
+            put(counts, size, 0.0)
+            put(counts, place, get(counts, place) + 1.0)
+            put(indices, place, code)
+            put(places, code, place)
+            size += place == size
+        put(out_starts, row + 1, size)
+
+
+@cache
+def _stepper(term: Function, weighted: bool) -> Function:
+    def step(
+        total: Lanes, x: float, y: float, column: int, weights: Array, constants: Array
+    ) -> Lanes:
+        weight = splat(get(weights, column) if weighted else 1.0, total)
+        return add(total, term(splat(x, total), splat(y, total), weight, constants))
+
+    return step
+
+
+@cache
+def notes_kernel(note_term: Function, weighted: bool) -> Kernel:
+    step = _stepper(note_term, weighted)
+
+    def sum_rows(
+        starts: Array, indices: Array, values: Array, weights: Array, constants: Array, notes: Array
+    ) -> None:
+        for row in range(starts.size - 1):
+            total = zeros(float64, 1)
+            for at in range(get(starts, row), get(starts, row + 1)):
+                x = get(values, at)
+                total = step(total, x, x, get(indices, at), weights, constants)
+            store(notes, row, total)
+
+    return Kernel(sum_rows)
+
+
+def _one_total(sums: Array, column: int, like: Lanes) -> Lanes:
+    return load(sums, column, like)
+
+
+def _four_totals(sums: Array, column: int, like: Lanes) -> Any:
+    at = 4 * column
+    a, b = gather(sums, at, 4, like), gather(sums, at + 1, 4, like)
+    return a, b, gather(sums, at + 2, 4, like), gather(sums, at + 3, 4, like)
+
+
+_READERS = {1: _one_total, 4: _four_totals}
+
+
+@cache
+def by_intersection(shared: Shared, otherwise: Function | None = None) -> Function:
+    """The scorer `pair(a, b, weights, constants, scratch)`. Unsound pairs go to `otherwise`."""
+    term, _, finish, totals = shared
+    step, read = _stepper(term, False), _READERS[totals]
+
+    def finished(a: Row, b: Row, constants: Array, scratch: Array) -> Any:
+        total, i, j = zeros(float64, totals), 0, 0
+        while i < a.indices.size and j < b.indices.size:
+            first, second = get(a.indices, i), get(b.indices, j)
+            if first == second:
+                total = step(total, get(a.values, i), get(b.values, j), first, constants, constants)
+            i += first <= second
+            j += second <= first
+        store(scratch, 0, total)
+        one = zeros(float64, 1)
+        return finish(read(scratch, 0, one), splat(a.note, one), splat(b.note, one), constants)
+
+    if otherwise is None:
+        return lambda a, b, weights, constants, scratch: first_lane(
+            finished(a, b, constants, scratch)[0]
+        )
+
+    def pair(a: Row, b: Row, weights: Array, constants: Array, scratch: Array) -> float:
+        score, sound = finished(a, b, constants, scratch)
+        return (
+            first_lane(score) if first_lane(sound) else otherwise(a, b, weights, constants, scratch)
+        )
+
+    return pair
+
+
+@cache
+def by_union(dense_pair: Function, weighted: bool) -> Function:
+    """The scorer that lines up the columns either row has, and calls a scorer of dense rows."""
+
+    def pair(a: Row, b: Row, weights: Array, constants: Array, scratch: Array) -> float:
+        xs, ys, ws = scratch[0], scratch[1], scratch[2]
+        xs[0], ys[0], ws[0] = 0.0, 0.0, 1.0  # two empty rows are two zeros
+        i = j = size = 0
+        while i < a.indices.size or j < b.indices.size:
+            first = get(a.indices, i) if i < a.indices.size else 2**31
+            second = get(b.indices, j) if j < b.indices.size else 2**31
+            put(xs, size, get(a.values, i) if first <= second else 0.0)
+            put(ys, size, get(b.values, j) if second <= first else 0.0)
+            if weighted:
+                put(ws, size, get(weights, min(first, second)))
+            i += first <= second
+            j += second <= first
+            size += 1
+        size = max(size, 1)
+        return dense_pair(xs[:size], ys[:size], ws[:size], constants)
+
+    return pair
+
+
+def _row(starts: Array, indices: Array, values: Array, notes: Array, n: int) -> Row:
+    start, stop = get(starts, n), get(starts, n + 1)
+    return Row(indices[start:stop], values[start:stop], get(notes, n))
+
+
+@cache
+def listed_pairs(pair: Function) -> Kernel:
+    def score_listed(
+        left_starts: Array,
+        left_indices: Array,
+        left_values: Array,
+        left_notes: Array,
+        right_starts: Array,
+        right_indices: Array,
+        right_values: Array,
+        right_notes: Array,
+        weights: Array,
+        constants: Array,
+        scratch: Array,
+        rows: Array,
+        columns: Array,
+        out: Array,
+    ) -> None:
+        for n in range(out.size):
+            a = _row(left_starts, left_indices, left_values, left_notes, get(rows, n))
+            b = _row(right_starts, right_indices, right_values, right_notes, get(columns, n))
+            put(out, n, pair(a, b, weights, constants, scratch))
+
+    return Kernel(score_listed)
+
+
+@cache
+def tile_kernel(shared: Shared, weighted: bool) -> Kernel:
+    """Rows against the items from `left` on, through the *postings*: the items of each column.
+
+    `cursors` hold, for each of the rows' entries, where its postings were left off, or -1.
+    `sums` start as zeros. Doubts are reported as by the dense tiles.
+    """
+    term, _, finish, totals = shared
+    step, read = _stepper(term, weighted), _READERS[totals]
+    write, cleared = finishing(finish, FINISHED_AT_ONCE), FINISHED_AT_ONCE * totals
+
+    def sparse_tile(
+        starts: Array,
+        indices: Array,
+        values: Array,
+        row_notes: Array,
+        posting_starts: Array,
+        items: Array,
+        item_values: Array,
+        item_notes: Array,
+        left: int,
+        width: int,
+        weights: Array,
+        constants: Array,
+        cursors: Array,
+        sums: Array,
+        spill: Array,
+        doubts: Array,
+        out: Array,
+        corner: int,
+    ) -> int:
+        each, like = zeros(float64, totals), zeros(float64, FINISHED_AT_ONCE)
+        put(doubts, 0, 0)
+        for row in range(starts.size - 1):
+            for entry in range(get(starts, row), get(starts, row + 1)):
+                column, x = get(indices, entry), get(values, entry)
+                at, stop = get(cursors, entry - get(starts, 0)), get(posting_starts, column + 1)
+                if at < 0:
+                    at = _first_from(items, get(posting_starts, column), stop, left)
+                while at < stop and get(items, at) < left + width:
+                    place = (get(items, at) - left) * totals
+                    total = load(sums, place, each)
+                    store(
+                        sums,
+                        place,
+                        step(total, x, get(item_values, at), column, weights, constants),
+                    )
+                    at += 1
+                put(cursors, entry - get(starts, 0), at)
+            for j in range(0, width, FINISHED_AT_ONCE):
+                found, notes = read(sums, j, like), load(item_notes, left + j, like)
+                store(sums, j * totals, zeros(float64, cleared))
+                at = corner + row * out.shape[1] + j
+                write(
+                    found,
+                    get(row_notes, row),
+                    notes,
+                    constants,
+                    width - j,
+                    (out, spill, doubts),
+                    at,
+                )
+        return get(doubts, 0)
+
+    return Kernel(sparse_tile)
+
+
+def _first_from(items: Array, low: int, high: int, wanted: int) -> int:
+    while low < high and get(items, low) < wanted:
+        middle = (low + high) >> 1
+        low, high = (middle + 1, high) if get(items, middle) < wanted else (low, middle)
+    return low

@@ -1,0 +1,93 @@
+"""Two collections of packed bits, under a formula of their counts."""
+
+import numpy as np
+
+from howfar.items.bits import BitRows
+from howfar.kernels import bits as kernels
+from howfar.kernels.simd import Function
+from howfar.measures.comparison import NO_DOUBTS, TILE_AREA, Comparison, Fill, Slack, Tiling
+from howfar.measures.shapes.plan import FLOATS, aligned_empty
+from howfar.runtime.threads import Run
+
+_PANEL_BYTES = 2**18
+_SET_UP = 60_000  # nanoseconds
+_LISTED_BITS = 2**21
+# Whole numbers stay exact in float32 up to here, even after a formula's constants multiply them.
+_MOST_IN_FLOAT32 = 2**16
+
+
+class BitsComparison(Comparison):
+    def __init__(
+        self,
+        left: BitRows,
+        right: BitRows,
+        score: Function,
+        constants: np.ndarray,
+        whole_numbers: bool = False,
+    ) -> None:
+        self._left, self._right, self._score, self._constants = left, right, score, constants
+        self._whole_numbers = whole_numbers
+        self.shape = len(left.words), len(right.words)
+        self.cost = 4 + 0.4 * left.words.shape[1]
+
+    def score(self, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
+        scores = np.empty(len(rows))
+        kernels.listed_pairs(self._score)(
+            *self._left[:2], *self._right[:2], self._constants, rows, columns, scores
+        )
+        return scores
+
+    def tiling(self, tolerance: float, run: Run) -> Tiling:
+        rows, columns = self.shape
+        panel, words = kernels.panel_width(), self._left.words.shape[1]
+        ones = float(np.nan_to_num(self._left.counts).mean()) + 8
+        cost = (0.3 + ones / 500 + 0.8 * words / rows) * max(1, panel / columns) + ones / columns
+        if rows * columns * (self.cost - cost) < _SET_UP or words > _PANEL_BYTES // 64:
+            return super().tiling(tolerance, run)
+        height = min(rows, int(np.clip(_LISTED_BITS / ones, 16, 512)))
+        width = max(min(TILE_AREA // height, _PANEL_BYTES // (8 * words)) // panel, 1) * panel
+        rough = (
+            tolerance > 1e-5
+            and self._left.length <= _MOST_IN_FLOAT32
+            and not (self._constants > 1e4).any()
+        )
+        dtype = FLOATS[0] if rough else FLOATS[1]
+        slack = Slack(absolute=1e-6) if rough and not self._whole_numbers else None
+        return Tiling(
+            lambda strip: self._sweep(strip, width, dtype), height, width, cost, dtype, slack
+        )
+
+    def _sweep(self, strip: range, width: int, dtype: np.dtype) -> Fill:
+        panel, words = kernels.panel_width(), self._left.words.shape[1]
+        lanes, part = panel // 64, slice(strip.start, strip.stop)
+        own = self._left.words[part]
+        starts = np.empty(len(strip) + 1, np.int64)
+        places = np.empty(
+            int(np.bitwise_count(own.view(np.uint64)).sum()) + kernels.BITS_AT_ONCE * len(strip),
+            np.int32,
+        )
+        kernels.list_bits(own, lanes, starts, places)
+        panels = aligned_empty(width // panel * (64 * words + 1) * lanes, np.dtype(np.int64))
+        panels = panels.reshape(width // panel, -1)
+        panels[:, -lanes:] = 0
+        square, counts = np.empty(panel, np.int64), np.zeros(width, dtype)
+        scratch = (
+            np.empty(panel, dtype),
+            np.empty(kernels.FINISHED_AT_ONCE, dtype),
+            np.empty(panel + 1, np.int64),
+        )
+
+        def fill(rows: range, columns: range, out: np.ndarray, top: int, left: int) -> np.ndarray:
+            items = self._right.words[columns.start : columns.stop]
+            if len(items) % panel:
+                items = np.concatenate([items, np.zeros((-len(items) % panel, words), np.int64)])
+            kernels.panel_kernel()(items, square, panels)
+            counts[: len(columns)] = self._right.counts[columns.start : columns.stop]
+            kernels.tile_kernel(self._score)(
+                *(starts[: len(rows) + 1], places, self._left.counts[part]),
+                *(panels, counts, len(columns), self._constants, square, *scratch),
+                *(out, top * out.shape[1] + left),
+            )
+            return NO_DOUBTS
+
+        return fill
