@@ -93,23 +93,37 @@ def as_sparse(
     matrices = [(_reordered(matrix, own, names), single, own) for matrix, single, own in matrices]
     widths = [matrix.shape[1] for matrix, _, _ in matrices if matrix.shape[0]] or [1]
     require_same_length(widths[0], widths[-1])
-    width, used = max(widths[0], 1), None
-    if width > min(4 * sum(matrix.nnz for matrix, _, _ in matrices) + 2**16, _MOST_COLUMNS):
-        used = np.unique(np.concatenate([matrix.indices for matrix, _, _ in matrices]))
+    width = max(widths[0], 1)
+    used, indices = _used_columns([matrix.indices for matrix, _, _ in matrices], width)
     return [
         SparseRows(
             matrix.indptr.astype(np.int64),
-            np.ascontiguousarray(
-                matrix.indices if used is None else used.searchsorted(matrix.indices), np.int32
-            ),
+            np.ascontiguousarray(own_indices, np.int32),
             np.ascontiguousarray(matrix.data),
             width,
             used,
             single,
             names if labelled else None,
         )
-        for matrix, single, _ in matrices
+        for (matrix, single, _), own_indices in zip(matrices, indices, strict=True)
     ]
+
+
+def _used_columns(indices: list[np.ndarray], width: int) -> tuple[Any, list[np.ndarray]]:
+    """If most columns are empty, the others, and the indices counted among those alone."""
+    entries = sum(map(len, indices))
+    if width <= min(2 * entries + 2**16, _MOST_COLUMNS):
+        return None, indices
+    every = np.concatenate(indices)
+    if width <= 32 * entries:  # a table of all columns is small enough, and beats sorting
+        seen, numbers = np.zeros(width, bool), np.empty(width, np.int32)
+        seen[every] = True
+        used = np.flatnonzero(seen)
+        numbers[used] = np.arange(len(used))
+        renumbered = numbers[every]
+    else:
+        used, renumbered = np.unique(every, return_inverse=True)
+    return used, np.split(renumbered, np.cumsum([len(part) for part in indices[:-1]], dtype=int))
 
 
 def _as_matrix(data: Any, zeros_count: bool) -> tuple[Any, bool, tuple[Any, ...] | None]:
@@ -141,7 +155,8 @@ def _as_matrix(data: Any, zeros_count: bool) -> tuple[Any, bool, tuple[Any, ...]
     data.data = as_numbers(data.data).astype(np.float64, copy=False)  # so that repeats cannot wrap
     matrix = sparse.csr_array(data)
     if not matrix.has_canonical_format:
-        matrix = matrix.copy()
+        # Transposing twice sorts in linear time, unless there are far more columns than entries.
+        matrix = matrix.tocsc().tocsr() if matrix.shape[1] < matrix.nnz else matrix.copy()
         matrix.sum_duplicates()
     return matrix, single, names
 

@@ -24,6 +24,7 @@ from howfar.kernels.simd import (
     popcount,
     put,
     several,
+    splat,
     store,
     sum_lanes,
     trailing_zeros,
@@ -31,7 +32,7 @@ from howfar.kernels.simd import (
 )
 from howfar.kernels.tiles import finishing
 
-FINISHED_AT_ONCE = 16
+FINISHED_AT_ONCE = 32
 BITS_AT_ONCE = 8
 _MOST_IN_A_BYTE = 248
 
@@ -183,7 +184,8 @@ def tile_kernel(score: Function) -> Kernel:
     """Writes `score(shared bits, row's bits, item's bits, constants)`, computed in `sums`' type."""
     lanes, width = lanes_per_register(8), panel_width()
     write = finishing(
-        lambda ab, aa, bb, constants: (score(ab, aa, bb, constants), ab == ab), FINISHED_AT_ONCE
+        lambda ab, aa, bb, constants: (score(ab, aa, bb, constants), splat(0.0, ab) == 0.0),
+        FINISHED_AT_ONCE,
     )
 
     def bits_tile(

@@ -4,16 +4,22 @@ Searches rank by *keys*, where lower is better: distances, or negated similariti
 its best pairs in a max-heap of (key, column), so ties go to the lowest column.
 """
 
-from math import inf, nan
+from math import inf
+from typing import Any
 
 from howfar.kernels.jit import Kernel
 from howfar.kernels.simd import (
     Array,
+    Lanes,
     any_lane,
+    first_lane,
     get,
     lane_bits,
+    load,
     load_up_to,
+    previous_float,
     put,
+    splat,
     trailing_zeros,
     transpose_square,
     zeros,
@@ -45,6 +51,17 @@ def _replace_worst(keys: Array, columns: Array, size: int, key: float, column: i
         hole = child
     put(keys, hole, key)
     put(columns, hole, column)
+
+
+def _next_hits(values: Array, start: int, sign: float, cutoff: float, like: Lanes) -> Any:
+    """The next lanes from `start` on in which some key is not above the cutoff, and which are."""
+    while start + _SIFTED_AT_ONCE <= values.size:
+        if any_lane(~(load(values, start, like) * sign > cutoff)):
+            break
+        start += _SIFTED_AT_ONCE
+    if start >= values.size:
+        return start, like != like
+    return start, ~(load_up_to(values, start, values.size - start, like) * sign > cutoff)
 
 
 @Kernel
@@ -79,16 +96,17 @@ def sift(
         worst = get(ceilings, row * k) if k else inf
         if worst <= floor:
             continue
-        for start in range(0, width, _SIFTED_AT_ONCE):
+        start = -_SIFTED_AT_ONCE
+        while True:
             # Twice the slack covers its being measured from the value, not from the limit.
-            cutoff = (
-                limit + 2 * (relative * abs(limit) + absolute) if relative else limit + absolute
-            )
-            keys = load_up_to(tile, row * width + start, width - start, like) * sign
-            tied = worst if not (relative or absolute) and worst != inf else nan
-            hits = ~((keys > cutoff) | (keys >= tied))
-            if not any_lane(hits):
-                continue
+            cutoff = limit + (2 * (relative * abs(limit) + absolute) if relative else absolute)
+            if not (relative or absolute) and cutoff == worst and abs(worst) < inf:
+                cutoff = first_lane(
+                    previous_float(splat(worst, like))
+                )  # exact ties lose, and can be most of a tile
+            start, hits = _next_hits(tile[row], start + _SIFTED_AT_ONCE, sign, cutoff, like)
+            if start >= width:
+                break
             bits = lane_bits(hits) & (1 << min(width - start, _SIFTED_AT_ONCE)) - 1
             while bits:
                 at = start + trailing_zeros(bits)

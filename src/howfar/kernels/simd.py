@@ -169,6 +169,11 @@ def split_exponent(x: Lanes) -> Any:
 
 
 @primitive
+def previous_float(x: Lanes) -> Lanes:
+    """The largest number below a finite x."""
+
+
+@primitive
 def power_of_two(exponent: Lanes) -> Lanes:
     """`2**exponent`, for a whole exponent that gives a normal number."""
 

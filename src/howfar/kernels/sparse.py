@@ -250,6 +250,7 @@ def tile_kernel(shared: Shared, weighted: bool) -> Kernel:
         corner: int,
     ) -> int:
         each, like = zeros(float64, totals), zeros(float64, FINISHED_AT_ONCE)
+        item_count = item_notes.size - FINISHED_AT_ONCE
         put(doubts, 0, 0)
         for row in range(starts.size - 1):
             for entry in range(get(starts, row), get(starts, row + 1)):
@@ -257,16 +258,16 @@ def tile_kernel(shared: Shared, weighted: bool) -> Kernel:
                 at, stop = get(cursors, entry - get(starts, 0)), get(posting_starts, column + 1)
                 if at < 0:
                     at = _first_from(items, get(posting_starts, column), stop, left)
-                while at < stop and get(items, at) < left + width:
+                if left + width < item_count:
+                    stop = _first_from(items, at, min(stop, at + width), left + width)
+                put(cursors, entry - get(starts, 0), stop)
+                while at < stop:
                     place = (get(items, at) - left) * totals
-                    total = load(sums, place, each)
+                    y = get(item_values, at)
                     store(
-                        sums,
-                        place,
-                        step(total, x, get(item_values, at), column, weights, constants),
+                        sums, place, step(load(sums, place, each), x, y, column, weights, constants)
                     )
                     at += 1
-                put(cursors, entry - get(starts, 0), at)
             for j in range(0, width, FINISHED_AT_ONCE):
                 found, notes = read(sums, j, like), load(item_notes, left + j, like)
                 store(sums, j * totals, zeros(float64, cleared))

@@ -253,3 +253,16 @@ def _low_bits(code: Code, count: Value) -> Any:
     some = builder.not_(builder.shl(constant(-1), code.intrinsic("smax", count.ir, constant(0))))
     fits = builder.icmp_signed("<", count.ir, constant(count.type.dtype.bitwidth))
     return builder.select(fits, some, constant(-1))
+
+
+@lowers(simd.previous_float, lambda x: x)
+def _previous_float(code: Code, x: Value) -> Any:
+    builder, bits = code.builder, _FloatBits(code, x)
+    positive = builder.fcmp_ordered(">", x.ir, bits.constant(0.0))
+    # The bits count a float's size. Zero goes on as minus zero.
+    negative = bits.of(builder.fneg(code.intrinsic("fabs", x.ir)))
+    smaller, larger = (
+        builder.sub(bits.of(x.ir), bits.integers(1)),
+        builder.add(negative, bits.integers(1)),
+    )
+    return bits.as_floats(builder.select(positive, smaller, larger))

@@ -44,7 +44,7 @@ class BitsComparison(Comparison):
         cost = (0.3 + ones / 500 + 0.8 * words / rows) * max(1, panel / columns) + ones / columns
         if rows * columns * (self.cost - cost) < _SET_UP or words > _PANEL_BYTES // 64:
             return super().tiling(tolerance, run)
-        height = min(rows, int(np.clip(_LISTED_BITS / ones, 16, 512)))
+        height = min(rows, int(np.clip(_LISTED_BITS / ones, 16, 256)))
         width = max(min(TILE_AREA // height, _PANEL_BYTES // (8 * words)) // panel, 1) * panel
         rough = (
             tolerance > 1e-5

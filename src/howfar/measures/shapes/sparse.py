@@ -11,7 +11,7 @@ from howfar.items.sparse import SparseRows
 from howfar.kernels import sparse as kernels
 from howfar.kernels.folds import SUM
 from howfar.kernels.foreign import address_of, array_at
-from howfar.kernels.simd import Array, Function, Lanes, add, get, put, splat, sqrt
+from howfar.kernels.simd import Array, Function, Lanes, add, any_lane, get, put, splat, sqrt
 from howfar.kernels.sparse import FINISHED_AT_ONCE, Shared, by_intersection, by_union
 from howfar.measures.comparison import TILE_AREA, Comparison, Fill, Slack, Tiling
 from howfar.measures.shapes.expansion import from_expansion
@@ -156,7 +156,11 @@ def sparse_vectors(
 @cache
 def _of_moderate_rows(score: Function) -> Shared:
     def finish(ab: Lanes, aa: Lanes, bb: Lanes, constants: Array) -> Any:
-        return score(ab, aa, bb, constants), is_moderate(aa) & is_moderate(bb)
+        sound = is_moderate(aa) & is_moderate(bb)
+        if any_lane(ab != 0.0):
+            return score(ab, aa, bb, constants), sound
+        # Rows that share nothing score alike whatever their lengths, so no division is needed.
+        return score(splat(0.0, ab), splat(1.0, ab), splat(1.0, ab), constants), sound
 
     return Shared(product, product, finish)
 
