@@ -70,8 +70,7 @@ def run(case: Case, threads: int) -> Result:
         for turn in range(1, _ROUNDS):
             for name, work in contenders.items():
                 hopeless = name != "howfar" and best[name] > 3 * min(map(best.get, case.peers))
-                budget = 20 * _SECONDS_A_CONTENDER if turn == 1 else _SECONDS_A_CONTENDER / turn
-                if best[name] < budget and (turn == 1 or not hopeless):
+                if turn * best[name] < _SECONDS_A_CONTENDER and (turn == 1 or not hopeless):
                     best[name] = min(best[name], _timed(work, threads, best[name]))
     peer = min(case.peers, key=best.get)
     detail = ", ".join(

@@ -25,8 +25,9 @@ def load(part: str) -> tuple[np.ndarray, np.ndarray]:
     return images[16:].reshape(-1, 784), labels[8:]
 
 
-def _case(name: str, faiss_metric: int, target: float) -> Case:
+def _case(name: str, faiss_metric: int, target: float, queries: int) -> Case:
     (train, train_labels), (test, test_labels) = load("train"), load("t10k")
+    test, test_labels = test[:queries], test_labels[:queries]
 
     def with_faiss(n: int) -> np.ndarray:
         index = faiss.IndexFlat(784, faiss_metric)
@@ -46,8 +47,8 @@ def _case(name: str, faiss_metric: int, target: float) -> Case:
         return np.array_equal(found.indices[::500], expected) and close(found.scores, scores)
 
     return Case(
-        f"nearest images, {name}",
-        f"nearest {name} Fashion-MNIST",
+        f"nearest, {queries:,} images, {name}",
+        f"nearest {name} Fashion-MNIST {queries}",
         target,
         lambda n: hf.nearest(test, train, name, k=K, workers=n),
         {"FAISS": with_faiss, "scikit-learn": with_sklearn},
@@ -59,5 +60,6 @@ def cases() -> Iterator[Case]:
     if not FOLDER.exists():
         print("images: skipped; install Debian's dataset-fashion-mnist", file=sys.stderr)
         return
-    yield _case("euclidean", faiss.METRIC_L2, 5)
-    yield _case("cityblock", faiss.METRIC_L1, 2)
+    yield _case("euclidean", faiss.METRIC_L2, 5, 10_000)
+    for queries in (1000, 10_000):  # scikit-learn takes minutes for them all
+        yield _case("cityblock", faiss.METRIC_L1, 2, queries)

@@ -69,6 +69,8 @@ def _bare_product(metric: Any, a: np.ndarray, b: np.ndarray) -> Work:
 
 def _matrices(unfitted: Any, shape: tuple[int, int, int], dtype: type) -> Iterator[Case]:
     rows, columns, dimensions = shape
+    if unfitted.name == "minkowski" and shape in SQUARE:
+        rows //= 8  # the peers call pow for every number
     random = np.random.default_rng(dimensions)
     a, b = (random.random((n, dimensions), dtype) for n in (rows, columns))
     metric = unfitted.fit(random.random((3 * dimensions + 10, dimensions)))

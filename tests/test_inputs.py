@@ -72,6 +72,9 @@ def test_frames_are_aligned_by_column_name():
     assert_array_equal(hf.pairwise(frame, shuffled, "manhattan"), EXPECTED)
     assert_array_equal(hf.pairwise(frame, shuffled, lambda a, b: abs(a - b).sum()), EXPECTED)
     fitted = hf.SEuclidean().fit(frame)
+    first, second = frame.iloc[0], frame.iloc[1]
+    assert hf.distance(first, second[::-1], "manhattan") == EXPECTED[0, 1]
+    assert fitted.distance(first[::-1], second[::-1]) == fitted.distance(ROWS[0], ROWS[1])
     assert_allclose(hf.pairwise(shuffled, metric=fitted), hf.pairwise(frame, metric=fitted))
 
 
@@ -120,6 +123,7 @@ MISTAKES = {
     "at least one number": lambda: hf.pairwise([[], []]),
     "one vector of numbers": lambda: hf.distance(ROWS, ROWS),
     r"beyond 2\*\*53": lambda: hf.distance([2**60], [2**60 + 1]),
+    "close ones would seem equal": lambda: hf.pairwise([[2**60, 0.5], [2**60 + 1, 0.5]]),
     "Did you mean 'euclidean'": lambda: hf.pairwise(ROWS, metric="euclidian"),
     "no parameter 'q'. It takes p, weights": lambda: hf.metric("minkowski", q=1),
     "a name, a metric or a function": lambda: hf.pairwise(ROWS, metric=3),

@@ -57,6 +57,11 @@ def test_arrays_of_strings_bytes_and_numbers():
         assert hf.pairwise(items, metric="levenshtein", condensed=True).tolist() == [2]
 
 
+@pytest.mark.parametrize("name", ["hamming", "levenshtein", "token_set", "jaccard", "tfidf_cosine"])
+def test_an_iterator_is_read_once(name):
+    assert_array_equal(hf.pairwise(iter(["a", "b"]), metric=name), [[0, 1], [1, 0]])
+
+
 def test_tokens_are_compared_by_equality_not_by_hash():
     assert hash(-1) == hash(-2)
     assert hf.distance([-1, (1, 2), 1.0], [-2, (1, 2), 1], "levenshtein") == 1

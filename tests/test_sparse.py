@@ -150,6 +150,8 @@ def test_to_frame():
     people = pd.DataFrame({"name": list("abcdef"), "age": range(6)}, index=range(60, 0, -10))
     pairs = pickle.loads(pickle.dumps(hf.within(POINTS, max_distance=0.5)))
     assert pairs.to_frame().rows() == [(0, 1, 0), (3, 4, 0.5)]
+    far = hf.Pairs(*(part[pairs.scores > 0] for part in pairs))
+    assert far.to_frame(list("abcdef"), list("ABCDEF")).rows() == [("d", "E", 0.5)]
     assert pairs.to_frame(people).to_dict("list") == {
         "left_name": ["a", "d"],
         "left_age": [0, 3],

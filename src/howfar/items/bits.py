@@ -84,9 +84,8 @@ def as_bits(collections: Sequence[Any]) -> list[BitRows]:
                 "write [set(row) for row in rows]; for indicators, write rows != 0"
             )
         sides.append(bit_rows(np.packbits(ones, axis=1), rows.shape[1], undefined.any(axis=1)))
+    if any(map(is_bits, collections)):
+        sides = [side._replace(length=side.length + -side.length % 8) for side in sides]
     if all(len(side.words) for side in sides):
-        lengths = [side.length for side in sides]
-        if any(map(is_bits, collections)):
-            lengths = [length + -length % 8 for length in lengths]
-        require_same_length(lengths[0], lengths[-1])
+        require_same_length(sides[0].length, sides[-1].length)
     return sides

@@ -9,10 +9,14 @@ import numpy as np
 from howfar.items.frames import as_frame
 
 
+def rereadable(data: Any) -> Any:
+    return list(data) if isinstance(data, Iterator) else data
+
+
 def only_column(data: Any) -> Any:
     """A frame's single column, or anything else in a form that can be read twice."""
     if (frame := as_frame(data)) is None:
-        return list(data) if isinstance(data, Iterator) else data
+        return rereadable(data)
     if len(frame.columns) != 1:
         raise ValueError(f"this metric compares one column. Choose among {frame.columns!r:.200}")
     return frame[:, 0].to_native()

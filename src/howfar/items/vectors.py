@@ -1,5 +1,6 @@
 """Dense vectors: anything table-like becomes one C-contiguous array that kernels can read."""
 
+import sys
 from collections.abc import Iterator, Sequence, ValuesView
 from numbers import Number
 from typing import Any, NamedTuple
@@ -63,6 +64,23 @@ def as_vector(data: Any) -> np.ndarray:
     return vector
 
 
+def by_label(a: Any, b: Any, columns: Sequence[Any] | None) -> tuple[Any, Any]:
+    """Two rows of pandas frames, with their values in one order: that of `columns`, or else a's."""
+    pandas = sys.modules.get("pandas")
+
+    def ordered(row: Any, wanted: Any) -> Any:
+        if not (pandas and isinstance(row, pandas.Series) and row.index.is_unique):
+            return row
+        return (
+            row.loc[list(wanted)]
+            if len(wanted) == len(row) and set(wanted) == set(row.index)
+            else row
+        )
+
+    wanted = columns or (a.index if pandas and isinstance(a, pandas.Series) else ())
+    return ordered(a, wanted), ordered(b, wanted)
+
+
 def require_same_length(first: int, second: int) -> None:
     if first != second:
         raise ValueError(f"vectors must have the same length, but these have {first} and {second}")
@@ -84,7 +102,7 @@ def _array(data: Any) -> np.ndarray:
     elif hasattr(data, "mask") and np.ma.isMaskedArray(data):
         return np.where(data.mask, np.nan, data.data)
     try:
-        return np.asarray(data)
+        array = np.asarray(data)
     except ValueError:
         lengths = [len(row) if hasattr(row, "__len__") else 1 for row in data]
         odd = next((at for at, length in enumerate(lengths) if length != lengths[0]), None)
@@ -94,6 +112,11 @@ def _array(data: Any) -> np.ndarray:
             f"vectors must have the same length, but row 0 has {lengths[0]} "
             f"and row {odd} has {lengths[odd]}"
         ) from None
+    # Next to a float, NumPy would round a huge integer without a word.
+    listed = isinstance(data, list | tuple) and array.dtype == np.float64
+    if listed and (np.abs(array) >= _LARGEST_EXACT_INTEGER).any():
+        return np.array(data, object)
+    return array
 
 
 def _frame_numbers(frame: Any) -> tuple[np.ndarray, tuple[Any, ...] | None]:

@@ -7,6 +7,7 @@ import numpy as np
 
 from howfar.items.columns import as_list
 from howfar.items.frames import as_frame, column_order
+from howfar.items.pivot import LabelledRows
 from howfar.measures.base import Metric
 from howfar.measures.comparison import Comparison
 
@@ -64,6 +65,8 @@ def as_score(result: Any) -> float:
 
 def _listed(data: Any, columns: list[Any] | None) -> tuple[list[Any], list[Any] | None]:
     """The items, and their column names if they are a frame's rows."""
+    if isinstance(data, LabelledRows):
+        data = data.rows
     if (frame := as_frame(data)) is not None:
         order = column_order(frame.columns, columns or frame.columns)
         return list(frame.to_numpy()[:, order]), frame.columns

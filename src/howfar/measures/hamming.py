@@ -8,6 +8,7 @@ import numpy as np
 from numpy import int32
 
 from howfar.items.bits import BitRows, is_bits
+from howfar.items.columns import rereadable
 from howfar.items.frames import as_frame, column_order
 from howfar.items.packed import Sequences
 from howfar.items.sparse import is_sparse
@@ -48,6 +49,7 @@ class Hamming(SequenceMetric, name="hamming"):
         return Counting(_differences, of_the_longer, whole_numbers=True, cost=0.0)
 
     def compare(self, left: Any, right: Any | None, similarity: bool) -> Comparison:
+        left, right = rereadable(left), rereadable(right)
         given = [left] if right is None else [left, right]
         if any(is_bits(data) or is_sparse(data) for data in given):
             return _OF_VECTORS.compare(left, right, similarity)

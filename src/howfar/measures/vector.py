@@ -9,7 +9,7 @@ import numpy as np
 
 from howfar.items.bits import BitRows, as_bits, is_bits
 from howfar.items.sparse import SparseRows, as_sparse, is_sparse
-from howfar.items.vectors import Vectors, as_vector, as_vectors, require_same_length
+from howfar.items.vectors import Vectors, as_vector, as_vectors, by_label, require_same_length
 from howfar.kernels.direct import Direct
 from howfar.kernels.scorer import one_pair
 from howfar.measures.base import Metric
@@ -99,7 +99,7 @@ class VectorMetric(Metric):
     def _score(self, a: Any, b: Any, similarity: bool, direct: Direct) -> float:
         if any(is_sparse(item) or is_bits(item) for item in (a, b)):
             return super()._score(a, b, similarity, direct)
-        x, y = as_vector(a), as_vector(b)
+        x, y = map(as_vector, by_label(a, b, self._columns))
         require_same_length(len(x), len(y))
         formula, pair, _ = self._scorer(len(x), similarity)
         if x is a and y is b and formula.cost(len(x)) < _LONGEST_WITH_THE_GIL:

@@ -6,9 +6,9 @@ import numpy as np
 
 
 class _Found:
-    _shape: tuple[int, int]
-    _one_collection: bool
-    _mirrored: bool
+    # A result that a user has rebuilt from its arrays does not know what was searched.
+    _shape: tuple[int, int] | None = None
+    _one_collection = _mirrored = False
 
     def of_search(
         self, shape: tuple[int, int], one_collection: bool, mirrored: bool = False
@@ -30,7 +30,8 @@ class _Found:
 
         rows, columns, scores = self._entries()
         right = left if right is None and self._one_collection else right
-        sides = {"left": (left, rows, self._shape[0]), "right": (right, columns, self._shape[1])}
+        sizes = self._shape or (None, None)
+        sides = {"left": (left, rows, sizes[0]), "right": (right, columns, sizes[1])}
         return joined_table(sides, scores, backend)
 
     def to_sparse(self) -> Any:
@@ -41,14 +42,15 @@ class _Found:
         from scipy.sparse import csr_array
 
         rows, columns, scores = self._entries()
+        shape = self._shape or (rows.max(initial=-1) + 1, columns.max(initial=-1) + 1)
         if self._mirrored:
             rows, columns = np.concatenate([columns, rows]), np.concatenate([rows, columns])
             order = np.argsort(rows, kind="stable")
             rows, columns, scores = rows[order], columns[order], np.tile(scores, 2)[order]
-        starts = rows.searchsorted(np.arange(self._shape[0] + 1))
+        starts = rows.searchsorted(np.arange(shape[0] + 1))
         # scikit-learn takes only 32-bit indices.
-        index = np.int32 if max(len(rows), *self._shape) < 2**31 else np.int64
-        return csr_array((scores.copy(), columns.astype(index), starts.astype(index)), self._shape)
+        index = np.int32 if max(len(rows), *shape) < 2**31 else np.int64
+        return csr_array((scores.copy(), columns.astype(index), starts.astype(index)), shape)
 
 
 class _Neighbors(NamedTuple):

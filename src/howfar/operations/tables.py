@@ -11,7 +11,7 @@ from howfar.items.pivot import LabelledRows
 
 
 def joined_table(
-    sides: dict[str, tuple[Any, np.ndarray, int]], scores: np.ndarray, backend: Any
+    sides: dict[str, tuple[Any, np.ndarray, int | None]], scores: np.ndarray, backend: Any
 ) -> Any:
     """`sides` has each side's labels, its pairs' positions and how many items it had."""
     sources = {side: _source(labels, side, count) for side, (labels, _, count) in sides.items()}
@@ -28,7 +28,7 @@ def joined_table(
     return narwhals.from_dict(columns | {"score": scores}, backend=backend).to_native()
 
 
-def _source(labels: Any, side: str, count: int) -> Any:
+def _source(labels: Any, side: str, count: int | None) -> Any:
     if labels is None:
         return None
     if isinstance(labels, LabelledRows):
@@ -37,7 +37,7 @@ def _source(labels: Any, side: str, count: int) -> Any:
     if source is None:
         source = narwhals.from_native(labels, series_only=True, pass_through=True)
         source = source if isinstance(source, narwhals.Series) else as_list(labels)
-    if len(source) != count:
+    if count not in (None, len(source)):
         raise ValueError(
             f"{side} has {len(source)} labels or rows, but the search had {count} items"
         )
@@ -49,7 +49,7 @@ def _picked(column: Any, positions: np.ndarray, backend: Any) -> Any:
         return [column[at] for at in positions.tolist()]
     picked = column[positions]
     if picked.implementation is narwhals.Implementation.from_backend(backend):
-        return narwhals.maybe_reset_index(picked)
+        return narwhals.maybe_reset_index(picked).to_native()
     return [
         None if null else value
         for value, null in zip(picked.to_list(), picked.is_null().to_list(), strict=True)
