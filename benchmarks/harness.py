@@ -84,7 +84,7 @@ def run(case: Case, threads: int) -> Result:
 
 def _timed(work: Work, threads: int, expected: float) -> float:
     if threads > 1:
-        time.sleep(0.1)  # BLAS and OpenMP threads spin for a while after their work
+        time.sleep(0.25)  # BLAS and OpenMP threads spin for a while after their work
     repeats = math.ceil(_SHORTEST_TIMING / expected)
     start = time.perf_counter()
     for _ in range(repeats):
