@@ -1,13 +1,20 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint docs bench
+.PHONY: demo test test-servers lint docs bench
 
 demo: .venv/has-package
 	$(BIN)/howfar nearest examples/fruit.csv --id name -m seuclidean -k 2
 
 test: .venv/has-dev
 	$(BIN)/pytest -q -n auto
+
+# Needs micromamba, and Debian's mediawiki, php-cli and php-sqlite3.
+test-servers: .venv/has-dev .venv/opensearch
+	OPENSEARCH_PREFIX=$(CURDIR)/.venv/opensearch $(BIN)/pytest -q -m servers
+
+.venv/opensearch: | $(BIN)/pip
+	micromamba create -q -y -p $(CURDIR)/$@ -c conda-forge opensearch
 
 lint: .venv/has-dev
 	$(BIN)/ruff check .

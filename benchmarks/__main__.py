@@ -7,7 +7,7 @@ from importlib import import_module
 
 from benchmarks import harness
 
-SUITES = ("vectors", "strings", "sets", "images", "process")
+SUITES = ("vectors", "strings", "sets", "information", "images", "process")
 
 
 def main() -> None:

@@ -10,8 +10,8 @@ DATA = Path(os.environ.get("HOWFAR_DATA", "data"))
 WORD_LIST = Path("/usr/share/dict/american-english-insane")
 
 
-def column(path: Path, name: str, **dialect: object) -> list[str]:
-    with path.open(encoding="utf-8", newline="") as file:
+def column(path: Path, name: str, encoding: str = "utf-8", **dialect: object) -> list[str]:
+    with path.open(encoding=encoding, newline="") as file:
         return [row[name] for row in csv.DictReader(file, **dialect)]
 
 

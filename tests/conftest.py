@@ -6,7 +6,16 @@ from math import inf
 import pytest
 
 from howfar.measures import comparison
-from howfar.measures.shapes import bits, expansion, formula, plan, sequences, sparse, whitened
+from howfar.measures.shapes import (
+    bits,
+    expansion,
+    formula,
+    plan,
+    sequences,
+    sizes,
+    sparse,
+    whitened,
+)
 from howfar.operations import matrix, sieve
 from howfar.runtime import threads
 
@@ -15,8 +24,8 @@ from howfar.runtime import threads
 def small_tiles(monkeypatch):
     """Sends small inputs down the paths of large ones: many tiles, threads and batches."""
     for module, name, value in [
-        (formula.Formula, "tile_cost", lambda *sizes: 0),
-        (whitened.Whitened, "tile_cost", lambda *sizes: 0),
+        (formula.Formula, "tile_cost", lambda *_: 0),
+        (whitened.Whitened, "tile_cost", lambda *_: 0),
         (expansion, "_SMALLEST_JOB", 0),
         (expansion, "_FEWEST_ITEMS", 0),
         (comparison, "TILE_AREA", 1200),
@@ -29,6 +38,7 @@ def small_tiles(monkeypatch):
         (sparse, "_SET_UP", -inf),
         (sparse, "TILE_AREA", 1200),
         (sparse, "_SUMS_BYTES", 8 * 37),
+        (sizes, "_BLOCK_BYTES", 40_000),
         (matrix, "_TRIVIAL", 0),
         (sieve, "_BATCH", 50),
         (threads, "_WORTH_A_THREAD", 1),

@@ -10,6 +10,10 @@ import pytest
 import howfar as hf
 
 WEIGHTS = "one for each column"
+WORDS = ["red", "green", "apple", "big", "pear", "tree", "york", "new", "rare"]
+_chance = random.Random(0)
+DOCUMENTS = [" ".join(_chance.choices(WORDS, range(9, 0, -1), k=n % 7)) for n in range(300)]
+CORPUS = hf.Corpus(DOCUMENTS)
 VARIANTS = {
     "minkowski": [
         {"p": 3},
@@ -22,6 +26,8 @@ VARIANTS = {
     "jaro_winkler": [{}, {"prefix_weight": 0.25, "boost_threshold": 0}],
     "tversky": [{"alpha": 0.3, "beta": 0.3}, {"alpha": 0.9, "beta": 0}],
     "adjusted_cosine": [{}, {"shrinkage": 2.5}],
+    "ncd": [{}, {"symmetric": False}, {"compressor": "zstd"}],
+    "ngd": [{"source": CORPUS}],
     "kernel": [
         {"kernel": "rbf"},
         {"kernel": "laplacian", "gamma": 0.1},
@@ -53,6 +59,8 @@ class Specimen:
             return awkward_vectors(count, chance)
         if self.compares == "ratings":
             return chance.choice([0, 1, 2.5, 5, np.nan, np.nan, np.nan], (count, 13))
+        if self.compares == "terms":
+            return [" ".join(chance.choice(WORDS, n % 4)) or None for n in range(1, count + 1)]
         return awkward_strings(count, random.Random(seed), one_length=self.name == "hamming")
 
     def undefined_item(self):

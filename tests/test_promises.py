@@ -121,10 +121,10 @@ def test_empty_collections_give_empty_results(specimen):
 def test_metrics_are_frozen_values_that_survive_pickling(specimen):
     items = specimen.items(30)
     metric = specimen.metric_for(items)
-    expected = metric(items[0], items[3])
+    expected = metric(items[0], items[4])
     restored = pickle.loads(pickle.dumps(metric))
     assert (restored, hash(restored), repr(restored)) == (metric, hash(metric), repr(metric))
-    assert restored.distance(items[0], items[3]) == expected
+    assert restored.distance(items[0], items[4]) == expected
     assert getattr(hf, type(metric).__name__) is type(metric)
     for name in metric.parameters():
         with pytest.raises(AttributeError):

@@ -1,3 +1,9 @@
+from .counts.corpus import Corpus as Corpus
+from .counts.mediawiki import MediaWiki as MediaWiki
+from .counts.mediawiki import Wikipedia as Wikipedia
+from .counts.opensearch import Elasticsearch as Elasticsearch
+from .counts.opensearch import OpenSearch as OpenSearch
+from .counts.source import CountError as CountError
 from .items.bits import Bits as Bits
 from .items.pivot import LabelledRows as LabelledRows
 from .items.pivot import pivot as pivot
@@ -24,6 +30,9 @@ from .measures.hamming import Hamming as Hamming
 from .measures.jaro import Jaro as Jaro
 from .measures.jaro import JaroWinkler as JaroWinkler
 from .measures.kernel import KernelDistance as KernelDistance
+from .measures.ncd import NCD as NCD
+from .measures.ngd import NGD as NGD
+from .measures.ngd import ngd_from_counts as ngd_from_counts
 from .measures.norms import Canberra as Canberra
 from .measures.norms import Chebyshev as Chebyshev
 from .measures.norms import Euclidean as Euclidean

@@ -1,6 +1,6 @@
 """Each metric from its textbook definition, slowly, and sharing no code with howfar."""
 
-from tests.oracle import sequences, sets, vectors
+from tests.oracle import information, sequences, sets, vectors
 
 
 def scores(metric, a, b, fitted_on=None):
@@ -11,5 +11,7 @@ def scores(metric, a, b, fitted_on=None):
         "sets": sets.scores,
         "texts": lambda metric, a, b: sets.tfidf_scores(fitted_on, a, b),
         "ratings": vectors.rating_scores,
+        "files": information.compression_scores,
+        "terms": information.hit_scores,
     }[metric.compares]
     return tuple(map(float, true_scores(metric, a, b)))

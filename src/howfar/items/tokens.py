@@ -199,8 +199,3 @@ class Words(Tokens):
 
 
 PLAIN = Chars()
-
-
-def require_tokens(tokens: object) -> None:
-    if not isinstance(tokens, Tokens):
-        raise TypeError(f"tokens must be Chars(), NGrams(n) or Words(), not {tokens!r}")

@@ -42,6 +42,12 @@ def log(x: Lanes) -> Lanes:
     return where(x > 0.0, result, where(x == 0.0, -inf, nan))
 
 
+def log1p(x: Lanes) -> Lanes:
+    """`log(1 + x)`, accurate near 0 too: the quotient undoes the rounding of the sum."""
+    total = 1.0 + x
+    return where((total == 1.0) | (x == inf), x, log(total) * (x / (total - 1.0)))
+
+
 def exp(x: Lanes) -> Lanes:
     limit = by_precision(x, 150.0, 1400.0)
     exponent, rest = _reduce(clip(x, -limit, limit))

@@ -44,3 +44,15 @@ def all_pairs(pair: Function, length: int) -> Kernel:
                 put(out, at + i * out.shape[1] + j, pair(left[i], right[j], weights, constants))
 
     return Kernel(score_all)
+
+
+@cache
+def from_counts(score: Function) -> Kernel:
+    """Applies a formula of counts to rows of `ab`, `aa`, `bb` and then its constants."""
+
+    def score_counts(rows: Array, out: Array) -> None:
+        for n in range(out.size):
+            row = rows[n]
+            put(out, n, score(get(row, 0), get(row, 1), get(row, 2), row[3:]))
+
+    return Kernel(score_counts)

@@ -144,6 +144,16 @@ def trailing_zeros(bits: Any) -> Any:
 
 
 @primitive
+def bit_length(number: int) -> Any:
+    """The same as `int.bit_length`, for a number that is not negative."""
+
+
+@primitive
+def paired_products(x: Lanes, y: Lanes) -> Lanes:
+    """In each int32 lane, the dot product of the two int16 that x and y hold there."""
+
+
+@primitive
 def fma(x: Lanes, y: Lanes, z: Lanes) -> Lanes:
     """`x * y + z`, rounded once where the processor can. Nothing else is ever fused."""
 

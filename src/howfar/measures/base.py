@@ -9,6 +9,7 @@ from typing import Any, ClassVar, Self, dataclass_transform
 
 import numpy as np
 
+from howfar.items.columns import rereadable
 from howfar.kernels.direct import Direct
 from howfar.measures.comparison import Comparison
 
@@ -75,9 +76,14 @@ class Metric(ABC):
     def __call__(self, a: Any, b: Any, /) -> float:
         return self.distance(a, b)
 
-    @abstractmethod
     def compare(self, left: Any, right: Any | None, similarity: bool) -> Comparison:
         """Pack two collections, or one against itself. If need be, fit on the second."""
+        given = [left] if right is None else [left, right]
+        return self._compare(list(map(rereadable, given)), similarity)
+
+    @abstractmethod
+    def _compare(self, given: list[Any], similarity: bool) -> Comparison:
+        """`compare`, for a list of the one or two collections."""
 
     def _score(self, a: Any, b: Any, similarity: bool, direct: Direct) -> float:
         """One pair, the general way. A metric may aim `direct` at pairs like it, for next time."""

@@ -24,6 +24,8 @@ _FAMILIES = (
     "sets",
     "tfidf",
     "ratings",
+    "ncd",
+    "ngd",
 )
 
 

@@ -29,13 +29,13 @@ class Function(Metric):
     def symmetric(self) -> bool:
         return self.is_symmetric
 
-    def compare(self, left: Any, right: Any | None, similarity: bool) -> Comparison:
+    def _compare(self, given: list[Any], similarity: bool) -> Comparison:
         def score(a: Any, b: Any) -> float:
             distance = as_score(self.function(a, b))
             return 1 / (1 + distance) if similarity else distance
 
-        left_items, columns = _listed(left, None)
-        return Calls(score, left_items, left_items if right is None else _listed(right, columns)[0])
+        left_items, columns = _listed(given[0], None)
+        return Calls(score, left_items, _listed(given[1], columns)[0] if given[1:] else left_items)
 
 
 class Calls(Comparison):

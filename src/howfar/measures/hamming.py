@@ -8,7 +8,6 @@ import numpy as np
 from numpy import int32
 
 from howfar.items.bits import BitRows, is_bits
-from howfar.items.columns import rereadable
 from howfar.items.frames import as_frame, column_order
 from howfar.items.packed import Sequences
 from howfar.items.sparse import is_sparse
@@ -48,16 +47,14 @@ class Hamming(SequenceMetric, name="hamming"):
     def counting(self) -> Counting:
         return Counting(_differences, of_the_longer, whole_numbers=True, cost=0.0)
 
-    def compare(self, left: Any, right: Any | None, similarity: bool) -> Comparison:
-        left, right = rereadable(left), rereadable(right)
-        given = [left] if right is None else [left, right]
+    def _compare(self, given: list[Any], similarity: bool) -> Comparison:
         if any(is_bits(data) or is_sparse(data) for data in given):
-            return _OF_VECTORS.compare(left, right, similarity)
+            return _OF_VECTORS._compare(given, similarity)
         if not any(map(_starts_with_text, given)):
             if all(isinstance(data, np.ndarray) and data.dtype.kind == "f" for data in given):
-                return _OF_VECTORS.compare(left, right, similarity)
+                return _OF_VECTORS._compare(given, similarity)
             with suppress(TypeError, ValueError):  # tokens, or numbers that only equality suits
-                return _OF_VECTORS.compare(left, right, similarity)
+                return _OF_VECTORS._compare(given, similarity)
         sides = self.pack(_rows_of_frames(given))
         return _OfSequences(sides[0], sides[-1], self._counting, similarity)
 

@@ -60,10 +60,8 @@ class AdjustedCosine(Metric, name="adjusted_cosine"):
         fitted._set(_raters=rows.names)
         return fitted
 
-    def compare(self, left: Any, right: Any | None, similarity: bool) -> Comparison:
-        sides = as_sparse(
-            [left] if right is None else [left, right], self._raters, zeros_count=True
-        )
+    def _compare(self, given: list[Any], similarity: bool) -> Comparison:
+        sides = as_sparse(given, self._raters, zeros_count=True)
         means = _column_means(sides[-1]) if self.means is None else self._means_for(sides)
         sides = [_deviations(side, means) for side in sides]
         shared = exactly(_score(similarity), _four_sums, totals=4)

@@ -1,7 +1,6 @@
 """The base of metrics on sequences, which supply only a formula."""
 
 from abc import abstractmethod
-from dataclasses import KW_ONLY
 from functools import cached_property
 from typing import Any
 
@@ -9,22 +8,16 @@ import numpy as np
 
 from howfar.items.packed import Sequences
 from howfar.items.sequences import as_sequences
-from howfar.items.tokens import PLAIN, Tokens, require_tokens
+from howfar.items.tokens import PLAIN
 from howfar.kernels.direct import Direct
-from howfar.measures.base import Metric
 from howfar.measures.comparison import Comparison
 from howfar.measures.shapes.counting import Counting
 from howfar.measures.shapes.sequences import SequenceComparison
+from howfar.measures.tokenized import TokenMetric
 
 
-class SequenceMetric(Metric):
+class SequenceMetric(TokenMetric):
     compares = "sequences"
-
-    _: KW_ONLY
-    tokens: Tokens = PLAIN
-
-    def __post_init__(self) -> None:
-        require_tokens(self.tokens)
 
     @abstractmethod
     def counting(self) -> Counting:
@@ -41,8 +34,8 @@ class SequenceMetric(Metric):
     def pack(self, collections: list[Any]) -> list[Sequences]:
         return as_sequences(collections, self.tokens)
 
-    def compare(self, left: Any, right: Any | None, similarity: bool) -> Comparison:
-        sides = self.pack([left] if right is None else [left, right])
+    def _compare(self, given: list[Any], similarity: bool) -> Comparison:
+        sides = self.pack(given)
         return SequenceComparison(sides[0], sides[-1], self._counting, similarity)
 
     def _score(self, a: Any, b: Any, similarity: bool, direct: Direct) -> float:

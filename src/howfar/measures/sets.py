@@ -1,7 +1,6 @@
 """Similarities of sets, from the sizes of the two and of their intersection."""
 
 from abc import abstractmethod
-from dataclasses import KW_ONLY
 from math import inf
 from typing import Any
 
@@ -9,40 +8,29 @@ import numpy as np
 
 from howfar.items.bits import BitRows, bit_rows
 from howfar.items.sets import Members, as_sets
-from howfar.items.tokens import PLAIN, Tokens, require_tokens
 from howfar.kernels.simd import Array, Lanes, where
 from howfar.kernels.sparse import by_intersection
 from howfar.measures import angles, parameters
-from howfar.measures.base import Metric
 from howfar.measures.comparison import Comparison
 from howfar.measures.shapes import overlap
 from howfar.measures.shapes.bits import BitsComparison
 from howfar.measures.shapes.sparse import SparseComparison, SparseFormula, exactly
+from howfar.measures.tokenized import TokenMetric
 
 _MOST_BITS = 4096
 
 
-class SetMetric(Metric):
+class SetMetric(TokenMetric):
     compares = "sets"
-
-    _: KW_ONLY
-    tokens: Tokens = PLAIN
-
-    def __post_init__(self) -> None:
-        require_tokens(self.tokens)
-
-    @property
-    def bounded(self) -> bool:
-        return True
 
     @abstractmethod
     def formula(self) -> overlap.Overlap:
         """The metric's definition: a·b is the size of the intersection, and a·a that of a."""
 
-    def compare(self, left: Any, right: Any | None, similarity: bool) -> Comparison:
+    def _compare(self, given: list[Any], similarity: bool) -> Comparison:
         formula = self.formula()
         score = formula.on_counts(similarity)
-        sides: Any = as_sets([left] if right is None else [left, right], self.tokens)
+        sides: Any = as_sets(given, self.tokens)
         if isinstance(sides[0], Members) and _meet_often(sides[0], sides[-1]):
             sides = [_as_bits(side) for side in sides]
         first, second = sides[0], sides[-1]

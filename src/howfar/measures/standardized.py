@@ -100,7 +100,7 @@ class Mahalanobis(VectorMetric, name="mahalanobis"):
 
     def distance_to_mean(self, rows: Any) -> np.ndarray:
         """Each row's distance to the mean: its outlier score. Unfitted, it fits on the rows."""
-        vectors, _ = self._pack(rows, None)
+        vectors, _ = self._pack([rows])
         if not len(vectors.rows):
             return np.empty(0)
         fitted = self.fit_rows(vectors.rows) if self.needs_fit else self

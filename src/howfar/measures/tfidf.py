@@ -7,17 +7,17 @@ import numpy as np
 
 from howfar.items.sequences import as_tokens
 from howfar.items.sparse import SparseRows, token_counts
-from howfar.items.tokens import Tokens, WordGrams, require_tokens
+from howfar.items.tokens import Tokens, WordGrams
 from howfar.items.vocabulary import Vocabulary
 from howfar.kernels.sparse import by_intersection
 from howfar.measures.angles import cosine
-from howfar.measures.base import Metric
 from howfar.measures.comparison import Comparison
 from howfar.measures.shapes.overlap import Overlap
 from howfar.measures.shapes.sparse import SparseComparison, SparseFormula, exactly
+from howfar.measures.tokenized import TokenMetric
 
 
-class TfidfCosine(Metric, name="tfidf_cosine"):
+class TfidfCosine(TokenMetric, name="tfidf_cosine"):
     """s = the cosine of the weights count·(ln((1+n)/(1+df)) + 1)
 
     `fit(texts)` counts n texts, of which df have a token; df is 0 for one that it never saw. By
@@ -30,13 +30,6 @@ class TfidfCosine(Metric, name="tfidf_cosine"):
     tokens: Tokens = WordGrams(clean=True)
     _texts: int | None = field(default=None, init=False)
     _frequencies: dict[Any, int] = field(default_factory=dict, init=False)
-
-    def __post_init__(self) -> None:
-        require_tokens(self.tokens)
-
-    @property
-    def bounded(self) -> bool:
-        return True
 
     @property
     def needs_fit(self) -> bool:
@@ -53,10 +46,8 @@ class TfidfCosine(Metric, name="tfidf_cosine"):
         )
         return fitted
 
-    def compare(self, left: Any, right: Any | None, similarity: bool) -> Comparison:
-        vocabulary = as_tokens(
-            [left] if right is None else [left, right], self.tokens, unordered=True
-        )
+    def _compare(self, given: list[Any], similarity: bool) -> Comparison:
+        vocabulary = as_tokens(given, self.tokens, unordered=True)
         order, sides = _counted(vocabulary)
         if self._texts is None:
             texts, frequencies = (

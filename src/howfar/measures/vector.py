@@ -52,14 +52,13 @@ class VectorMetric(Metric):
             fitted._set(_columns=columns)
         return fitted
 
-    def compare(self, left: Any, right: Any | None, similarity: bool) -> Comparison:
-        if type(left) is not np.ndarray or type(right) is not np.ndarray:
-            given = [left] if right is None else [left, right]
+    def _compare(self, given: list[Any], similarity: bool) -> Comparison:
+        if type(given[0]) is not np.ndarray or type(given[-1]) is not np.ndarray:
             if any(map(is_bits, given)):
                 return self._compare_bits(as_bits(given), similarity)
             if any(map(is_sparse, given)):
                 return self._compare_sparse(as_sparse(given, self._columns), similarity)
-        first, second = self._pack(left, right)
+        first, second = self._pack(given)
         comparison: Comparison
         if len(first.rows) and len(second.rows):
             dimensions = first.rows.shape[1]
@@ -71,11 +70,11 @@ class VectorMetric(Metric):
         comparison.single = first.single and second.single
         return comparison
 
-    def _pack(self, left: Any, right: Any | None) -> tuple[Vectors, Vectors]:
-        first = as_vectors(left).ordered_like(self._columns)
-        if right is None:
+    def _pack(self, given: list[Any]) -> tuple[Vectors, Vectors]:
+        first = as_vectors(given[0]).ordered_like(self._columns)
+        if len(given) == 1:
             return first, first
-        return first, as_vectors(right).ordered_like(self._columns or first.columns)
+        return first, as_vectors(given[1]).ordered_like(self._columns or first.columns)
 
     def _compare_rows(self, left: np.ndarray, right: np.ndarray, similarity: bool) -> Comparison:
         return DenseComparison(left, right, self._scorer(left.shape[1], similarity))

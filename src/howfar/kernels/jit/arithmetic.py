@@ -115,6 +115,20 @@ def _trailing_zeros(code: Code, bits: Value) -> Any:
     return code.intrinsic("cttz", code.index(bits), ir.IntType(1)(0))
 
 
+@lowers(simd.bit_length, lambda number: types.int64)
+def _bit_length(code: Code, number: Value) -> Any:
+    return code.builder.sub(INT64(64), code.intrinsic("ctlz", code.index(number), ir.IntType(1)(0)))
+
+
+@lowers(simd.paired_products, lambda x, y: x)
+def _paired_products(code: Code, x: Value, y: Value) -> Any:
+    # LLVM knows this pattern as one instruction of most processors.
+    builder, count = code.builder, 2 * x.type.count
+    halves = (builder.bitcast(side.ir, ir.VectorType(ir.IntType(16), count)) for side in (x, y))
+    products = builder.mul(*(builder.sext(side, ir.VectorType(INT32, count)) for side in halves))
+    return builder.add(*(code.shuffle(products, products, range(n, count, 2)) for n in (0, 1)))
+
+
 @lowers(simd.fma, lambda x, y, z: common(x, y, z))
 def _fma(code: Code, *operands: Value) -> Any:
     result = common(*(operand.type for operand in operands))

@@ -34,8 +34,8 @@ if hasattr(os, "register_at_fork"):
 class Kernel:
     """A function of C-contiguous arrays, ints and floats that runs compiled, without the GIL.
 
-    It may call other plain functions, and cannot allocate or raise. Any other argument reaches it
-    as an address, for the functions of `kernels.foreign`.
+    Named tuples of those will do too. It may call other plain functions, and cannot allocate or
+    raise. Any other argument reaches it as an address, for the functions of `kernels.foreign`.
     """
 
     def __init__(self, function: Function, keep_gil: bool = False) -> None:
@@ -44,13 +44,26 @@ class Kernel:
         self._versions: dict[tuple[Any, ...], Function] = {}
 
     def __call__(self, *arguments: Any) -> Any:
-        kinds = tuple([(a.dtype, a.ndim) if type(a) is ndarray else type(a) for a in arguments])
+        kinds = _kinds(arguments)
         return (self._versions.get(kinds) or self._load(kinds))(*arguments)
 
     def _load(self, kinds: tuple[Any, ...]) -> Function:
         address = entry_address(self._function, kinds, self._entry)
         self._versions[kinds] = builtin(self._function.__name__, address)
         return self._versions[kinds]
+
+
+def _kinds(arguments: tuple[Any, ...]) -> tuple[Any, ...]:
+    return tuple(
+        [
+            (a.dtype, a.ndim)
+            if type(a) is ndarray
+            else (type(a), _kinds(a))
+            if isinstance(a, tuple)
+            else type(a)
+            for a in arguments
+        ]
+    )
 
 
 def entry_address(function: Function, kinds: tuple[Any, ...], entry: str) -> int:

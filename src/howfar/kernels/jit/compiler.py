@@ -122,6 +122,8 @@ def _no_reference_counts() -> ir.Module:
 
 
 def _numba_type(kind: Any) -> Any:
+    if isinstance(kind, tuple) and isinstance(kind[1], tuple):
+        return numba.types.BaseTuple.from_types(list(map(_numba_type, kind[1])), kind[0])
     if isinstance(kind, tuple):
         dtype, dimensions = kind
         return numba.types.Array(numba.from_dtype(dtype), dimensions, "C")

@@ -33,29 +33,42 @@ def _unpacking_entry(compiled: Any, name: str, keep_gil: bool) -> ir.Module:
     signature = compiled.signature
     code = _start(compiled, name, _POINTER, [_POINTER, _POINTER.as_pointer(), INT64])
     builder = code.builder
-    held: list[Any] = []
+    # Each exit releases one buffer and goes on to the exit before it.
+    outcome, exits = cgutils.alloca_once(builder, _POINTER), [builder.append_basic_block()]
+    with builder.goto_block(exits[0]):
+        builder.ret(builder.load(outcome))
 
     def leave(result: Any) -> None:
-        for buffer in held:
-            code.call("PyBuffer_Release", _VOID, buffer)
-        builder.ret(result)
+        builder.store(result, outcome)
+        builder.branch(exits[-1])
 
-    arguments = []
-    for position, wanted in enumerate(signature.args):
-        given = builder.load(builder.gep(builder.function.args[1], [INT64(position)]))
+    def unpacked(given: Any, wanted: Any) -> Any:
+        if isinstance(wanted, types.BaseTuple):
+            members = [
+                unpacked(code.call("PyTuple_GetItem", _POINTER, given, INT64(position)), member)
+                for position, member in enumerate(wanted)
+            ]
+            return code.context.make_tuple(builder, wanted, members)
         if isinstance(wanted, types.Array):
             buffer = cgutils.alloca_once(builder, _BUFFER)
             status = code.call("PyObject_GetBuffer", INT32, given, buffer, INT32(_C_CONTIGUOUS))
             with builder.if_then(cgutils.is_true(builder, status), likely=False):
                 leave(_NULL)
-            held.append(buffer)
-            arguments.append(_array(code, buffer, wanted))
-        elif isinstance(wanted, types.Float):
-            arguments.append(code.call("PyFloat_AsDouble", _DOUBLE, given))
-        elif wanted == types.uint64:
-            arguments.append(builder.ptrtoint(given, INT64))
-        else:
-            arguments.append(code.call("PyLong_AsLongLong", INT64, given))
+            exits.append(builder.append_basic_block())
+            with builder.goto_block(exits[-1]):
+                code.call("PyBuffer_Release", _VOID, buffer)
+                builder.branch(exits[-2])
+            return _array(code, buffer, wanted)
+        if isinstance(wanted, types.Float):
+            return code.call("PyFloat_AsDouble", _DOUBLE, given)
+        if wanted == types.uint64:
+            return builder.ptrtoint(given, INT64)
+        return code.call("PyLong_AsLongLong", INT64, given)
+
+    arguments = [
+        unpacked(builder.load(builder.gep(builder.function.args[1], [INT64(position)])), wanted)
+        for position, wanted in enumerate(signature.args)
+    ]
     with builder.if_then(
         cgutils.is_not_null(builder, code.call("PyErr_Occurred", _POINTER)), likely=False
     ):

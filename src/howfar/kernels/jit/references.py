@@ -27,6 +27,8 @@ def describe(value: object) -> str:
         return describe((value.co_code, value.co_argcount, value.co_names, value.co_consts))
     if isinstance(value, tuple):
         return f"({','.join(map(describe, value))})"
+    if isinstance(value, type) and issubclass(value, tuple):
+        return describe((value.__name__, getattr(value, "_fields", ())))
     return getattr(value, "__name__", None) or repr(value)
 
 

@@ -12,7 +12,7 @@ from howfar.runtime.threads import Run
 _PANEL_BYTES = 2**18
 _SET_UP = 60_000  # nanoseconds
 _LISTED_BITS = 2**21
-# Whole numbers stay exact in float32 up to here, even after a formula's constants multiply them.
+# Up to here float32 holds counts exactly, and a ratio made of them is within the tiles' slack.
 _MOST_IN_FLOAT32 = 2**16
 
 

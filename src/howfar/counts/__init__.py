@@ -1,0 +1,1 @@
+"""Sources of hit counts for NGD."""

@@ -1,0 +1,204 @@
+"""Documents indexed by SQLite's FTS5, in memory or in one file."""
+
+import os
+import sqlite3
+import threading
+import weakref
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import closing, contextmanager, nullcontext
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+
+from howfar.counts.words import TOKENIZER, phrase, spelled
+from howfar.items.columns import as_list, only_column
+from howfar.items.missing import is_missing
+from howfar.kernels.sequences.packing import read_numbers
+from howfar.runtime.files import replacing
+from howfar.runtime.threads import check_for_stop
+
+FORMAT = 1
+_APPLICATION = int.from_bytes(b"hfar")
+_SCHEMA = f"""
+    PRAGMA application_id = {_APPLICATION};
+    PRAGMA user_version = {FORMAT};
+    CREATE VIRTUAL TABLE documents
+        USING fts5(body, content='', columnsize=0, tokenize="{TOKENIZER}");
+    CREATE TABLE size AS SELECT 0 AS documents;
+"""
+_WAIT_FOR_A_WRITER = 30  # seconds
+
+
+class Corpus:
+    """Counts the documents that hold terms, as whole phrases and in any letter case.
+
+    With a `path` it is built in that file, which replaces an earlier corpus only once it is
+    complete. The file keeps the index, not the documents. Missing documents are left out.
+    """
+
+    path: Path | None
+
+    def __init__(
+        self, documents: Iterable[str | None], path: str | os.PathLike[str] | None = None
+    ) -> None:
+        self._attach(path)
+        if self.path is None:
+            _build(self._memory, documents)
+            return
+        if self.path.exists() and self.path.stat().st_size and not _is_corpus(self.path):
+            raise FileExistsError(
+                f"{path} is not a corpus, so it is not replaced. Choose another name"
+            )
+        with (
+            replacing(self.path) as draft,
+            self._explaining(),
+            closing(sqlite3.connect(draft)) as database,
+        ):
+            _build(database, documents)
+
+    @classmethod
+    def open(cls, path: str | os.PathLike[str]) -> Self:
+        """The corpus that was built in this file."""
+        corpus = cls.__new__(cls)
+        corpus._attach(path)
+        len(corpus)
+        return corpus
+
+    def add(self, documents: Iterable[str | None]) -> None:
+        """Add all of the documents or, if anything goes wrong, none."""
+        with self._transaction("BEGIN IMMEDIATE") as database:
+            _insert(database, documents)
+
+    def __len__(self) -> int:
+        with self._transaction() as database:
+            return _size(database)
+
+    def count(self, *terms: str) -> int:
+        """How many documents hold all of the terms."""
+        phrases = list(filter(None, map(phrase, terms)))
+        if len(phrases) < len(terms):
+            return 0
+        with self._transaction() as database:
+            return _ask(database, "count(*)", " AND ".join(phrases)) if terms else _size(database)
+
+    def postings(self, terms: Sequence[str]) -> tuple[list[np.ndarray], int]:
+        """The numbers of each term's documents, ascending, and how many documents there are."""
+        queries = list(map(phrase, terms))
+        with self._transaction() as database:
+            found = {query: _documents(database, query) for query in set(queries)}
+            return [found[query] for query in queries], _size(database)
+
+    def _attach(self, path: str | os.PathLike[str] | None) -> None:
+        self.path = None if path is None else Path(path).resolve()
+        self._identity: object = self.path or os.urandom(16)
+        if self.path is None:
+            self._memory = sqlite3.connect(":memory:", check_same_thread=False)
+            self._lock = threading.RLock()
+            weakref.finalize(self, self._memory.close)
+
+    @contextmanager
+    def _transaction(self, begin: str = "BEGIN") -> Iterator[sqlite3.Connection]:
+        """A file gets a connection for each use, which is safe across threads and forks."""
+        with (
+            self._explaining(),
+            self._connection() as database,
+            nullcontext() if self.path else self._lock,
+            database,
+        ):
+            database.execute(begin)
+            version = database.execute("PRAGMA user_version").fetchone()[0]
+            if version != FORMAT:
+                raise ValueError(
+                    f"{self.path} has corpus format {version}, and this howfar reads {FORMAT}. "
+                    "Upgrade howfar"
+                )
+            yield database
+
+    def _connection(self) -> Any:
+        if self.path is None:
+            return nullcontext(self._memory)
+        if not _is_corpus(self.path):
+            raise ValueError(f"{self.path} is not a corpus. Build one with Corpus(documents, path)")
+        return closing(sqlite3.connect(self.path, _WAIT_FOR_A_WRITER))
+
+    @contextmanager
+    def _explaining(self) -> Iterator[None]:
+        try:
+            yield
+        except sqlite3.DatabaseError as error:
+            raise OSError(f"cannot use the corpus {self.path or 'in memory'}: {error}") from error
+
+    def __getstate__(self) -> tuple[Any, ...]:
+        if self.path:
+            return self.path, self._identity, None
+        with self._lock:
+            return None, self._identity, self._memory.serialize()
+
+    def __setstate__(self, state: tuple[Any, ...]) -> None:
+        self._attach(state[0])
+        self._identity = state[1]
+        if state[2]:
+            self._memory.deserialize(state[2])
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Corpus) and self._identity == other._identity
+
+    def __hash__(self) -> int:
+        return hash(self._identity)
+
+    def __repr__(self) -> str:
+        return (
+            f"Corpus.open({str(self.path)!r})"
+            if self.path
+            else f"<Corpus of {len(self):,} documents>"
+        )
+
+
+def _is_corpus(path: Path) -> bool:
+    path.stat()  # says so if there is no such file
+    with closing(sqlite3.connect(f"{path.as_uri()}?immutable=1", uri=True)) as database:
+        try:
+            return database.execute("PRAGMA application_id").fetchone()[0] == _APPLICATION
+        except sqlite3.DatabaseError as error:
+            return error.sqlite_errorname == "SQLITE_CORRUPT"
+
+
+def _build(database: sqlite3.Connection, documents: Iterable[str | None]) -> None:
+    database.executescript(_SCHEMA)
+    with database:
+        _insert(database, documents)
+        database.execute("INSERT INTO documents(documents) VALUES ('optimize')")
+
+
+def _insert(database: sqlite3.Connection, documents: Any) -> None:
+    stream = documents if isinstance(documents, Iterator) else as_list(only_column(documents))
+    texts = (_text(document) for document in stream if not is_missing(document))
+    added = database.executemany(
+        "INSERT INTO documents(rowid, body) VALUES (?, ?)", enumerate(texts, _size(database))
+    ).rowcount
+    database.execute("UPDATE size SET documents = documents + ?", [added])
+
+
+def _text(document: Any) -> str:
+    if not isinstance(document, str):
+        raise TypeError(f"documents must be strings, not values like {document!r:.40}")
+    return spelled(document)
+
+
+def _size(database: sqlite3.Connection) -> int:
+    return database.execute("SELECT documents FROM size").fetchone()[0]
+
+
+def _documents(database: sqlite3.Connection, query: str | None) -> np.ndarray:
+    """One text of all the numbers is far quicker to fetch than a row for each."""
+    check_for_stop()
+    listed = query and _ask(database, "CAST(group_concat(rowid) AS BLOB)", query)
+    numbers = np.empty(len(listed or "") // 2 + 1, np.int32)
+    count = read_numbers(np.frombuffer(listed or b"", np.uint8), numbers)
+    return np.sort(numbers[:count], kind="stable")
+
+
+def _ask(database: sqlite3.Connection, what: str, query: str) -> Any:
+    sql = f"SELECT {what} FROM documents WHERE documents MATCH ?"
+    return database.execute(sql, [query]).fetchone()[0]

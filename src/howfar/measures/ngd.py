@@ -1,0 +1,139 @@
+"""The normalized Google distance."""
+
+from collections.abc import Callable
+from functools import cache, cached_property
+from math import inf, nan
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from howfar.counts.corpus import Corpus
+from howfar.counts.source import FromFunction, Source
+from howfar.items.columns import as_list, only_column
+from howfar.items.missing import is_missing
+from howfar.items.packed import starts_of
+from howfar.items.sparse import SparseRows
+from howfar.kernels.elementary import log1p
+from howfar.kernels.scorer import from_counts
+from howfar.kernels.simd import Array, Function, Lanes, where
+from howfar.kernels.sparse import by_intersection
+from howfar.measures import parameters
+from howfar.measures.base import Metric
+from howfar.measures.comparison import Comparison
+from howfar.measures.function import Calls
+from howfar.measures.shapes.sparse import SparseComparison, SparseFormula, exactly
+
+
+class NGD(Metric, name="ngd"):
+    """d = (log max(fa, fb) − log fab) / (log N − log min(fa, fb)), for counts of documents f
+
+    `source` is a `Corpus`, a search service, or a function that counts the documents with all of a
+    tuple of terms. N is `total`, or else the source's size. Terms that are never together give
+    infinity, and a term that is nowhere gives NaN.
+    """
+
+    compares = "terms"
+
+    source: Corpus | Source | Callable[[tuple[str, ...]], float] | None = None
+    total: float | None = None
+
+    def __post_init__(self) -> None:
+        if self.total is not None:
+            parameters.number("total", self.total, "above 0", lambda total: 0 < total < inf)
+        if callable(self.source):
+            if self.total is None:
+                raise ValueError("a function as the source needs total=, the number of documents")
+        elif not isinstance(self.source, Corpus | Source | None):
+            raise TypeError(
+                "the source must be a Corpus, a search service or a function, "
+                f"not {self.source!r:.40}. For documents, write NGD(Corpus(documents))"
+            )
+
+    @cached_property
+    def _source(self) -> Corpus | Source:
+        if self.source is None:
+            raise ValueError("ngd needs a source of counts, as in NGD(Corpus(documents))")
+        return FromFunction(self.source) if callable(self.source) else self.source
+
+    def count(self, *terms: str) -> float:
+        """How many documents hold all of the terms. Without terms, N."""
+        return self.total if self.total and not terms else self._source.count(*terms)
+
+    def _compare(self, given: list[Any], similarity: bool) -> Comparison:
+        sides = list(map(_as_terms, given))
+        if all(sides) and isinstance(self._source, Corpus):
+            return self._in_corpus(self._source, sides, similarity)
+
+        def score(a: str, b: str) -> float:
+            fa = self.count(a) if a and b else 0
+            if not (fa and (fb := self.count(b))):
+                return nan
+            return float(_from_counts(fa, fb, self.count(a, b), self.count(), similarity))
+
+        calls = Calls(score, sides[0], sides[-1])
+        calls.cost = 1e7  # a request, which the progress should count
+        return calls
+
+    def _in_corpus(self, corpus: Corpus, sides: list[list[str]], similarity: bool) -> Comparison:
+        postings, size = corpus.postings([term for side in sides for term in side])
+        total = self.total or size
+        _require_within(max(map(len, postings)), total)
+        rows = []
+        for part in (postings[: len(sides[0])], postings[len(sides[0]) :])[: len(sides)]:
+            starts = starts_of(list(map(len, part)))
+            rows.append(SparseRows(starts, np.concatenate(part), np.ones(starts[-1]), size + 1))
+        shared = exactly(_score(similarity))
+        formula = SparseFormula(by_intersection(shared), shared, np.array([float(total)]))
+        return SparseComparison(rows[0], rows[-1], formula)
+
+
+def ngd_from_counts(fa: ArrayLike, fb: ArrayLike, fab: ArrayLike, n: ArrayLike) -> Any:
+    """NGD from the numbers of documents with one term, the other, both, and in all. Arrays too."""
+    distances = _from_counts(fa, fb, fab, n, similarity=False)
+    return distances if distances.ndim else float(distances)
+
+
+def _from_counts(fa: Any, fb: Any, fab: Any, n: Any, similarity: bool) -> np.ndarray:
+    counts = np.stack(np.broadcast_arrays(fab, fa, fb, n), axis=-1).astype(np.float64)
+    rows = counts.reshape(-1, 4)
+    both, first, second, total = rows.T
+    wrong = (both < 0) | (both > np.minimum(first, second))
+    if wrong.any():
+        raise ValueError(
+            "the count of both terms must be from 0 to that of the rarer one, but fab, fa and fb "
+            f"are {rows[wrong.argmax(), :3].tolist()}"
+        )
+    _require_within(np.maximum(first, second), total)
+    scores = np.empty(len(rows))
+    from_counts(_score(similarity))(rows, scores)
+    return scores.reshape(counts.shape[:-1])
+
+
+def _require_within(hits: Any, total: Any) -> None:
+    if np.any(hits > total):
+        raise ValueError(
+            f"a term has {np.max(hits):,.0f} hits, but there are said to be only "
+            f"{np.min(total):,.0f} documents. Give their true number as total="
+        )
+
+
+@cache
+def _score(similarity: bool) -> Function:
+    def score(both: Lanes, a: Lanes, b: Lanes, constants: Array) -> Lanes:
+        fewer, more = where(a < b, a, b), where(a < b, b, a)
+        # Ratios near 1 keep their digits this way.
+        ratio = log1p((more - both) / both) / log1p((constants[0] - fewer) / fewer)
+        distance = where(fewer > 0.0, where(both == more, 0.0, ratio), nan)
+        return 1.0 / (1.0 + distance) if similarity else distance
+
+    return score
+
+
+def _as_terms(data: Any) -> list[str]:
+    """A missing term becomes the empty one, which is nowhere."""
+    terms = ["" if is_missing(term) else term for term in as_list(only_column(data))]
+    for term in terms:
+        if not isinstance(term, str):
+            raise TypeError(f"search terms must be strings, not values like {term!r:.40}")
+    return [term.strip() for term in terms]
