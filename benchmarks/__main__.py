@@ -7,7 +7,17 @@ from importlib import import_module
 
 from benchmarks import harness
 
-SUITES = ("vectors", "strings", "sets", "information", "images", "process")
+SUITES = (
+    "vectors",
+    "strings",
+    "sets",
+    "information",
+    "images",
+    "searches",
+    "joins",
+    "scale",
+    "process",
+)
 
 
 def main() -> None:

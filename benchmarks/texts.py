@@ -1,6 +1,7 @@
 """Real texts for the benchmarks. `docs/performance.md` says where each comes from."""
 
 import csv
+import gzip
 import os
 import random
 import sys
@@ -11,8 +12,26 @@ WORD_LIST = Path("/usr/share/dict/american-english-insane")
 
 
 def column(path: Path, name: str, encoding: str = "utf-8", **dialect: object) -> list[str]:
-    with path.open(encoding=encoding, newline="") as file:
+    with (gzip.open if path.suffix == ".gz" else open)(
+        path, "rt", encoding=encoding, newline=""
+    ) as file:
         return [row[name] for row in csv.DictReader(file, **dialect)]
+
+
+def words(count: int) -> list[str]:
+    """Dictionary words. Beyond those there are, some get a random ending."""
+    chance, known = random.Random(count), WORD_LIST.read_text("utf-8").split()
+    found = chance.sample(known, min(count, len(known)))
+    found += [
+        chance.choice(known) + "".join(chance.choices("etaoinshrdlu", k=3))
+        for _ in range(count - len(found))
+    ]
+    chance.shuffle(found)
+    return found
+
+
+def citations() -> list[str]:
+    return column(DATA / "dblp-scholar" / "Scholar.csv.gz", "title", "utf-8-sig")
 
 
 def _pieces(texts: list[str], length: int, count: int) -> list[str]:

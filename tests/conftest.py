@@ -6,6 +6,7 @@ from math import inf
 import pytest
 
 from howfar.measures import comparison
+from howfar.measures.filters import demand
 from howfar.measures.shapes import (
     bits,
     expansion,
@@ -16,7 +17,7 @@ from howfar.measures.shapes import (
     sparse,
     whitened,
 )
-from howfar.operations import matrix, sieve
+from howfar.operations import goal, matrix, sieve, walks
 from howfar.runtime import threads
 
 
@@ -44,6 +45,17 @@ def small_tiles(monkeypatch):
         (threads, "_WORTH_A_THREAD", 1),
     ]:
         monkeypatch.setattr(module, name, value)
+
+
+@pytest.fixture
+def filters(monkeypatch):
+    """Makes searches take the first filter or cover that there is. Gives a list of those taken."""
+    taken = []
+    monkeypatch.setattr(demand.Demand, "affords", lambda *_, **__: True)
+    monkeypatch.setattr(walks, "_probed", lambda offered, *_: taken.append(offered) or 0.01)
+    monkeypatch.setattr(walks, "_WORTH_A_COVER", 0)
+    monkeypatch.setattr(goal, "_LISTED_AT_ONCE", 37)
+    return taken
 
 
 @pytest.fixture

@@ -40,6 +40,7 @@ from .measures.norms import Manhattan as Manhattan
 from .measures.norms import Minkowski as Minkowski
 from .measures.norms import SqEuclidean as SqEuclidean
 from .measures.ratings import AdjustedCosine as AdjustedCosine
+from .measures.record import Record as Record
 from .measures.sets import Dice as Dice
 from .measures.sets import Jaccard as Jaccard
 from .measures.sets import Overlap as Overlap
@@ -49,7 +50,10 @@ from .measures.standardized import SEuclidean as SEuclidean
 from .measures.tfidf import TfidfCosine as TfidfCosine
 from .operations.entropies import entropy as entropy
 from .operations.entropies import label_entropy as label_entropy
+from .operations.grouping import groups as groups
+from .operations.index import Index as Index
 from .operations.joins import within as within
+from .operations.matching import match as match
 from .operations.matrix import pairwise as pairwise
 from .operations.neighbors import nearest as nearest
 from .operations.pairs import distance as distance

@@ -6,7 +6,7 @@ from typing import NamedTuple, TypeVar
 import numpy as np
 
 from howfar.measures.comparison import Comparison, Fill
-from howfar.runtime.threads import Run, cut
+from howfar.runtime.threads import Run, check_for_stop, cut
 
 _Result = TypeVar("_Result")
 
@@ -33,22 +33,28 @@ class Scan:
     """Every pair of a comparison, or with `triangle` those from the diagonal up."""
 
     def __init__(
-        self, comparison: Comparison, tolerance: float, run: Run, triangle: bool = False
+        self,
+        comparison: Comparison,
+        tolerance: float,
+        run: Run,
+        triangle: bool = False,
+        tallest: int | None = None,
     ) -> None:
+        """With `tallest`, strips have so many rows at most, and all of their columns."""
         self.comparison, self._run, self._triangle = comparison, run, triangle
         self.tiling = tiling = comparison.tiling(tolerance, run)
         rows, columns = comparison.shape
         work = rows * columns * tiling.cost / (2 if triangle else 1)
         self._threads = threads = run.threads_for(work) if comparison.compiled else 1
 
-        blocks = -(-rows // tiling.height)
-        self.parts = 1
-        if rows < _FEWEST_ROWS * threads and blocks < threads:
-            self.parts = min(threads, columns)
+        blocks = -(-rows // min(tiling.height, tallest or rows))
+        parts = 1
+        if rows < _FEWEST_ROWS * threads and blocks < threads and not tallest:
+            parts = min(threads, columns)
         elif threads > 1:
             # A triangle's strips are unequal, so it takes more of them to even out.
             blocks = -(-max(blocks, 3 * threads * triangle) // threads) * threads
-        spans = cut(range(columns), -(-columns // self.parts))
+        spans = cut(range(columns), -(-columns // parts))
         self.strips = [
             Strip(block, span[max(0, block.start - span.start) :] if triangle else span, part)
             for block in cut(range(rows), -(-rows // blocks))
@@ -76,18 +82,20 @@ class Scan:
         doubts = tile.fill(tile.rows, tile.columns, out, top, left)
         if len(doubts):
             rows, columns = np.divmod(doubts, out.shape[1])
-            scores = self.score(
-                rows + (tile.rows.start - top), columns + (tile.columns.start - left)
+            scores = scored(
+                self.comparison,
+                rows + (tile.rows.start - top),
+                columns + (tile.columns.start - left),
             )
             with np.errstate(over="ignore", under="ignore"):
                 out.reshape(-1)[doubts] = scores
 
-    def score(self, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
-        """`Comparison.score`, in steps short enough to be stopped."""
-        step = self.comparison.pairs_per_step()
-        scores = np.empty(len(rows))
-        for start in range(0, len(rows), step):
-            part = slice(start, start + step)
-            scores[part] = self.comparison.score(rows[part], columns[part])
-            self._run.check()
-        return scores
+
+def scored(comparison: Comparison, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
+    """`Comparison.score`, in steps short enough to be stopped."""
+    step, scores = comparison.pairs_per_step(), np.empty(len(rows))
+    for start in range(0, len(rows), step):
+        part = slice(start, start + step)
+        scores[part] = comparison.score(rows[part], columns[part])
+        check_for_stop()
+    return scores

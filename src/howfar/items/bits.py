@@ -45,10 +45,13 @@ class BitRows(NamedTuple):
     """Each row's number of ones, or NaN if it is missing."""
     length: int
 
+    def take(self, chosen: np.ndarray) -> "BitRows":
+        return BitRows(self.words[chosen], self.counts[chosen], self.length)
+
 
 def is_bits(data: Any) -> bool:
     """Whether this is `Bits`, or a list that starts with some."""
-    return isinstance(data[0] if type(data) in (list, tuple) and data else data, Bits)
+    return isinstance(data[0] if type(data) in (list, tuple) and data else data, Bits | BitRows)
 
 
 def bit_rows(packed: np.ndarray, length: int, missing: np.ndarray | None = None) -> BitRows:
@@ -63,10 +66,21 @@ def bit_rows(packed: np.ndarray, length: int, missing: np.ndarray | None = None)
     return BitRows(words, counts, length)
 
 
+def require_indicators(rows: np.ndarray) -> None:
+    if not ((rows == 1) | (rows == 0) | (rows != rows)).all():
+        raise ValueError(
+            "an array of other numbers than 0 and 1 may hold members or counts. For members, "
+            "write [set(row) for row in rows]; for indicators, write rows != 0"
+        )
+
+
 def as_bits(collections: Sequence[Any]) -> list[BitRows]:
     """`Bits`, and dense rows of 0 and 1, in which NaN makes a row missing."""
     sides, names = [], None
     for data in collections:
+        if isinstance(data, BitRows):
+            sides.append(data)
+            continue
         if is_bits(data):
             parts = [data] if isinstance(data, Bits) else data
             if not all(isinstance(part, Bits) for part in parts):
@@ -77,15 +91,18 @@ def as_bits(collections: Sequence[Any]) -> list[BitRows]:
             sides.append(bit_rows(np.atleast_2d(packed), lengths[0]))
             continue
         rows, _, own = as_vectors(data).ordered_like(names)
-        names, ones, undefined = names or own, rows == 1, rows != rows
-        if not (ones | undefined | (rows == 0)).all():
-            raise ValueError(
-                "an array of other numbers than 0 and 1 may hold members or counts. For members, "
-                "write [set(row) for row in rows]; for indicators, write rows != 0"
-            )
-        sides.append(bit_rows(np.packbits(ones, axis=1), rows.shape[1], undefined.any(axis=1)))
-    if any(map(is_bits, collections)):
+        names = names or own
+        require_indicators(rows)
+        sides.append(
+            bit_rows(np.packbits(rows == 1, axis=1), rows.shape[1], (rows != rows).any(axis=1))
+        )
+    if any(is_bits(data) and not isinstance(data, BitRows) for data in collections):
         sides = [side._replace(length=side.length + -side.length % 8) for side in sides]
     if all(len(side.words) for side in sides):
         require_same_length(sides[0].length, sides[-1].length)
     return sides
+
+
+def keep_bits(items: Any) -> BitRows:
+    (rows,) = as_bits([items])
+    return rows._replace(words=rows.words.copy())

@@ -59,3 +59,10 @@ def joined_text(column: Any) -> JoinedText | None:
     first, last = np.frombuffer(offsets, np.int64)[[strings.offset, strings.offset + len(strings)]]
     text = str(data[first:last], "utf-8") if last > first else ""
     return JoinedText(text, np.asarray(compute.utf8_length(strings)), np.asarray(column.is_null()))
+
+
+def snapshot(data: Any) -> Any:
+    """A copy that later changes to the user's collection do not reach."""
+    if hasattr(data, "clone"):
+        return data.clone()
+    return data.copy() if hasattr(data, "copy") else data

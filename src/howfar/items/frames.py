@@ -1,10 +1,12 @@
 """pandas, Polars and Arrow tables, through Narwhals."""
 
 import sys
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
+
+from howfar.items.missing import is_missing
 
 _LIBRARIES = ("pandas", "polars", "pyarrow")
 
@@ -40,3 +42,22 @@ def column_order(have: Sequence[Any], wanted: Sequence[Any]) -> list[int]:
         )
     position = {name: at for at, name in enumerate(have)}
     return [position[name] for name in wanted]
+
+
+def table_column(table: Any, name: Any) -> list[Any]:
+    """A column of a frame, a dict of columns or a list of rows, with None where it is missing."""
+    frame = as_frame(table)
+    if frame is None and not isinstance(table, Mapping):
+        try:
+            cells = [row[name] if name in row.keys() else None for row in table]  # noqa: SIM118
+        except (AttributeError, TypeError):
+            raise TypeError(
+                f"the column {name!r} needs a frame, a dict of columns or a list of dicts"
+            ) from None
+        if len(table) > 1 and not any(name in row.keys() for row in table):  # noqa: SIM118
+            raise ValueError(f"no row has the column {name!r}")
+    elif name not in (names := list(table if frame is None else frame.columns)):
+        raise ValueError(f"there is no column {name!r}. There are: {names!r:.200}")
+    else:
+        cells = table[name] if frame is None else frame.get_column(name).to_list()
+    return [None if is_missing(cell) else cell for cell in cells]

@@ -28,6 +28,18 @@ class Sequences(NamedTuple):
         starts = self.starts if part is None else self.starts[part.start : part.stop + 1]
         return starts[1:] - starts[:-1]
 
+    def take(self, chosen: np.ndarray) -> "Sequences":
+        lengths = self.starts[chosen + 1] - self.starts[chosen]
+        codes = self.codes[spread(self.starts[chosen], lengths)]
+        return packed(codes, starts_of(lengths), self.missing[chosen], self.alphabet)
+
+
+def spread(firsts: np.ndarray, lengths: np.ndarray) -> np.ndarray:
+    """The positions of several stretches, one after another."""
+    positions = np.repeat(firsts - starts_of(lengths)[:-1], lengths)
+    positions += np.arange(len(positions))
+    return positions
+
 
 def from_strings(texts: Any) -> Sequences | None:
     """None unless every item is a string or None."""

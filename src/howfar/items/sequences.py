@@ -1,7 +1,9 @@
 """Strings, bytes and lists of tokens, whichever users pass, as packed sequences."""
 
-from collections.abc import Mapping, Sequence, Set
+from collections.abc import Callable, Mapping, Sequence, Set
 from typing import Any
+
+import numpy as np
 
 from howfar.items.columns import as_list, joined_text, only_column
 from howfar.items.missing import is_missing
@@ -21,14 +23,41 @@ def as_sequences(collections: Sequence[Any], tokens: Tokens = PLAIN) -> list[Seq
     return as_tokens(sides, tokens).sides
 
 
+def keep_sequences(
+    items: Any, tokens: Tokens
+) -> tuple[Sequences, Callable[[Any], Sequences | None]]:
+    """The items, and what packs queries with the same codes or gives None if it cannot."""
+    if isinstance(tokens, Chars) and (texts := _as_texts([only_column(items)], tokens)):
+        return texts[0], lambda queries: next(
+            iter(_as_texts([only_column(queries)], tokens) or ()), None
+        )
+    vocabulary, kinds = as_tokens([items], tokens), _kinds([as_list(only_column(items))])
+    numbers = {token: n for n, token in enumerate(vocabulary.tokens())}
+
+    def pack(queries: Any) -> Sequences | None:
+        own = as_tokens([queries], tokens)
+        if kinds | _kinds([as_list(only_column(queries))]) >= {str, bytes}:
+            return None
+        codes = [numbers.get(token, len(numbers) + n) for n, token in enumerate(own.tokens())]
+        (side,) = own.sides
+        return side._replace(
+            codes=np.array(codes, np.int32)[side.codes], alphabet=len(numbers) + side.alphabet
+        )
+
+    return vocabulary.sides[0], pack
+
+
+def _kinds(sides: list[list[Any]]) -> set[type]:
+    return {kind for side in sides for kind in set(map(type, side))}
+
+
 def as_tokens(collections: Sequence[Any], tokens: Tokens, unordered: bool = False) -> Vocabulary:
     """The same, with codes that count the distinct tokens. `unordered` lets items be sets."""
     columns = [only_column(data) for data in collections]
     if texts := _as_texts(columns, tokens):
         return OfTexts(texts, *tokens.cutter)
     sides = [as_list(column) for column in columns]
-    kinds = {kind for side in sides for kind in set(map(type, side))}
-    if kinds >= {str, bytes}:
+    if _kinds(sides) >= {str, bytes}:
         raise TypeError("strings and bytes never match each other. Encode or decode one of them")
     return OfObjects([[cut(item, tokens, unordered) for item in side] for side in sides])
 

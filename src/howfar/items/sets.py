@@ -6,12 +6,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from howfar.items.bits import BitRows, Bits, as_bits, is_bits
+from howfar.items.bags import Bags
+from howfar.items.bits import BitRows, Bits, as_bits, is_bits, require_indicators
 from howfar.items.columns import as_list, only_column
 from howfar.items.frames import as_frame
-from howfar.items.sequences import as_tokens
-from howfar.items.sparse import SparseRows, as_sparse, is_sparse, token_counts
+from howfar.items.sparse import SparseRows, as_sparse, is_sparse
 from howfar.items.tokens import Tokens
+from howfar.items.vectors import as_vectors
 
 
 class Members(NamedTuple):
@@ -20,7 +21,7 @@ class Members(NamedTuple):
     missing: np.ndarray
 
 
-def as_sets(collections: Sequence[Any], tokens: Tokens) -> list[Members] | list[BitRows]:
+def as_sets(collections: Sequence[Any], tokens: Tokens) -> Bags | list[Members] | list[BitRows]:
     given = [_opened(data) for data in collections]
     filled = [data for data in given if not (type(data) is list and not data)]
     indicators = [_holds_indicators(data) for data in filled]
@@ -31,9 +32,7 @@ def as_sets(collections: Sequence[Any], tokens: Tokens) -> list[Members] | list[
             "{0, 1}; for indicators, write booleans such as [True, False] or use a NumPy array"
         )
     if not any(indicators):
-        sides = as_tokens(given, tokens, unordered=True).sides
-        width = max(side.alphabet for side in sides)
-        return [_members(token_counts(side, width), side.missing > 0) for side in sides]
+        return Bags(given, tokens)
     if lists:
         raise TypeError("one side holds members and the other indicator vectors. Give both one way")
     if not any(map(is_sparse, given)):
@@ -41,14 +40,16 @@ def as_sets(collections: Sequence[Any], tokens: Tokens) -> list[Members] | list[
     given = [
         np.unpackbits(np.atleast_2d(x.packed), axis=1) if isinstance(x, Bits) else x for x in given
     ]
-    as_bits([data for data in given if not is_sparse(data)] or [[]])  # refuses other numbers
+    for data in given:
+        if not is_sparse(data):
+            require_indicators(as_vectors(data).rows)
     return [
-        _members(rows.keeping(rows.values != 0), rows.any_in_row(np.isnan(rows.values)))
+        members(rows.keeping(rows.values != 0), rows.any_in_row(np.isnan(rows.values)))
         for rows in as_sparse(given)
     ]
 
 
-def _members(rows: SparseRows, missing: np.ndarray) -> Members:
+def members(rows: SparseRows, missing: np.ndarray) -> Members:
     return Members(rows._replace(values=np.ones(len(rows.indices))), missing)
 
 

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from howfar.items.packed import Sequences, starts_of
+from howfar.items.packed import Sequences, spread, starts_of
 from howfar.items.pivot import LabelledRows
 from howfar.items.vectors import as_numbers, as_vectors, require_same_length
 from howfar.kernels import sparse as kernels
@@ -54,6 +54,13 @@ class SparseRows(NamedTuple):
             return self
         starts = starts_of(flags)[self.starts]
         return self._replace(starts=starts, indices=self.indices[flags], values=self.values[flags])
+
+    def take(self, chosen: np.ndarray) -> "SparseRows":
+        lengths = self.starts[chosen + 1] - self.starts[chosen]
+        entries = spread(self.starts[chosen], lengths)
+        return self._replace(
+            starts=starts_of(lengths), indices=self.indices[entries], values=self.values[entries]
+        )
 
     def transposed(self) -> "SparseRows":
         starts = np.zeros(self.span + 2, np.int64)

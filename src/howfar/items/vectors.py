@@ -33,6 +33,8 @@ def as_vectors(data: Any) -> Vectors:
     """A collection, with one vector a row."""
     if type(data) is np.ndarray:
         array, columns = data, None
+    elif isinstance(data, Vectors):
+        return data
     elif (frame := as_frame(data)) is not None:
         array, columns = _frame_numbers(frame)
     else:
@@ -47,6 +49,17 @@ def as_vectors(data: Any) -> Vectors:
     elif rows.size == 0 and len(rows):
         raise ValueError("the vectors are empty: each needs at least one number")
     return Vectors(rows, array.dtype.char in "ef", columns)
+
+
+def holds_vectors(data: Any) -> bool:
+    """Whether these are numbers in rows of one length, none of which float64 would round."""
+    if isinstance(data, np.ndarray) and data.dtype.kind == "f":
+        return True
+    try:
+        as_vectors(data)
+    except (TypeError, ValueError):
+        return False
+    return True
 
 
 def as_numbers(data: Any) -> np.ndarray:

@@ -41,7 +41,7 @@ def panel_width() -> int:
     return 64 * lanes_per_register(8)
 
 
-def _shared_bits(a: Array, b: Array) -> int:
+def shared_bits(a: Array, b: Array) -> int:
     total = zero = zeros(int64, 4)
     whole = a.size & -4
     for at in range(0, whole, 4):
@@ -55,7 +55,7 @@ def _shared_bits(a: Array, b: Array) -> int:
 @Kernel
 def count_bits(rows: Array, counts: Array) -> None:
     for n in range(len(rows)):
-        put(counts, n, _shared_bits(rows[n], rows[n]))
+        put(counts, n, shared_bits(rows[n], rows[n]))
 
 
 @cache
@@ -72,7 +72,7 @@ def listed_pairs(score: Function) -> Kernel:
     ) -> None:
         for n in range(out.size):
             i, j = get(rows, n), get(columns, n)
-            shared = float(_shared_bits(left[i], right[j]))
+            shared = float(shared_bits(left[i], right[j]))
             put(out, n, score(shared, get(left_counts, i), get(right_counts, j), constants))
 
     return Kernel(score_listed)

@@ -4,7 +4,7 @@ from typing import Any
 
 from numpy import int64
 
-from howfar.kernels.simd import Array, get, primitive
+from howfar.kernels.simd import Array, first_lane, get, load_joined, primitive
 
 
 @primitive
@@ -29,6 +29,11 @@ def unwind() -> None:
 
 def word_at(address: int, index: int) -> int:
     return get(array_at(address, (index + 1,), int64), index)
+
+
+def word_in(content: Array, at: int) -> int:
+    """Eight bytes from any place of an array of bytes, which must have that many after it."""
+    return first_lane(load_joined(array_at(address_of(content) + at, (1,), int64), 0, 1))
 
 
 def check_in(check: int) -> None:

@@ -17,11 +17,11 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy import int64
 
-from howfar.kernels.foreign import address_of, array_at
+from howfar.kernels.foreign import word_in
 from howfar.kernels.jit import Kernel
 from howfar.kernels.sequences.alignment import wipe
 from howfar.kernels.sequences.workspace import spend
-from howfar.kernels.simd import Array, bit_length, first_lane, get, load_joined, put, trailing_zeros
+from howfar.kernels.simd import Array, bit_length, get, put, trailing_zeros
 
 PER_BIT = 256
 PADDING = 8
@@ -82,22 +82,18 @@ def _item(items: Parsed, n: int) -> _Item:
     )
 
 
-def _word(text: Array, at: int) -> int:
-    return first_lane(load_joined(array_at(address_of(text) + at, (1,), int64), 0, 1))
-
-
 def _first_bytes(count: int) -> int:
     return -1 if count >= 8 else (1 << 8 * count) - 1
 
 
 def _hashed(text: Array, at: int, gram: int, table: Array) -> tuple[int, int]:
     """The slot of the gram at this place, and its tag."""
-    mixed = (_word(text, at) & _first_bytes(gram)) * _MIXER
+    mixed = (word_in(text, at) & _first_bytes(gram)) * _MIXER
     if gram > 16:
         for offset in range(8, gram - 8, 8):
-            mixed = (mixed ^ _word(text, at + offset)) * _MIXER
+            mixed = (mixed ^ word_in(text, at + offset)) * _MIXER
     if gram > 8:
-        mixed = (mixed ^ _word(text, at + gram - 8)) * _MIXER
+        mixed = (mixed ^ word_in(text, at + gram - 8)) * _MIXER
     return mixed >> 65 - bit_length(table.size) & table.size - 1, mixed >> 10 & _TAG
 
 
@@ -110,7 +106,7 @@ def _agreement(a: Array, i: int, b: Array, j: int) -> int:
     """How many bytes are equal from these places on."""
     most, count = min(a.size - i, b.size - j), 0
     while count < most:
-        unequal = _word(a, i + count) ^ _word(b, j + count)
+        unequal = word_in(a, i + count) ^ word_in(b, j + count)
         if unequal:
             return min(count + (trailing_zeros(unequal) >> 3), most)
         count += 8

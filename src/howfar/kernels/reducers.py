@@ -32,19 +32,19 @@ _SIFTED_AT_ONCE = 32
 _SQUARE = 4
 
 
-def _is_worse(key: float, column: int, other_key: float, other_column: int) -> bool:
+def is_worse(key: float, column: int, other_key: float, other_column: int) -> bool:
     return (key > other_key) | ((key == other_key) & (column > other_column))
 
 
-def _replace_worst(keys: Array, columns: Array, size: int, key: float, column: int) -> None:
+def replace_worst(keys: Array, columns: Array, size: int, key: float, column: int) -> None:
     hole = 0
     while 2 * hole + 1 < size:
         child = 2 * hole + 1
         if child + 1 < size:
-            child += _is_worse(
+            child += is_worse(
                 get(keys, child + 1), get(columns, child + 1), get(keys, child), get(columns, child)
             )
-        if not _is_worse(get(keys, child), get(columns, child), key, column):
+        if not is_worse(get(keys, child), get(columns, child), key, column):
             break
         put(keys, hole, get(keys, child))
         put(columns, hole, get(columns, child))
@@ -123,22 +123,11 @@ def sift(
                 put(found_floors, count, lowest)
                 count += 1
                 if k and highest < worst:
-                    _replace_worst(ceilings[row], ceiling_columns[row], k, highest, left + at)
+                    replace_worst(ceilings[row], ceiling_columns[row], k, highest, left + at)
                     worst = get(ceilings, row * k)
                     limit = min(limit, worst)
         put(limits, row, limit)
     return count
-
-
-@Kernel
-def keep_best(
-    rows: Array, columns: Array, keys: Array, best_keys: Array, best_columns: Array
-) -> None:
-    k = best_keys.shape[1]
-    for n in range(rows.size):
-        row, key, column = get(rows, n), get(keys, n), get(columns, n)
-        if _is_worse(get(best_keys, row * k), get(best_columns, row * k), key, column):
-            _replace_worst(best_keys[row], best_columns[row], k, key, column)
 
 
 @Kernel
@@ -149,7 +138,7 @@ def sort_heaps(best_keys: Array, best_columns: Array) -> None:
             key, column = get(keys, size), get(columns, size)
             put(keys, size, get(keys, 0))
             put(columns, size, get(columns, 0))
-            _replace_worst(keys, columns, size, key, column)
+            replace_worst(keys, columns, size, key, column)
 
 
 @Kernel

@@ -41,6 +41,16 @@ class Shared(NamedTuple):
     totals: int = 1
 
 
+class Noted(NamedTuple):
+    """Rows with their notes, which are padded for the tiles."""
+
+    starts: Array
+    indices: Array
+    values: Array
+    notes: Array
+    longest: int
+
+
 class Row(NamedTuple):
     indices: Array
     values: Array
@@ -187,22 +197,16 @@ def by_union(dense_pair: Function, weighted: bool) -> Function:
     return pair
 
 
-def _row(starts: Array, indices: Array, values: Array, notes: Array, n: int) -> Row:
-    start, stop = get(starts, n), get(starts, n + 1)
-    return Row(indices[start:stop], values[start:stop], get(notes, n))
+def row_at(rows: Noted, n: int) -> Row:
+    start, stop = get(rows.starts, n), get(rows.starts, n + 1)
+    return Row(rows.indices[start:stop], rows.values[start:stop], get(rows.notes, n))
 
 
 @cache
 def listed_pairs(pair: Function) -> Kernel:
     def score_listed(
-        left_starts: Array,
-        left_indices: Array,
-        left_values: Array,
-        left_notes: Array,
-        right_starts: Array,
-        right_indices: Array,
-        right_values: Array,
-        right_notes: Array,
+        left: Noted,
+        right: Noted,
         weights: Array,
         constants: Array,
         scratch: Array,
@@ -211,8 +215,7 @@ def listed_pairs(pair: Function) -> Kernel:
         out: Array,
     ) -> None:
         for n in range(out.size):
-            a = _row(left_starts, left_indices, left_values, left_notes, get(rows, n))
-            b = _row(right_starts, right_indices, right_values, right_notes, get(columns, n))
+            a, b = row_at(left, get(rows, n)), row_at(right, get(columns, n))
             put(out, n, pair(a, b, weights, constants, scratch))
 
     return Kernel(score_listed)
@@ -257,9 +260,9 @@ def tile_kernel(shared: Shared, weighted: bool) -> Kernel:
                 column, x = get(indices, entry), get(values, entry)
                 at, stop = get(cursors, entry - get(starts, 0)), get(posting_starts, column + 1)
                 if at < 0:
-                    at = _first_from(items, get(posting_starts, column), stop, left)
+                    at = first_from(items, get(posting_starts, column), stop, left)
                 if left + width < item_count:
-                    stop = _first_from(items, at, min(stop, at + width), left + width)
+                    stop = first_from(items, at, min(stop, at + width), left + width)
                 put(cursors, entry - get(starts, 0), stop)
                 while at < stop:
                     place = (get(items, at) - left) * totals
@@ -286,7 +289,8 @@ def tile_kernel(shared: Shared, weighted: bool) -> Kernel:
     return Kernel(sparse_tile)
 
 
-def _first_from(items: Array, low: int, high: int, wanted: int) -> int:
+def first_from(items: Array, low: int, high: int, wanted: int) -> int:
+    """The first place in an ascending stretch whose value is not below `wanted`."""
     while low < high and get(items, low) < wanted:
         middle = (low + high) >> 1
         low, high = (middle + 1, high) if get(items, middle) < wanted else (low, middle)

@@ -42,7 +42,7 @@ def panel_width(itemsize: int) -> int:
 
 
 @cache
-def _panel_fold(
+def panel_fold(
     term: Function, combiner: Combiner, weighted: bool, width: int, length: int = 0
 ) -> Function:
     """The totals of `ROWS` rows against one panel. A known `length` unrolls the loop."""
@@ -88,7 +88,7 @@ def _panel_fold(
 
 
 @cache
-def row_kernel(summary: Function, transform: Function, lanes: int) -> Kernel:
+def row_copier(summary: Function, transform: Function, lanes: int) -> Function:
     """Copies items through `transform(x, centre, scale, summary(item))`, computed in float64.
 
     The last item is repeated up to `padded`. `out` needs room for `lanes` elements beyond that.
@@ -106,7 +106,12 @@ def row_kernel(summary: Function, transform: Function, lanes: int) -> Kernel:
                 scale = load_up_to(scales, k, dimensions - k, like)
                 store(out, i * dimensions + k, transform(x, shift, scale, about))
 
-    return Kernel(copy_rows)
+    return copy_rows
+
+
+@cache
+def row_kernel(summary: Function, transform: Function, lanes: int) -> Kernel:
+    return Kernel(row_copier(summary, transform, lanes))
 
 
 @cache
@@ -117,7 +122,7 @@ def panel_kernel(note_term: Function, note_finish: Function, itemsize: int) -> K
     """
     width = panel_width(itemsize)
     side = min(lanes_per_register(itemsize), 8)
-    fold = _panel_fold(note_term, SUM, False, width)
+    fold = panel_fold(note_term, SUM, False, width)
 
     def interleave(items: Array, count: int, constants: Array, panels: Array, notes: Array) -> None:
         dimensions = items.shape[1]
@@ -149,7 +154,7 @@ def tile_kernel(
     are listed in `doubts`, after their number, which the kernel also returns.
     """
     width = panel_width(itemsize)
-    fold = _panel_fold(term, combiner, weighted, width, length)
+    fold = panel_fold(term, combiner, weighted, width, length)
 
     write = finishing(finish, width)
 

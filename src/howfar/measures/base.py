@@ -5,13 +5,17 @@ import difflib
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable
 from functools import cached_property
-from typing import Any, ClassVar, Self, dataclass_transform
+from typing import Any, ClassVar, Self, TypeAlias, dataclass_transform
 
 import numpy as np
 
-from howfar.items.columns import rereadable
+from howfar.items.columns import rereadable, snapshot
 from howfar.kernels.direct import Direct
 from howfar.measures.comparison import Comparison
+from howfar.measures.filters.demand import Memo
+
+Prepared: TypeAlias = Callable[[Any, bool], Comparison]
+"""Compares queries, as similarities or not, with items that it has kept."""
 
 REGISTRY: dict[str, type["Metric"]] = {}
 """Every metric by its name, in order of definition."""
@@ -85,6 +89,11 @@ class Metric(ABC):
     def _compare(self, given: list[Any], similarity: bool) -> Comparison:
         """`compare`, for a list of the one or two collections."""
 
+    def prepare(self, items: Any) -> Prepared:
+        """For an index. A family packs the items just once where it can, and says so by a memo."""
+        kept = snapshot(items)
+        return lambda queries, similarity: self._compare([queries, kept], similarity)
+
     def _score(self, a: Any, b: Any, similarity: bool, direct: Direct) -> float:
         """One pair, the general way. A metric may aim `direct` at pairs like it, for next time."""
         first = np.zeros(1, np.int64)
@@ -129,6 +138,19 @@ class Metric(ABC):
             if _hashable(value := getattr(self, field.name)) != field.default
         )
         return f"{type(self).__name__}({', '.join(changed)})"
+
+
+def remembering(compare: Callable[[Any, bool], Comparison | None], otherwise: Prepared) -> Prepared:
+    """`compare` always has the same right side, and gives None for queries of another kind."""
+    memo = Memo()
+
+    def prepared(queries: Any, similarity: bool) -> Comparison:
+        if (comparison := compare(queries, similarity)) is None:
+            return otherwise(queries, similarity)
+        comparison.memo = memo
+        return comparison
+
+    return prepared
 
 
 def _all_fields(metric: Any) -> tuple[dataclasses.Field[Any], ...]:

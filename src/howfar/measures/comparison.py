@@ -1,11 +1,12 @@
 """What operations ask of a metric, whatever its shape and whatever its items are."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
+from howfar.measures.filters.demand import Demand, Filter, Memo
 from howfar.runtime.threads import Run
 
 NO_DOUBTS = np.empty(0, np.int64)
@@ -15,6 +16,9 @@ Fill: TypeAlias = Callable[[range, range, np.ndarray, int, int], np.ndarray]
 
 It leaves NaN for the pairs that it cannot vouch for, and returns their flat positions in `out`.
 """
+
+Cover: TypeAlias = list[tuple["Comparison", float]]
+"""Similarities of the same pairs, with thresholds of which a passing pair meets at least one."""
 
 # Tiles are cut to about this many nanoseconds and values, to stay in cache and let Ctrl-C in.
 _TILE_TIME = 20_000_000
@@ -52,13 +56,34 @@ class Comparison(ABC):
     """Whether the items call for a float32 matrix."""
     compiled: bool = True
     """Whether scoring is our own code: free of the GIL, and symmetric if the metric says so."""
+    memo: Memo | None = None
+    """Set if the right side is an index's, and so the same next time."""
 
     @abstractmethod
     def score(self, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
         """The scores of the listed pairs, which define every result."""
 
-    def restrict(self, threshold: float) -> None:  # noqa: B027
-        """From now on, a pair that fails this threshold may get any score that fails it."""
+    def restricted(self, threshold: float) -> "Comparison":
+        """One in which a pair that fails this threshold may get any score that fails it."""
+        return self
+
+    def subset(self, rows: np.ndarray, columns: np.ndarray) -> "Comparison":
+        return _Subset(self, rows, columns)
+
+    def first_equals(self, labels: np.ndarray) -> np.ndarray:
+        """For each left item, the first with its label that is known to score just as it does."""
+        return np.arange(len(labels))
+
+    def is_total(self) -> bool:
+        """Whether it is known that no pair is NaN."""
+        return False
+
+    def filters(self, demand: Demand) -> Iterator[Filter]:
+        """Ways to skip most pairs, the most promising first."""
+        return iter(())
+
+    def covers(self, threshold: float) -> Iterator[Cover]:
+        return iter(())
 
     def fill(self, rows: range, columns: range, out: np.ndarray, top: int, left: int) -> np.ndarray:
         """A `Fill` that writes the scores themselves."""
@@ -79,3 +104,12 @@ class Comparison(ABC):
 
     def pairs_per_step(self) -> int:
         return max(1, min(TILE_AREA, int(_TILE_TIME / self.cost)))
+
+
+class _Subset(Comparison):
+    def __init__(self, whole: Comparison, rows: np.ndarray, columns: np.ndarray) -> None:
+        self._whole, self._rows, self._columns = whole, rows, columns
+        self.shape, self.cost, self.compiled = (len(rows), len(columns)), whole.cost, whole.compiled
+
+    def score(self, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
+        return self._whole.score(self._rows[rows], self._columns[columns])

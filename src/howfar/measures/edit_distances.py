@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from howfar.kernels.filters.letters import Bound
 from howfar.kernels.sequences.alignment import Alignment, pair_distance, without_common_ends
 from howfar.kernels.sequences.damerau import swap_distance
 from howfar.kernels.sequences.workspace import Workspace
@@ -16,6 +17,19 @@ def of_the_longer(edits: Lanes, a_length: Lanes, b_length: Lanes, constants: Arr
 
 def of_both(edits: Lanes, a_length: Lanes, b_length: Lanes, constants: Array) -> Any:
     return edits, a_length + b_length
+
+
+def _rest_of_the_longer(common: float, a: float, b: float, same_initial: bool) -> float:
+    """Each of the longer side's letters that the other lacks takes an edit, which no swap saves."""
+    return max(a, b) - common
+
+
+def _rest_of_both(common: float, a: float, b: float, same_initial: bool) -> float:
+    return a + b - 2 * common
+
+
+INDEL_BOUND = Bound(_rest_of_both, breaks=1)
+_WITH_SWAPS = Bound(_rest_of_the_longer, breaks=2)
 
 
 def _myers(ups: Lanes, downs: Lanes, matches: Lanes, fell: Lanes, flat: Lanes) -> Any:
@@ -68,7 +82,12 @@ class Levenshtein(SequenceMetric, name="levenshtein"):
     """
 
     def counting(self) -> Counting:
-        return aligned(LEVENSHTEIN, of_the_longer, whole_numbers=True)
+        return aligned(
+            LEVENSHTEIN,
+            of_the_longer,
+            whole_numbers=True,
+            bound=Bound(_rest_of_the_longer, breaks=1),
+        )
 
 
 class Indel(SequenceMetric, name="indel"):
@@ -78,7 +97,7 @@ class Indel(SequenceMetric, name="indel"):
     """
 
     def counting(self) -> Counting:
-        return aligned(INDEL, of_both, registers=4, whole_numbers=True)
+        return aligned(INDEL, of_both, registers=4, whole_numbers=True, bound=INDEL_BOUND)
 
 
 class OSA(SequenceMetric, name="osa"):
@@ -88,7 +107,7 @@ class OSA(SequenceMetric, name="osa"):
     """
 
     def counting(self) -> Counting:
-        return aligned(_OSA, of_the_longer, whole_numbers=True)
+        return aligned(_OSA, of_the_longer, whole_numbers=True, bound=_WITH_SWAPS)
 
 
 class DamerauLevenshtein(SequenceMetric, name="damerau_levenshtein"):
@@ -96,7 +115,12 @@ class DamerauLevenshtein(SequenceMetric, name="damerau_levenshtein"):
 
     def counting(self) -> Counting:
         return Counting(
-            edit_count(_damerau), of_the_longer, whole_numbers=True, limited=True, cost=1.5
+            edit_count(_damerau),
+            of_the_longer,
+            whole_numbers=True,
+            limited=True,
+            bound=_WITH_SWAPS,
+            cost=1.5,
         )
 
 

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from howfar.items.columns import as_list
+from howfar.items.equals import first_equal_objects
 from howfar.items.frames import as_frame, column_order
 from howfar.items.pivot import LabelledRows
 from howfar.measures.base import Metric
@@ -55,6 +56,9 @@ class Calls(Comparison):
         return np.array(
             [self._function(self._left[i], self._right[j]) for i, j in pairs], np.float64
         )
+
+    def first_equals(self, labels: np.ndarray) -> np.ndarray:
+        return first_equal_objects(self._left, labels)
 
 
 def as_score(result: Any) -> float:

@@ -3,15 +3,14 @@
 from typing import Any
 
 from howfar.items.columns import as_list, only_column
-from howfar.items.packed import Sequences
-from howfar.items.sequences import as_sequences, cut
-from howfar.items.tokens import PLAIN, Chars, Words
+from howfar.items.sequences import cut
+from howfar.items.tokens import PLAIN, Chars, Tokens, Words
 from howfar.kernels.sequences.alignment import pair_distance
 from howfar.kernels.sequences.windows import best_window
 from howfar.kernels.sequences.words import append_word, order, sorting_words, word_end
 from howfar.kernels.sequences.workspace import Workspace
 from howfar.kernels.simd import Array, Lanes
-from howfar.measures.edit_distances import INDEL, of_both
+from howfar.measures.edit_distances import INDEL, INDEL_BOUND, of_both
 from howfar.measures.sequence import SequenceMetric
 from howfar.measures.shapes.counting import Counting, aligned
 
@@ -26,14 +25,13 @@ class _OfWords(SequenceMetric):
         if isinstance(self.tokens, Chars) and self.tokens.graphemes:
             raise ValueError(f"{self.name} sorts words by code points. Leave out graphemes=True")
 
-    def pack(self, collections: list[Any]) -> list[Sequences]:
+    def spelling(self, collections: list[Any]) -> tuple[list[Any], Tokens]:
         sides = [as_list(only_column(data)) for data in collections]
         kinds = {kind for side in sides for kind in set(map(type, side))}
-        if self.tokens == PLAIN and kinds <= {str, type(None)}:
-            return as_sequences(sides)
-        if kinds >= {str, bytes}:
-            return as_sequences(sides)  # which says what is wrong
-        return as_sequences([[self._spelled(item) for item in side] for side in sides])
+        # Packing says what is wrong with a mixture.
+        if (self.tokens == PLAIN and kinds <= {str, type(None)}) or kinds >= {str, bytes}:
+            return sides, PLAIN
+        return [[self._spelled(item) for item in side] for side in sides], PLAIN
 
     def _spelled(self, item: Any) -> str | None:
         if isinstance(item, str) and isinstance(self.tokens, Words):
@@ -52,7 +50,9 @@ class TokenSort(_OfWords, name="token_sort"):
     """s = the Indel similarity after each side's words are sorted"""
 
     def counting(self) -> Counting:
-        return aligned(INDEL, of_both, registers=4, arrange=sorting_words(distinct=False))
+        return aligned(
+            INDEL, of_both, registers=4, bound=INDEL_BOUND, arrange=sorting_words(distinct=False)
+        )
 
 
 class TokenSet(_OfWords, name="token_set"):

@@ -1,6 +1,5 @@
 """The number of places where two items of one length differ."""
 
-from contextlib import suppress
 from math import nan
 from typing import Any
 
@@ -10,7 +9,9 @@ from numpy import int32
 from howfar.items.bits import BitRows, is_bits
 from howfar.items.frames import as_frame, column_order
 from howfar.items.packed import Sequences
+from howfar.items.sequences import as_sequences
 from howfar.items.sparse import is_sparse
+from howfar.items.vectors import holds_vectors
 from howfar.kernels.direct import Direct
 from howfar.kernels.sequences.workspace import Workspace
 from howfar.kernels.simd import (
@@ -25,6 +26,7 @@ from howfar.kernels.simd import (
     where,
     zeros,
 )
+from howfar.measures.base import Metric, Prepared
 from howfar.measures.comparison import Comparison, Tiling
 from howfar.measures.edit_distances import of_the_longer
 from howfar.measures.sequence import SequenceMetric
@@ -48,20 +50,30 @@ class Hamming(SequenceMetric, name="hamming"):
         return Counting(_differences, of_the_longer, whole_numbers=True, cost=0.0)
 
     def _compare(self, given: list[Any], similarity: bool) -> Comparison:
-        if any(is_bits(data) or is_sparse(data) for data in given):
+        if _are_vectors(given):
             return _OF_VECTORS._compare(given, similarity)
-        if not any(map(_starts_with_text, given)):
-            if all(isinstance(data, np.ndarray) and data.dtype.kind == "f" for data in given):
-                return _OF_VECTORS._compare(given, similarity)
-            with suppress(TypeError, ValueError):  # tokens, or numbers that only equality suits
-                return _OF_VECTORS._compare(given, similarity)
-        sides = self.pack(_rows_of_frames(given))
+        sides = as_sequences(_rows_of_frames(given), self.tokens)
         return _OfSequences(sides[0], sides[-1], self._counting, similarity)
+
+    def prepare(self, items: Any) -> Prepared:
+        general = Metric.prepare(self, items)
+        if not _are_vectors([items]):
+            return general
+        kept = _OF_VECTORS.prepare(items)
+        return lambda queries, similarity: (kept if _are_vectors([queries]) else general)(
+            queries, similarity
+        )
 
     def _score(self, a: Any, b: Any, similarity: bool, direct: Direct) -> float:
         if all(type(item) is np.ndarray and item.dtype.char in "?bBfd" for item in (a, b)):
             return _OF_VECTORS._score(a, b, similarity, direct)
         return super()._score(a, b, similarity, direct)
+
+
+def _are_vectors(given: list[Any]) -> bool:
+    if any(is_bits(data) or is_sparse(data) for data in given):
+        return True
+    return not any(map(_starts_with_text, given)) and all(map(holds_vectors, given))
 
 
 def _starts_with_text(data: Any) -> bool:

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from howfar.kernels.filters.letters import Bound
 from howfar.kernels.sequences import jaro
 from howfar.kernels.simd import Array, Lanes, where
 from howfar.measures import parameters
@@ -9,6 +10,11 @@ from howfar.measures.sequence import SequenceMetric
 from howfar.measures.shapes.counting import Counting, InLanes
 
 _LANES = InLanes(jaro.group_counts, jaro.unpack, jaro.LONGEST_IN_LANES)
+
+
+def _at_best(common: float, a: float, b: float, same_initial: bool) -> Any:
+    """Only common letters can match, and a prefix needs the same initial."""
+    return common, 0.0, min(common, 4.0) if same_initial else 0.0
 
 
 def _jaro(counts: Any, a: Lanes, b: Lanes, constants: Array) -> Any:
@@ -34,7 +40,7 @@ class Jaro(SequenceMetric, name="jaro"):
     """
 
     def counting(self) -> Counting:
-        return Counting(jaro.pair_counts, _jaro, lanes=_LANES, cost=0.01)
+        return Counting(jaro.pair_counts, _jaro, lanes=_LANES, bound=Bound(_at_best), cost=0.01)
 
 
 class JaroWinkler(SequenceMetric, name="jaro_winkler"):
@@ -57,4 +63,7 @@ class JaroWinkler(SequenceMetric, name="jaro_winkler"):
 
     def counting(self) -> Counting:
         constants = *parameters.over_one_denominator(self.prefix_weight), self.boost_threshold
-        return Counting(jaro.pair_counts, _winkler, lanes=_LANES, cost=0.01, constants=constants)
+        bound = Bound(_at_best, initials=True)
+        return Counting(
+            jaro.pair_counts, _winkler, lanes=_LANES, bound=bound, cost=0.01, constants=constants
+        )

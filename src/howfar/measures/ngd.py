@@ -17,12 +17,11 @@ from howfar.items.sparse import SparseRows
 from howfar.kernels.elementary import log1p
 from howfar.kernels.scorer import from_counts
 from howfar.kernels.simd import Array, Function, Lanes, where
-from howfar.kernels.sparse import by_intersection
 from howfar.measures import parameters
 from howfar.measures.base import Metric
 from howfar.measures.comparison import Comparison
 from howfar.measures.function import Calls
-from howfar.measures.shapes.sparse import SparseComparison, SparseFormula, exactly
+from howfar.measures.shapes.sparse import SparseComparison, of_products
 
 
 class NGD(Metric, name="ngd"):
@@ -83,9 +82,9 @@ class NGD(Metric, name="ngd"):
         for part in (postings[: len(sides[0])], postings[len(sides[0]) :])[: len(sides)]:
             starts = starts_of(list(map(len, part)))
             rows.append(SparseRows(starts, np.concatenate(part), np.ones(starts[-1]), size + 1))
-        shared = exactly(_score(similarity))
-        formula = SparseFormula(by_intersection(shared), shared, np.array([float(total)]))
-        return SparseComparison(rows[0], rows[-1], formula)
+        formula = of_products(_score(similarity), np.array([float(total)]), bounded=False)
+        noted = list(map(formula.side, rows))
+        return SparseComparison(noted[0], noted[-1], formula)
 
 
 def ngd_from_counts(fa: ArrayLike, fb: ArrayLike, fab: ArrayLike, n: ArrayLike) -> Any:

@@ -39,7 +39,7 @@ class Chebyshev(VectorMetric, name="chebyshev"):
     """d = max|x−y|"""
 
     def formula(self, dimensions: int) -> Fold:
-        return Fold(difference, combiner=MAX)
+        return Fold(difference, combiner=MAX, grows=True)
 
 
 class Minkowski(VectorMetric, name="minkowski"):
@@ -67,9 +67,9 @@ class Minkowski(VectorMetric, name="minkowski"):
             weights = np.where(weights > 0, weights ** (1 / p), 0.0)
         size = scaled_difference if weighted else difference
         if p == 1:
-            return Fold(size, weights=weights) if weighted else absolutes()
+            return Fold(size, weights=weights, grows=True) if weighted else absolutes()
         if p == inf:
-            return Fold(size, combiner=MAX, weights=weights)
+            return Fold(size, combiner=MAX, weights=weights, grows=True)
         if p == 2:
             return squares(root, weights if weighted else None)
         halves = int(2 * p) if 2 * p in range(1, 17) else 0
@@ -77,6 +77,7 @@ class Minkowski(VectorMetric, name="minkowski"):
             _power_term(halves, weight_inside=p > 1),
             _pth_root,
             power=p,
+            grows=True,
             magnitude=size if p > 1 else None,
             weights=weights,
             constants=np.array([p, 1 / p]),

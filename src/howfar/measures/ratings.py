@@ -66,7 +66,8 @@ class AdjustedCosine(Metric, name="adjusted_cosine"):
         sides = [_deviations(side, means) for side in sides]
         shared = exactly(_score(similarity), _four_sums, totals=4)
         formula = SparseFormula(by_intersection(shared), shared, np.array([float(self.shrinkage)]))
-        return SparseComparison(sides[0], sides[-1], formula)
+        noted = list(map(formula.side, sides))
+        return SparseComparison(noted[0], noted[-1], formula)
 
     def _means_for(self, sides: list[SparseRows]) -> np.ndarray:
         means, rows = np.asarray(self.means), sides[0]

@@ -6,13 +6,13 @@ from typing import Any
 
 import numpy as np
 
-from howfar.items.packed import Sequences
-from howfar.items.sequences import as_sequences
-from howfar.items.tokens import PLAIN
+from howfar.items.sequences import as_sequences, keep_sequences
+from howfar.items.tokens import PLAIN, Tokens
 from howfar.kernels.direct import Direct
+from howfar.measures.base import Prepared, remembering
 from howfar.measures.comparison import Comparison
 from howfar.measures.shapes.counting import Counting
-from howfar.measures.shapes.sequences import SequenceComparison
+from howfar.measures.shapes.sequences import SequenceComparison, arranged
 from howfar.measures.tokenized import TokenMetric
 
 
@@ -31,12 +31,27 @@ class SequenceMetric(TokenMetric):
     def _counting(self) -> Counting:
         return self.counting()
 
-    def pack(self, collections: list[Any]) -> list[Sequences]:
-        return as_sequences(collections, self.tokens)
+    def spelling(self, collections: list[Any]) -> tuple[list[Any], Tokens]:
+        """What is packed, and how it is cut."""
+        return collections, self.tokens
 
     def _compare(self, given: list[Any], similarity: bool) -> Comparison:
-        sides = self.pack(given)
+        sides = [arranged(side, self._counting) for side in as_sequences(*self.spelling(given))]
         return SequenceComparison(sides[0], sides[-1], self._counting, similarity)
+
+    def prepare(self, items: Any) -> Prepared:
+        (spelled,), tokens = self.spelling([items])
+        kept, pack = keep_sequences(spelled, tokens)
+        kept = arranged(kept, self._counting)
+
+        def compare(queries: Any, similarity: bool) -> Comparison | None:
+            if (own := pack(self.spelling([queries])[0][0])) is None:
+                return None
+            return SequenceComparison(
+                arranged(own, self._counting), kept, self._counting, similarity
+            )
+
+        return remembering(compare, super().prepare(items))
 
     def _score(self, a: Any, b: Any, similarity: bool, direct: Direct) -> float:
         score, counting = super()._score(a, b, similarity, direct), self._counting

@@ -6,15 +6,18 @@ from typing import Any
 
 import numpy as np
 
-from howfar.items.bits import BitRows, bit_rows
-from howfar.items.sets import Members, as_sets
+from howfar.items.bags import Bags
+from howfar.items.bits import BitRows, bit_rows, keep_bits
+from howfar.items.frames import as_frame
+from howfar.items.sets import Members, as_sets, members
+from howfar.items.sparse import is_sparse
 from howfar.kernels.simd import Array, Lanes, where
-from howfar.kernels.sparse import by_intersection
 from howfar.measures import angles, parameters
+from howfar.measures.base import Prepared, remembering
 from howfar.measures.comparison import Comparison
 from howfar.measures.shapes import overlap
 from howfar.measures.shapes.bits import BitsComparison
-from howfar.measures.shapes.sparse import SparseComparison, SparseFormula, exactly
+from howfar.measures.shapes.sparse import SparseComparison, SparseFormula, of_products
 from howfar.measures.tokenized import TokenMetric
 
 _MOST_BITS = 4096
@@ -28,21 +31,49 @@ class SetMetric(TokenMetric):
         """The metric's definition: a·b is the size of the intersection, and a·a that of a."""
 
     def _compare(self, given: list[Any], similarity: bool) -> Comparison:
-        formula = self.formula()
-        score = formula.on_counts(similarity)
         sides: Any = as_sets(given, self.tokens)
+        if isinstance(sides, Bags):
+            sides = list(map(members, sides.sides, sides.missing))
         if isinstance(sides[0], Members) and _meet_often(sides[0], sides[-1]):
             sides = [_as_bits(side) for side in sides]
-        first, second = sides[0], sides[-1]
-        if isinstance(first, BitRows):
-            return BitsComparison(first, second, score, formula.constants)
-        shared = exactly(score)
-        sparse = SparseFormula(by_intersection(shared), shared, formula.constants)
-        comparison = SparseComparison(
-            first.rows, second.rows, sparse, (first.missing, second.missing)
+        formula = self._sparse(similarity)
+        if isinstance(sides[0], BitRows):
+            return BitsComparison(
+                sides[0], sides[-1], self.formula().on_counts(similarity), formula.constants
+            )
+        noted = [formula.side(*side) for side in sides]
+        return SparseComparison(noted[0], noted[-1], formula)
+
+    def _sparse(self, similarity: bool) -> SparseFormula:
+        formula = self.formula()
+        return of_products(formula.on_counts(similarity), formula.constants)
+
+    def prepare(self, items: Any) -> Prepared:
+        known, general = as_sets([items], self.tokens), super().prepare(items)
+        if isinstance(known, Bags):
+            kept = self._sparse(True).side(*members(known.sides[0], known.missing[0]))
+
+            def of_members(queries: Any, similarity: bool) -> Comparison | None:
+                # An empty set beside the queries settles that they hold members too.
+                own, formula = (
+                    as_sets([queries, [frozenset()]], self.tokens),
+                    self._sparse(similarity),
+                )
+                assert isinstance(own, Bags)
+                return SparseComparison(
+                    formula.side(*members(own.in_columns_of(known), own.missing[0])), kept, formula
+                )
+
+            return remembering(of_members, general)
+        if not isinstance(known[0], BitRows) or as_frame(items) is not None:
+            return general
+        bits = keep_bits(known[0])
+        return remembering(
+            lambda queries, similarity: (
+                None if is_sparse(queries) else self._compare([queries, bits], similarity)
+            ),
+            general,
         )
-        comparison.single = False
-        return comparison
 
 
 def _meet_often(left: Members, right: Members) -> bool:

@@ -5,15 +5,13 @@ from typing import Any, Self
 
 import numpy as np
 
-from howfar.items.sequences import as_tokens
-from howfar.items.sparse import SparseRows, token_counts
+from howfar.items.bags import Bags
 from howfar.items.tokens import Tokens, WordGrams
-from howfar.items.vocabulary import Vocabulary
-from howfar.kernels.sparse import by_intersection
 from howfar.measures.angles import cosine
+from howfar.measures.base import Prepared, remembering
 from howfar.measures.comparison import Comparison
 from howfar.measures.shapes.overlap import Overlap
-from howfar.measures.shapes.sparse import SparseComparison, SparseFormula, exactly
+from howfar.measures.shapes.sparse import SparseComparison, SparseFormula, of_products
 from howfar.measures.tokenized import TokenMetric
 
 
@@ -36,47 +34,52 @@ class TfidfCosine(TokenMetric, name="tfidf_cosine"):
         return self._texts is None
 
     def fit(self, data: Any) -> Self:
-        vocabulary = as_tokens([data], self.tokens, unordered=True)
-        order, (counts,) = _counted(vocabulary)
-        tokens, frequencies = vocabulary.tokens(), np.bincount(counts.indices).tolist()
+        bags = Bags([data], self.tokens, canonical=True)
+        texts, frequencies = _statistics(bags)
         fitted = type(self)(tokens=self.tokens)
         fitted._set(
-            _texts=_present(vocabulary),
-            _frequencies=dict(zip(map(tokens.__getitem__, order), frequencies, strict=True)),
+            _texts=texts,
+            _frequencies=dict(zip(bags.columns, frequencies[1:].tolist(), strict=True)),
         )
         return fitted
 
     def _compare(self, given: list[Any], similarity: bool) -> Comparison:
-        vocabulary = as_tokens(given, self.tokens, unordered=True)
-        order, sides = _counted(vocabulary)
-        if self._texts is None:
-            texts, frequencies = (
-                _present(vocabulary),
-                np.bincount(sides[-1].indices, minlength=len(order)),
+        bags, formula = self._weighted(given), _formula(similarity)
+        sides = list(map(formula.side, bags.sides, bags.missing))
+        return SparseComparison(sides[0], sides[-1], formula)
+
+    def prepare(self, items: Any) -> Prepared:
+        known = self._weighted([items])
+        kept = _formula(True).side(known.sides[0], known.missing[0])
+
+        def compare(queries: Any, similarity: bool) -> Comparison:
+            own, formula = self._weighted([queries]), _formula(similarity)
+            return SparseComparison(
+                formula.side(own.in_columns_of(known), own.missing[0]), kept, formula
             )
+
+        return remembering(compare, compare)
+
+    def _weighted(self, given: list[Any]) -> Bags:
+        bags = Bags(given, self.tokens, canonical=True)
+        if self._texts is None:
+            texts, frequencies = _statistics(bags)
         else:
             texts = self._texts
             frequencies = np.array(
-                [self._frequencies.get(token, 0) for token in vocabulary.tokens()]
-            )[order]
+                [0, *(self._frequencies.get(token, 0) for token in bags.columns)]
+            )
         rarity = np.log((1 + texts) / (1 + frequencies)) + 1
-        for side in sides:
+        for side in bags.sides:
             np.multiply(side.values, rarity[side.indices], out=side.values)
-        shared = exactly(Overlap(cosine).on_counts(similarity))
-        missing = vocabulary.sides[0].missing > 0, vocabulary.sides[-1].missing > 0
-        return SparseComparison(
-            sides[0], sides[-1], SparseFormula(by_intersection(shared), shared), missing
-        )
+        return bags
 
 
-def _counted(vocabulary: Vocabulary) -> tuple[np.ndarray, list[SparseRows]]:
-    """Columns in the tokens' own order, so that a pair's sum does not depend on the other texts."""
-    order = vocabulary.canonical_order()
-    columns = np.empty(len(order), np.int32)
-    columns[order] = np.arange(len(order))
-    sides = (side._replace(codes=columns[side.codes]) for side in vocabulary.sides)
-    return order, [token_counts(side, len(order)) for side in sides]
+def _statistics(bags: Bags) -> tuple[int, np.ndarray]:
+    """How many texts the last collection has, and how many of them have each column."""
+    rows = bags.sides[-1]
+    return int((~bags.missing[-1]).sum()), np.bincount(rows.indices, minlength=rows.width)
 
 
-def _present(vocabulary: Vocabulary) -> int:
-    return int(np.count_nonzero(vocabulary.sides[-1].missing == 0))
+def _formula(similarity: bool) -> SparseFormula:
+    return of_products(Overlap(cosine).on_counts(similarity))

@@ -7,12 +7,12 @@ from typing import Any, Self
 
 import numpy as np
 
-from howfar.items.bits import BitRows, as_bits, is_bits
+from howfar.items.bits import BitRows, as_bits, is_bits, keep_bits
 from howfar.items.sparse import SparseRows, as_sparse, is_sparse
 from howfar.items.vectors import Vectors, as_vector, as_vectors, by_label, require_same_length
 from howfar.kernels.direct import Direct
 from howfar.kernels.scorer import one_pair
-from howfar.measures.base import Metric
+from howfar.measures.base import Metric, Prepared, remembering
 from howfar.measures.comparison import Comparison
 from howfar.measures.function import Calls
 from howfar.measures.shapes.dense import DenseComparison, Scorer
@@ -42,6 +42,8 @@ class VectorMetric(Metric):
         return self
 
     def fit(self, data: Any) -> Self:
+        if is_bits(data):
+            return self
         if is_sparse(data):
             (rows,) = as_sparse([data])
             fitted, columns = self.fit_sparse(rows), rows.names
@@ -70,11 +72,31 @@ class VectorMetric(Metric):
         comparison.single = first.single and second.single
         return comparison
 
+    def prepare(self, items: Any) -> Prepared:
+        if is_sparse(items):
+            return super().prepare(items)
+        if is_bits(items):
+            kept: Any = keep_bits(items)
+        else:
+            vectors = as_vectors(items).ordered_like(self._columns)
+            kept = vectors._replace(rows=vectors.rows.copy())
+
+        def compare(queries: Any, similarity: bool) -> Comparison:
+            return self._compare([queries, kept], similarity)
+
+        # Queries of another kind make the items change theirs, and filters would not carry over.
+        def alike(queries: Any, similarity: bool) -> Comparison | None:
+            converted = not is_bits(kept) and (is_bits(queries) or is_sparse(queries))
+            return None if converted else compare(queries, similarity)
+
+        return remembering(alike, compare)
+
     def _pack(self, given: list[Any]) -> tuple[Vectors, Vectors]:
-        first = as_vectors(given[0]).ordered_like(self._columns)
+        # The items' columns set the order, so that no query changes a sum's rounding.
+        second = as_vectors(given[-1]).ordered_like(self._columns)
         if len(given) == 1:
-            return first, first
-        return first, as_vectors(given[1]).ordered_like(self._columns or first.columns)
+            return second, second
+        return as_vectors(given[0]).ordered_like(self._columns or second.columns), second
 
     def _compare_rows(self, left: np.ndarray, right: np.ndarray, similarity: bool) -> Comparison:
         return DenseComparison(left, right, self._scorer(left.shape[1], similarity))

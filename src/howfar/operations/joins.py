@@ -1,14 +1,17 @@
 """Every pair within a threshold."""
 
 import threading
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
-from howfar.engines.cpu import Scan, Strip
+from howfar.items.keys import Blocks, as_blocks
 from howfar.measures.catalogue import MetricLike, resolve
+from howfar.measures.comparison import Comparison
+from howfar.operations.goal import Goal
 from howfar.operations.results import Pairs
-from howfar.operations.sieve import TOLERANCE, Goal, Sieve
+from howfar.operations.search import Search, Task
 from howfar.runtime.memory import require_memory
 from howfar.runtime.progress import Progress
 from howfar.runtime.threads import Run
@@ -25,39 +28,42 @@ def within(
     *,
     max_distance: float | None = None,
     min_similarity: float | None = None,
+    by: Any = None,
     workers: int | None = None,
     progress: Progress = None,
 ) -> Pairs:
     """Every pair that meets the threshold, which is inclusive and sets the unit of the scores.
 
     Without `right`, each pair of `left` comes once, lower index first; a metric that is not
-    symmetric gives both orders.
+    symmetric gives both orders. `by` gives each item a key, or is a pair of both sides' keys; only
+    equal keys are compared.
     """
-    if max_distance is None and min_similarity is None:
-        raise ValueError("within needs a threshold: max_distance or min_similarity")
-    run, goal, chosen = (
-        Run(workers, progress),
-        Goal.of(max_distance, min_similarity),
-        resolve(metric),
-    )
-    comparison = goal.compare(chosen, left, right)
-    triangle = right is None and chosen.symmetric
-    if 0 in comparison.shape:
-        return _joined([]).of_search(comparison.shape, right is None, triangle)
-    scan = Scan(comparison, TOLERANCE, run, triangle)
-    skipped = comparison.shape[0] if triangle else int(right is None)
-    budget = _Budget(scan, goal, triangle)
+    run, goal = Run(workers, progress), Goal.required(max_distance, min_similarity, "within")
+    chosen = resolve(metric)
+    comparison = chosen.compare(left, right, goal.similarity)
+    goal = goal.of_one_collection(chosen.symmetric) if right is None else goal
+    return passing_pairs(comparison, goal, run, as_blocks(by, left, right, comparison.shape))
 
-    def search(strip: Strip) -> Pairs:
-        pieces = []
-        for rows, columns, keys in Sieve(scan, strip, goal, skipped).batches():
-            budget.spend(len(rows))
-            pieces.append(Pairs(rows + strip.rows.start, columns, keys * goal.sign))
-        return _by_left(_joined(pieces))
 
-    found = _joined(scan.map(search))
-    found = found if scan.parts == 1 else _by_left(found)
-    return found.of_search(comparison.shape, right is None, triangle)
+def passing_pairs(comparison: Comparison, goal: Goal, run: Run, blocks: Blocks | None) -> Pairs:
+    search = Search(comparison, goal, run, blocks)
+    budget = _Budget(search)
+    found = _joined(search.map(lambda task: pairs_of(search, task, budget.spend)))
+    if blocks is not None or any(task.strip.part for task in search.tasks):
+        found = _in_order(found, comparison.shape[1])
+    return found.of_search(comparison.shape, bool(goal.skipped), goal.triangle)
+
+
+def pairs_of(search: Search, task: Task, count: Callable[[int], object] = int) -> Pairs:
+    """One task's pairs, in order. `count` hears how many come, as they do."""
+    pieces = []
+
+    def keep(rows: np.ndarray, columns: np.ndarray, keys: np.ndarray) -> None:
+        count(len(rows))
+        pieces.append(Pairs(rows, columns, keys * search.goal.sign))
+
+    search.stream(task, keep)
+    return _in_order(_joined(pieces), search.comparison.shape[1])
 
 
 def _joined(pieces: list[Any]) -> Pairs:
@@ -69,16 +75,16 @@ def _joined(pieces: list[Any]) -> Pairs:
     return Pairs(*(np.concatenate(columns.pop(0)) for _ in range(3)))
 
 
-def _by_left(pairs: Pairs) -> Pairs:
-    order = np.argsort(pairs.left, kind="stable")
+def _in_order(pairs: Pairs, columns: int) -> Pairs:
+    order = np.argsort(pairs.left * columns + pairs.right)
     return Pairs(*(column[order] for column in pairs))
 
 
 class _Budget:
     """Stops a search once it is clear that its answer cannot fit."""
 
-    def __init__(self, scan: Scan, goal: Goal, triangle: bool) -> None:
-        self._scan, self._goal, self._triangle = scan, goal, triangle
+    def __init__(self, search: Search) -> None:
+        self._forecast = search.forecast
         self._found, self._next_check = 0, _WORTH_A_FORECAST
         self._lock = threading.Lock()
 
@@ -95,13 +101,3 @@ class _Budget:
                 f"the answer, of about {expected:,.0f} pairs or more,",
                 "Tighten the threshold, or use nearest",
             )
-
-    def _forecast(self) -> float:
-        """A low estimate from random pairs. The rows seen so far may be unlike the rest."""
-        rows, columns = self._scan.comparison.shape
-        random, size = np.random.default_rng(0), 20_000
-        scores = self._scan.score(
-            random.integers(rows, size=size), random.integers(columns, size=size)
-        )
-        hits = np.count_nonzero(scores * self._goal.sign <= self._goal.limit)
-        return (hits - 4 * hits**0.5) / size * rows * columns / (2 if self._triangle else 1)

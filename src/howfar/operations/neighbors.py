@@ -1,16 +1,17 @@
 """The best few items for each query."""
 
-from math import inf
 from numbers import Integral
 from typing import Any
 
 import numpy as np
 
-from howfar.engines.cpu import Scan, Strip
-from howfar.kernels import reducers
+from howfar.items.keys import Blocks, as_blocks
+from howfar.kernels.reducers import NOBODY
 from howfar.measures.catalogue import MetricLike, resolve
+from howfar.measures.comparison import Comparison
+from howfar.operations.goal import Goal
 from howfar.operations.results import Neighbors
-from howfar.operations.sieve import TOLERANCE, Goal, Sieve
+from howfar.operations.search import Search
 from howfar.runtime.memory import require_memory
 from howfar.runtime.progress import Progress
 from howfar.runtime.threads import Run
@@ -25,6 +26,7 @@ def nearest(
     similarity: bool = False,
     max_distance: float | None = None,
     min_similarity: float | None = None,
+    by: Any = None,
     workers: int | None = None,
     progress: Progress = None,
 ) -> Neighbors:
@@ -32,47 +34,32 @@ def nearest(
 
     Without `items`, each query is compared with the other queries. A threshold leaves out worse
     items and sets the unit of the scores. Short rows are padded with -1 and NaN.
+    `by` gives each item a key, or is a pair of both sides' keys; only equal keys are compared.
     """
-    if not isinstance(k, Integral) or isinstance(k, bool):
+    run, goal = Run(workers, progress), best_of(k, max_distance, min_similarity, similarity)
+    comparison = resolve(metric).compare(queries, items, goal.similarity)
+    goal = goal.of_one_collection(False) if items is None else goal
+    return best_items(comparison, goal, run, as_blocks(by, queries, items, comparison.shape))
+
+
+def best_of(
+    k: int, max_distance: float | None, min_similarity: float | None, similarity: bool
+) -> Goal:
+    if not isinstance(k, int | Integral) or isinstance(k, bool):
         raise TypeError(f"k must be a whole number, not {k!r}")
     if k < 1:
         raise ValueError(f"k must be at least 1, not {k}")
-    run, goal = Run(workers, progress), Goal.of(max_distance, min_similarity, similarity)
-    comparison = goal.compare(resolve(metric), queries, items)
-    rows, columns = comparison.shape
+    return Goal.of(max_distance, min_similarity, similarity)._replace(k=int(k))
+
+
+def best_items(comparison: Comparison, goal: Goal, run: Run, blocks: Blocks | None) -> Neighbors:
+    (rows, columns), k = comparison.shape, goal.k
     require_memory(16.0 * rows * k, f"the answer with k={k:,}", "Lower k, or use within")
-    if rows and columns:
-        scan = Scan(comparison, TOLERANCE, run)
-        indices, keys = _best(scan, goal, min(k, columns), skipped=int(items is None))
-    else:
-        indices, keys = np.empty((rows, 0), np.int64), np.empty((rows, 0))
+    indices, keys = Search(comparison, goal._replace(k=min(k, columns or 1)), run, blocks).best()
     if indices.shape[1] < k:
         padding = (0, 0), (0, k - indices.shape[1])
-        indices, keys = (
-            np.pad(indices, padding, constant_values=reducers.NOBODY),
-            np.pad(keys, padding),
-        )
+        indices, keys = np.pad(indices, padding, constant_values=NOBODY), np.pad(keys, padding)
     keys *= goal.sign
-    empty = indices == reducers.NOBODY
+    empty = indices == NOBODY
     indices[empty], keys[empty] = -1, np.nan
-    return Neighbors(indices, keys).of_search(comparison.shape, items is None)
-
-
-def _best(scan: Scan, goal: Goal, k: int, skipped: int) -> tuple[np.ndarray, np.ndarray]:
-    shape = scan.parts, scan.comparison.shape[0], k
-    indices, keys = np.full(shape, reducers.NOBODY), np.full(shape, inf)
-
-    def search(strip: Strip) -> None:
-        place = strip.part, slice(strip.rows.start, strip.rows.stop)
-        sieve = Sieve(scan, strip, goal, skipped, k)
-        for batch in sieve.batches():
-            reducers.keep_best(*batch, keys[place], indices[place])
-            sieve.tighten(keys[place])
-        reducers.sort_heaps(keys[place], indices[place])
-
-    scan.map(search)
-    if scan.parts == 1:
-        return indices[0], keys[0]
-    indices, keys = np.concatenate(indices, axis=1), np.concatenate(keys, axis=1)
-    order = np.lexsort((indices, keys))[:, :k]
-    return np.take_along_axis(indices, order, 1), np.take_along_axis(keys, order, 1)
+    return Neighbors(indices, keys).of_search(comparison.shape, bool(goal.skipped))

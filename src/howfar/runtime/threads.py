@@ -34,10 +34,13 @@ class Run:
             raise TypeError(f"progress must be True, False, None or a function, not {progress!r}")
         self.workers, self.progress = workers, progress
         self._errors: list[BaseException] = []
+        self._meter: Meter | None = None
 
     def quietly(self) -> "Run":
         """A run for preparations, which the progress does not count."""
-        return Run(self.workers, progress=False)
+        quiet = Run(self.workers, progress=False)
+        quiet._errors = self._errors
+        return quiet
 
     def threads_for(self, nanoseconds: float) -> int:
         """How many threads to give to work that would take one thread about this long."""
@@ -53,7 +56,8 @@ class Run:
 
     def advance(self, amount: int) -> None:
         self.check()
-        self._meter.advance(amount)
+        if self._meter:
+            self._meter.advance(amount)
 
     def map(
         self, work: Callable[[_Task], _Result], tasks: Sequence[_Task], threads: int, total: int

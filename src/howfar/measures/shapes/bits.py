@@ -1,11 +1,16 @@
 """Two collections of packed bits, under a formula of their counts."""
 
+from collections.abc import Iterator
+
 import numpy as np
 
 from howfar.items.bits import BitRows
+from howfar.items.equals import first_equal_rows
 from howfar.kernels import bits as kernels
 from howfar.kernels.simd import Function
 from howfar.measures.comparison import NO_DOUBTS, TILE_AREA, Comparison, Fill, Slack, Tiling
+from howfar.measures.filters.demand import Demand, Filter
+from howfar.measures.filters.popcounts import by_popcounts
 from howfar.measures.shapes.plan import FLOATS, aligned_empty
 from howfar.runtime.threads import Run
 
@@ -37,11 +42,27 @@ class BitsComparison(Comparison):
         )
         return scores
 
+    def subset(self, rows: np.ndarray, columns: np.ndarray) -> Comparison:
+        sides = self._left.take(rows), self._right.take(columns)
+        return BitsComparison(*sides, self._score, self._constants, self._whole_numbers)
+
+    def first_equals(self, labels: np.ndarray) -> np.ndarray:
+        return first_equal_rows(self._left.words, 2 * labels + np.isnan(self._left.counts))
+
+    def filters(self, demand: Demand) -> Iterator[Filter]:
+        rival = self._tile_cost()[0]
+        return by_popcounts(self._left, self._right, self._score, self._constants, rival, demand)
+
+    def _tile_cost(self) -> tuple[float, float]:
+        """The nanoseconds for a pair, and the ones in a row."""
+        (rows, columns), words = self.shape, self._left.words.shape[1]
+        ones = float(np.nansum(self._left.counts)) / rows + 8
+        emptiness = max(1, kernels.panel_width() / columns)
+        return (0.3 + ones / 500 + 0.8 * words / rows) * emptiness + ones / columns, ones
+
     def tiling(self, tolerance: float, run: Run) -> Tiling:
-        rows, columns = self.shape
+        (rows, columns), (cost, ones) = self.shape, self._tile_cost()
         panel, words = kernels.panel_width(), self._left.words.shape[1]
-        ones = float(np.nan_to_num(self._left.counts).mean()) + 8
-        cost = (0.3 + ones / 500 + 0.8 * words / rows) * max(1, panel / columns) + ones / columns
         if rows * columns * (self.cost - cost) < _SET_UP or words > _PANEL_BYTES // 64:
             return super().tiling(tolerance, run)
         height = min(rows, int(np.clip(_LISTED_BITS / ones, 16, 256)))

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy import float64
 
+from howfar.kernels.filters.letters import Bound
 from howfar.kernels.sequences.alignment import Alignment, pair_distance
 from howfar.kernels.sequences.groups import group_distances
 from howfar.kernels.sequences.words import as_given
@@ -40,6 +41,7 @@ class Counting:
     """Rewrites each item once, before any is compared."""
     limited: bool = False
     """Whether the count is a number of edits, which a threshold can limit."""
+    bound: Bound | None = None
     cost: float = 0.05
     """Roughly the nanoseconds for each cell of the table of distances."""
     constants: tuple[float, ...] = field(default=())

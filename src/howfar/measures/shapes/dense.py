@@ -1,13 +1,18 @@
 """Two collections of dense vectors under a formula."""
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
 
+from howfar.items.equals import first_equal_rows
 from howfar.kernels.folds import known_length
 from howfar.kernels.scorer import all_pairs, listed_pairs
 from howfar.kernels.simd import Function
 from howfar.measures.comparison import NO_DOUBTS, Comparison, Tiling
+from howfar.measures.filters.demand import Demand, Filter
+from howfar.measures.filters.sketches import by_sketches
+from howfar.measures.filters.tree import by_tree
 from howfar.measures.shapes.formula import Formula, Job
 from howfar.runtime.threads import Run
 
@@ -25,6 +30,7 @@ class Scorer(NamedTuple):
 class DenseComparison(Comparison):
     def __init__(self, left: np.ndarray, right: np.ndarray, scorer: Scorer) -> None:
         self._left, self._right = left, right
+        self._scorer = scorer
         self._formula, self._pair, self._similarity = scorer
         self._length = known_length(left.shape[1])
         self.shape = len(left), len(right)
@@ -48,6 +54,28 @@ class DenseComparison(Comparison):
             top * out.shape[1] + left,
         )
         return NO_DOUBTS
+
+    def subset(self, rows: np.ndarray, columns: np.ndarray) -> Comparison:
+        left = self._left[rows]
+        return DenseComparison(
+            left,
+            left if rows is columns and self._left is self._right else self._right[columns],
+            self._scorer,
+        )
+
+    def first_equals(self, labels: np.ndarray) -> np.ndarray:
+        return first_equal_rows(self._left, labels)
+
+    def is_total(self) -> bool:
+        return self._formula.grows and all(
+            np.isfinite(side).all() for side in (self._left, self._right)
+        )
+
+    def filters(self, demand: Demand) -> Iterator[Filter]:
+        sides, dimensions = (self._left, self._right), self._left.shape[1]
+        if self._formula.grows:
+            yield from by_tree(*sides, self._formula, self._pair, 0.3 + dimensions / 50, demand)
+        yield from by_sketches(*sides, self._formula, self._pair, 0.4 + dimensions / 40, demand)
 
     def tiling(self, tolerance: float, run: Run) -> Tiling:
         job = Job(self._left, self._right, self._similarity, tolerance, run)

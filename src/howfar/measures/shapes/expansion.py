@@ -21,8 +21,8 @@ from howfar.kernels.simd import (
     where,
 )
 from howfar.measures.shapes.fold import Fold, total_itself
-from howfar.measures.shapes.formula import Job
-from howfar.measures.shapes.plan import FLOATS, Plan, rounding_bound, spaced_sample
+from howfar.measures.shapes.formula import Embedding, Job
+from howfar.measures.shapes.plan import FLOATS, Plan, no_summary, rounding_bound, spaced_sample
 
 # Below these, expanding saves less than it takes to shift the items and to doubt close pairs.
 _FEWEST_DIMENSIONS = 12
@@ -70,6 +70,12 @@ class _Expandable(Fold):
 
 
 class _Squares(_Expandable):
+    def embedding(self, dimensions: int, similarity: bool) -> Embedding | None:
+        if not np.isfinite(self.weights).all():
+            return None
+        floor, scales = _at_distance(self.finish_for(similarity)), self.weights
+        return Embedding(no_summary, _scaled, floor, central_point, scales if scales.size else 1.0)
+
     def expansion(self, job: Job) -> dict[str, Any]:
         """(x − y)² = x² + y² − 2xy, about a centre that keeps the squares small."""
         if self.weights.size:
@@ -90,7 +96,7 @@ class _Absolutes(_Expandable):
 
 def absolutes(finish: Function = total_itself, **more: Any) -> Fold:
     """`finish(Σ |x − y|)`. The finish must not magnify the sum's relative error."""
-    return _Absolutes(difference, finish, **more)
+    return _Absolutes(difference, finish, grows=True, **more)
 
 
 def squares(
@@ -102,7 +108,7 @@ def squares(
         magnitude = scaled_difference if np.isfinite(scales).all() else _guarded_difference
         more["weights"] = scales
     rescue = magnitude if finish is root else None
-    return _Squares(_squared(magnitude), finish, power=2, magnitude=rescue, **more)
+    return _Squares(_squared(magnitude), finish, power=2, magnitude=rescue, grows=True, **more)
 
 
 def difference(x: Lanes, y: Lanes, weight: Lanes, constants: Any) -> Lanes:
@@ -129,6 +135,11 @@ def _squared(magnitude: Function) -> Function:
 
 def root(total: Lanes, constants: Array) -> Lanes:
     return sqrt(total)
+
+
+@cache
+def _at_distance(finish: Function) -> Function:
+    return lambda distance, constants: finish(distance * distance, constants)
 
 
 def central_point(rows: np.ndarray) -> np.ndarray:

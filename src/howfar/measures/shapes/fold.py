@@ -42,6 +42,10 @@ class Fold(Formula):
     error_gain: float = 1.0
     """How many times a plain sum's rounding error the distance may have."""
 
+    @property
+    def rounding(self) -> float:
+        return 1e-10 * self.error_gain
+
     def pair(self, dimensions: int, similarity: bool) -> Function:
         weighted = bool(self.weights.size)
         fold = row_fold(self.term, lanes_for(dimensions), self.combiner, 1, weighted)

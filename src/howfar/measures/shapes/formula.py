@@ -1,7 +1,7 @@
 """What every formula on dense vectors provides."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -28,12 +28,34 @@ class Job(NamedTuple):
         return len(self.left) * self.right.size
 
 
+class Embedding(NamedTuple):
+    """Places items so that their score follows from their Euclidean distance."""
+
+    summary: Function
+    transform: Function
+    """As for `row_kernel`. Its result must grow in step with the scale."""
+    floor: Function
+    """The score, from `(distance, constants)`."""
+    centre: Callable[[np.ndarray], np.ndarray]
+    scales: np.ndarray | float = 1.0
+
+
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Formula(ABC):
     weights: np.ndarray = field(default_factory=lambda: np.empty(0))
     """A number for each column, or none."""
     constants: np.ndarray = field(default_factory=lambda: np.empty(0))
     """Parameters reach compiled code as data, so that a new value compiles nothing."""
+    grows: bool = False
+    """Whether a pair is never more alike when one column's difference grows."""
+
+    @property
+    def rounding(self) -> float:
+        """More than the relative error of the scorer, where it `grows`."""
+        return 1e-10
+
+    def embedding(self, dimensions: int, similarity: bool) -> Embedding | None:
+        return None
 
     @abstractmethod
     def pair(self, dimensions: int, similarity: bool) -> Function:

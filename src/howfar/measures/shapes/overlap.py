@@ -6,6 +6,8 @@ from functools import cache
 from math import inf, nan
 from typing import Any
 
+import numpy as np
+
 from howfar.kernels.elementary import clip
 from howfar.kernels.folds import MAX, SUM, lanes_for, row_fold
 from howfar.kernels.simd import (
@@ -22,7 +24,7 @@ from howfar.kernels.simd import (
     where,
 )
 from howfar.measures.comparison import Slack
-from howfar.measures.shapes.formula import Formula, Job
+from howfar.measures.shapes.formula import Embedding, Formula, Job
 from howfar.measures.shapes.plan import FLOATS, Plan, rounding_bound
 
 
@@ -60,6 +62,13 @@ class Overlap(Formula):
                     slack=Slack(absolute=2 * error),
                     **how,
                 )
+
+    def embedding(self, dimensions: int, similarity: bool) -> Embedding | None:
+        if not self.directions:
+            return None
+        summary = _direction(_products(lanes_for(dimensions), self.centred))
+        floor = _at_chord(ratio_score(self.ratio, similarity))
+        return Embedding(summary, _to_scale, floor, lambda rows: np.zeros(dimensions))
 
     def on_counts(self, similarity: bool) -> Function:
         """`score(ab, aa, bb, constants)` for vectors of 0 and 1, given their counts of ones."""
@@ -177,6 +186,18 @@ def _direction(products: Function) -> Function:
 
 def _to_unit(x: Lanes, centre: Lanes, scale: Lanes, summary: Any) -> Lanes:
     return _placed(x, summary[0]) * summary[1]
+
+
+def _to_scale(x: Lanes, centre: Lanes, scale: Lanes, summary: Any) -> Lanes:
+    return _to_unit(x, centre, scale, summary) * scale
+
+
+@cache
+def _at_chord(score: Function) -> Function:
+    """Unit vectors that are d apart have the product 1 − d²/2. The rest covers its rounding."""
+    return lambda distance, constants: score(
+        1 + 1e-12 - distance * distance / 2, 1.0, 1.0, constants
+    )
 
 
 @cache

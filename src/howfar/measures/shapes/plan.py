@@ -17,7 +17,6 @@ _PANEL_BYTES = 2**18
 # Panels are packed anew for each block of rows, so those blocks should be tall.
 _BLOCK_ROWS, _BLOCK_BYTES = 1024, 2**23
 _CACHE_LINE = 64
-_SAMPLE = 32
 _TOLERABLE_DOUBTS = 0.04
 
 
@@ -101,11 +100,11 @@ class Plan:
         return len(doubts) <= _TOLERABLE_DOUBTS * out.size
 
 
-def spaced_sample(rows: np.ndarray, phase: float = 0.0) -> np.ndarray:
+def spaced_sample(rows: np.ndarray, phase: float = 0.0, count: int = 32) -> np.ndarray:
     """A few rows from all over. Steps of the golden ratio fall in with no period of the data."""
-    if len(rows) <= _SAMPLE:
+    if len(rows) <= count:
         return rows
-    return rows[((np.arange(_SAMPLE) * 0.6180339887 + phase) % 1 * len(rows)).astype(np.intp)]
+    return rows[((np.arange(count) * 0.6180339887 + phase) % 1 * len(rows)).astype(np.intp)]
 
 
 class _Sweep:

@@ -1,10 +1,13 @@
 """Two collections of sequences under a formula."""
 
+from collections.abc import Iterator
+from copy import copy
 from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
+from howfar.items.equals import first_equal_runs
 from howfar.items.packed import Sequences
 from howfar.kernels.cpu import lanes_per_register
 from howfar.kernels.sequences.groups import FINISHED_AT_ONCE, finish_kernel, group_kernel
@@ -12,6 +15,8 @@ from howfar.kernels.sequences.scorer import listed_pairs
 from howfar.kernels.sequences.words import arranging_all, as_given
 from howfar.kernels.sequences.workspace import RESERVED, workspace
 from howfar.measures.comparison import NO_DOUBTS, Comparison, Fill, Tiling
+from howfar.measures.filters.demand import Demand, Filter
+from howfar.measures.filters.letters import by_letters
 from howfar.measures.shapes.counting import Counting, InLanes
 from howfar.runtime.threads import Run, check_for_stop
 
@@ -27,18 +32,42 @@ class SequenceComparison(Comparison):
     def __init__(
         self, left: Sequences, right: Sequences, formula: Counting, similarity: bool
     ) -> None:
-        self._left = _arranged(left, formula)
-        self._right = self._left if right is left else _arranged(right, formula)
+        """Both sides are `arranged`."""
+        self._left, self._right = left, right
         self._formula, self._similarity = formula, similarity
         self._constants = formula.constants_for(similarity)
-        self._alphabet = max(left.alphabet, right.alphabet, ord(" ") + 1)
+        self._alphabet = max(left.alphabet, right.alphabet)
         self.shape = left.size, right.size
         a, b = len(left.codes) / (left.size or 1), len(right.codes) / (right.size or 1)
         self._cells = (a + 2) * (b + 2)
         self.cost = 15 + 1.5 * (a + b) + formula.cost * self._cells
 
-    def restrict(self, threshold: float) -> None:
-        self._constants = self._formula.constants_for(self._similarity, threshold)
+    def restricted(self, threshold: float) -> Comparison:
+        result = copy(self)
+        result._constants = self._formula.constants_for(self._similarity, threshold)
+        return result
+
+    def subset(self, rows: np.ndarray, columns: np.ndarray) -> Comparison:
+        left = self._left.take(rows)
+        right = left if rows is columns and self._left is self._right else self._right.take(columns)
+        result = type(self)(left, right, self._formula, self._similarity)
+        result._constants = self._constants
+        return result
+
+    def first_equals(self, labels: np.ndarray) -> np.ndarray:
+        return first_equal_runs(
+            self._left.codes, self._left.starts, 2 * labels + self._left.missing
+        )
+
+    def is_total(self) -> bool:
+        return not (self._left.missing.any() or self._right.missing.any())
+
+    def filters(self, demand: Demand) -> Iterator[Filter]:
+        rival = self.cost if self._formula.lanes is None else self._tile_cost()
+        return by_letters(self._left, self._right, self._formula, self._constants, rival, demand)
+
+    def _tile_cost(self) -> float:
+        return 1 + self._cells / 100 + self.cost / min(*self.shape, _FEW) / 2
 
     def score(self, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
         left, right, scores = self._left, self._right, np.empty(len(rows))
@@ -58,7 +87,7 @@ class SequenceComparison(Comparison):
         few = self._left if rows < columns else self._right
         fills_lanes = few.size >= 6 or few.lengths().max() <= 64
         rows_in_lanes = few.size < _FEW and fills_lanes == (few is self._left)
-        cost = 1 + self._cells / 100 + self.cost / min(few.size, _FEW) / 2
+        cost = self._tile_cost()
         if few.size < _FEW:
             many = int(np.clip(_TILE_TIME / cost / few.size, _FEW, 8192))
             height, width = (rows, many) if rows < columns else (many, columns)
@@ -178,10 +207,10 @@ def _lineup(items: Sequences, part: range) -> _Lineup:
     return _Lineup(items.codes, starts, order, lengths[order], places, floats)
 
 
-def _arranged(items: Sequences, formula: Counting) -> Sequences:
+def arranged(items: Sequences, formula: Counting) -> Sequences:
     if formula.arrange is as_given:
         return items
     codes, starts = np.empty_like(items.codes), np.empty_like(items.starts)
     spans = np.empty(items.longest + 2, np.int32)
     arranging_all(formula.arrange)(items.codes, items.starts, spans, codes, starts)
-    return items._replace(codes=codes, starts=starts)
+    return items._replace(codes=codes, starts=starts, alphabet=max(items.alphabet, ord(" ") + 1))

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from howfar.items.blobs import Blobs
+from howfar.items.equals import first_equal_objects
 from howfar.measures.comparison import NO_DOUBTS, Comparison
 from howfar.runtime.memory import require_memory
 
@@ -92,6 +93,9 @@ class SizeComparison(Comparison):
         scores = self._formula(left.sizes[rows], right.sizes[columns], joint)
         scores[left.items.missing[rows] | right.items.missing[columns]] = np.nan
         return scores
+
+    def first_equals(self, labels: np.ndarray) -> np.ndarray:
+        return first_equal_objects(self._left.items.sources, 2 * labels + self._left.items.missing)
 
     def fill(self, rows: range, columns: range, out: np.ndarray, top: int, left: int) -> np.ndarray:
         if self._as_given or self._left is not self._right:

@@ -1,5 +1,6 @@
 """Two collections of sparse rows, and how the formulas of dense vectors carry over to them."""
 
+from collections.abc import Iterator
 from functools import cache, partial
 from math import nan
 from typing import Any, NamedTuple
@@ -7,13 +8,16 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy import float64
 
+from howfar.items.equals import first_equal_runs
 from howfar.items.sparse import SparseRows
 from howfar.kernels import sparse as kernels
 from howfar.kernels.folds import SUM
 from howfar.kernels.foreign import address_of, array_at
 from howfar.kernels.simd import Array, Function, Lanes, add, any_lane, get, put, splat, sqrt
-from howfar.kernels.sparse import FINISHED_AT_ONCE, Shared, by_intersection, by_union
+from howfar.kernels.sparse import FINISHED_AT_ONCE, Noted, Shared, by_intersection, by_union
 from howfar.measures.comparison import TILE_AREA, Comparison, Fill, Slack, Tiling
+from howfar.measures.filters.demand import Demand, Filter
+from howfar.measures.filters.prefixes import by_prefixes
 from howfar.measures.shapes.expansion import from_expansion
 from howfar.measures.shapes.fold import Fold
 from howfar.measures.shapes.formula import Formula
@@ -36,47 +40,91 @@ class SparseFormula(NamedTuple):
     constants: np.ndarray = _NONE
     weights: np.ndarray = _NONE
     slack: Slack | None = None
+    bound: Function | None = None
+    """The score of `(a·b, a·a, b·b, constants)`, if `kernels.filters.prefixes` can bound it."""
+
+    def side(self, rows: SparseRows, missing: Any = ()) -> "Side":
+        notes = np.zeros(rows.size + FINISHED_AT_ONCE)
+        if self.shared is not None:
+            summed = kernels.notes_kernel(self.shared.note_term, bool(self.weights.size))
+            summed(*rows[:3], self.weights, self.constants, notes)
+            notes[notes > 1e300] = nan  # a sum of two could overflow
+            notes[np.flatnonzero(missing)] = nan
+        return Side(rows, Noted(*rows[:3], notes, int(rows.lengths().max(initial=0))))
+
+
+class Side(NamedTuple):
+    rows: SparseRows
+    noted: Noted
+
+    def take(self, chosen: np.ndarray) -> "Side":
+        rows, notes = (
+            self.rows.take(chosen),
+            np.pad(self.noted.notes[chosen], (0, FINISHED_AT_ONCE)),
+        )
+        return Side(rows, Noted(*rows[:3], notes, self.noted.longest))
+
+
+def of_products(
+    score: Function, constants: np.ndarray = _NONE, bounded: bool = True
+) -> SparseFormula:
+    """For a score of `(a·b, a·a, b·b, constants)`, on rows whose products cannot overflow."""
+    shared = exactly(score)
+    return SparseFormula(
+        by_intersection(shared), shared, constants, bound=score if bounded else None
+    )
 
 
 class SparseComparison(Comparison):
-    def __init__(
-        self,
-        left: SparseRows,
-        right: SparseRows,
-        formula: SparseFormula,
-        missing: tuple[Any, Any] = ([], []),
-    ) -> None:
-        self._left, self._right, self._formula = left, right, formula
-        self.shape, self.single = (left.size, right.size), left.single and right.single
-        self._left_notes = self._notes(left, missing[0])
-        self._right_notes = self._left_notes if right is left else self._notes(right, missing[-1])
-        self._longest = int(left.lengths().max(initial=0) + right.lengths().max(initial=0))
-        self.cost = 20 + 4 * sum(len(side.indices) / (side.size or 1) for side in (left, right))
-
-    def _notes(self, rows: SparseRows, missing: Any) -> np.ndarray:
-        formula, notes = self._formula, np.zeros(rows.size + FINISHED_AT_ONCE)
-        if formula.shared is not None:
-            summed = kernels.notes_kernel(formula.shared.note_term, bool(formula.weights.size))
-            summed(*rows[:3], formula.weights, formula.constants, notes)
-            notes[notes > 1e300] = nan  # a sum of two could overflow
-            notes[: rows.size][missing] = nan
-        return notes
+    def __init__(self, left: Side, right: Side, formula: SparseFormula) -> None:
+        self._sides, self._formula = (left, right), formula
+        self._left, self._right = left.rows, right.rows
+        self.shape = left.rows.size, right.rows.size
+        self.cost = 20 + 4 * sum(
+            len(side.rows.indices) / (side.rows.size or 1) for side in self._sides
+        )
 
     def score(self, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
+        (_, left), (_, right) = self._sides
         formula, scores = self._formula, np.empty(len(rows))
+        scratch = np.empty((3, left.longest + right.longest + 4))
         kernels.listed_pairs(formula.pair)(
-            *(*self._left[:3], self._left_notes, *self._right[:3], self._right_notes),
-            *(formula.weights, formula.constants, np.empty((3, self._longest + 4))),
-            *(rows, columns, scores),
+            left, right, formula.weights, formula.constants, scratch, rows, columns, scores
         )
         return scores
 
+    def subset(self, rows: np.ndarray, columns: np.ndarray) -> Comparison:
+        first, second = self._sides
+        left = first.take(rows)
+        return SparseComparison(
+            left,
+            left if rows is columns and first is second else second.take(columns),
+            self._formula,
+        )
+
+    def first_equals(self, labels: np.ndarray) -> np.ndarray:
+        starts, indices, values, notes, _ = self._sides[0].noted
+        labels = first_equal_runs(indices, starts, 2 * labels + np.isnan(notes[: len(labels)]))
+        return first_equal_runs(values, starts, labels)
+
+    def is_total(self) -> bool:
+        notes = (side.noted.notes[: side.rows.size] for side in self._sides)
+        return self._formula.bound is not None and all((each > 0).all() for each in notes)
+
+    def filters(self, demand: Demand) -> Iterator[Filter]:
+        if self._formula.bound is not None:
+            (_, left), (_, right) = self._sides
+            yield from by_prefixes(left, right, self._right.span, self._formula, demand)
+
     def tiling(self, tolerance: float, run: Run) -> Tiling:
         (rows, columns), shared = self.shape, self._formula.shared
-        indexing = _SET_UP + 4 * len(self._right.indices) + 2 * self._right.span
+        indexing = _SET_UP + (
+            0 if self.memo else 4 * len(self._right.indices) + 2 * self._right.span
+        )
         if shared is None or rows * columns * self.cost < indexing:
             return super().tiling(tolerance, run)
-        postings = self._right.transposed()
+        transposed = self._right.transposed
+        postings = self.memo.get("postings", transposed) if self.memo else transposed()
         meetings = postings.lengths()[self._left.indices].sum()
         cost = 1 + (meetings + 4 * len(self._left.indices)) / rows / columns
         width = min(columns, _SUMS_BYTES // 8)
@@ -100,9 +148,9 @@ class SparseComparison(Comparison):
                     starts[rows.start : rows.stop + 1],
                     indices,
                     values,
-                    self._left_notes[rows.start :],
+                    self._sides[0].noted.notes[rows.start :],
                 ),
-                *(*postings[:3], self._right_notes, columns.start, len(columns)),
+                *(*postings[:3], self._sides[1].noted.notes, columns.start, len(columns)),
                 *(formula.weights, formula.constants, cursors, sums, spill, doubts),
                 *(out, top * out.shape[1] + left),
             )
@@ -137,9 +185,13 @@ def sparse_vectors(
         pair = by_union(_about_means(dense_pair, cosine), False)
         found = SparseFormula(pair, None, np.array([float(left.width)]))
     elif isinstance(formula, Overlap):
-        shared = _of_moderate_rows(ratio_score(formula.ratio, similarity))
+        score = ratio_score(formula.ratio, similarity)
+        shared = _of_moderate_rows(score)
         found = found._replace(
-            pair=by_intersection(shared, found.pair), shared=shared, slack=Slack()
+            pair=by_intersection(shared, found.pair),
+            shared=shared,
+            slack=Slack(),
+            bound=score if formula.directions and all(map(_is_tame, (left, right))) else None,
         )
     elif isinstance(formula, Fold) and formula.combiner is SUM and formula.power <= 16:
         # Each of the expansion's sums is off by a rounding for each term, at most.
@@ -150,7 +202,16 @@ def sparse_vectors(
             constants=np.array([*constants, share]),
             slack=formula.slack(_TOLERANCE, similarity),
         )
-    return SparseComparison(left, right, found)
+    second = found.side(right)
+    comparison = SparseComparison(second if left is right else found.side(left), second, found)
+    comparison.single = left.single and right.single
+    return comparison
+
+
+def _is_tame(rows: SparseRows) -> bool:
+    """Whether no square overflows or underflows."""
+    sizes = np.abs(rows.values)
+    return not ((sizes > 1e60) | ((sizes < 1e-60) & (sizes > 0))).any()
 
 
 @cache

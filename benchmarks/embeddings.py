@@ -1,0 +1,34 @@
+"""Real sentence embeddings: all-MiniLM-L6-v2 on the titles of citations."""
+
+import numpy as np
+from platformdirs import user_cache_path
+
+from benchmarks import texts
+
+MODEL = "Xenova/all-MiniLM-L6-v2"
+COUNT = 30_000
+
+
+def load() -> np.ndarray:
+    path = user_cache_path("howfar-benchmarks", ensure_exists=True) / "titles.npy"
+    if not path.exists():
+        np.save(path, _embedded(texts.citations()[:COUNT]))
+    return np.load(path)
+
+
+def _embedded(titles: list[str]) -> np.ndarray:
+    from huggingface_hub import hf_hub_download
+    from onnxruntime import InferenceSession
+    from tokenizers import Tokenizer
+
+    tokenizer = Tokenizer.from_file(hf_hub_download(MODEL, "tokenizer.json"))
+    model = InferenceSession(hf_hub_download(MODEL, "onnx/model.onnx"))
+    tokens = [each.ids[: sum(each.attention_mask)] for each in tokenizer.encode_batch(titles)]
+    lengths, vectors = np.array(list(map(len, tokens))), np.empty((len(titles), 384), np.float32)
+    for length in np.unique(lengths):
+        alike = np.flatnonzero(lengths == length)
+        for batch in np.array_split(alike, len(alike) // 64 + 1):
+            ids = np.array([tokens[n] for n in batch])
+            inputs = {"input_ids": ids, "attention_mask": ids * 0 + 1, "token_type_ids": ids * 0}
+            vectors[batch] = model.run(None, inputs)[0].mean(axis=1)
+    return vectors / np.linalg.norm(vectors, axis=1, keepdims=True)

@@ -1,0 +1,57 @@
+"""Time and peak memory as searches grow, each in a process of its own and on all cores."""
+
+import multiprocessing
+import resource
+import time
+from collections.abc import Iterator
+
+import numpy as np
+
+import howfar as hf
+from benchmarks import texts
+from benchmarks.harness import Result
+
+
+def _measured(job: str, count: int) -> tuple[float, float, float, float]:
+    """The seconds, and the bytes of the peak, of the packed input and of the answer."""
+    if job == "nearest":
+        chance = np.random.default_rng(0)
+        items = chance.standard_normal((count, 12), np.float32) @ chance.standard_normal(
+            (12, 64), np.float32
+        )
+        size = items.nbytes
+    else:
+        items = texts.words(count) if job == "within" else ["the very same string"] * count
+        size = 4 * sum(map(len, items)) + 9 * count
+
+    def work(items: np.ndarray | list[str]) -> tuple:
+        if job == "nearest":
+            return hf.nearest(items, k=10)
+        if job == "within":
+            return hf.within(items, metric="levenshtein", max_distance=1)
+        return (hf.groups(items, "levenshtein", max_distance=1),)
+
+    work(items[:30_000])  # compiles
+    start = time.perf_counter()
+    answer = sum(array.nbytes for array in work(items))
+    return (
+        time.perf_counter() - start,
+        resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024,
+        size,
+        answer,
+    )
+
+
+def cases() -> Iterator[Result]:
+    jobs = [(job, count) for job in ("within", "nearest") for count in (100_000, 1_000_000)]
+    for job, count in [*jobs, ("groups", 200_000)]:
+        with multiprocessing.get_context("spawn").Pool(1) as pool:
+            seconds, peak, size, answer = pool.apply(_measured, (job, count))
+        detail = f"{seconds:.3g} s; peak, input, answer: {np.array([peak, size, answer]) // 1e6} MB"
+        yield Result(
+            "memory against its allowance",
+            f"{job} {count:,}",
+            1,
+            (3 * size + answer + 3e8) / peak,
+            detail,
+        )

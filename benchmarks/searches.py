@@ -1,0 +1,90 @@
+"""`nearest`, `within` and `Index` on vectors, against FAISS and SciPy's k-d tree."""
+
+from collections.abc import Iterator
+
+import faiss
+import numpy as np
+from scipy.spatial import cKDTree
+
+import howfar as hf
+from benchmarks import embeddings, images, texts
+from benchmarks.harness import Case, close
+
+K = 10
+
+
+def _flat(items: np.ndarray, name: str) -> faiss.Index:
+    index = (faiss.IndexFlatL2 if name == "sqeuclidean" else faiss.IndexFlatIP)(items.shape[1])
+    index.add(_for_faiss(items, name))
+    return index
+
+
+def _for_faiss(rows: np.ndarray, name: str) -> np.ndarray:
+    rows = rows.astype(np.float32, copy=False)
+    return rows / np.linalg.norm(rows, axis=1, keepdims=True) if name == "cosine" else rows
+
+
+def _many(
+    kind: str, target: float, queries: np.ndarray, items: np.ndarray, name: str
+) -> Iterator[Case]:
+    similarity, size = name == "cosine", f"{len(items)}x{items.shape[1]}"
+    yield Case(
+        f"nearest, {kind}",
+        f"nearest {name} {kind} {len(queries)}x{size}",
+        target,
+        lambda n: hf.nearest(queries, items, name, k=K, similarity=similarity, workers=n).scores,
+        {"FAISS": lambda n: _flat(items, name).search(_for_faiss(queries, name), K)[0]},
+    )
+    ours, theirs, few = hf.Index(items, name), _flat(items, name), queries[:40, None]
+    yield Case(
+        "Index.nearest, one vector",
+        f"Index {name} {kind} {size}",
+        2,
+        lambda n: [ours.nearest(query, K, similarity=similarity).scores for query in few],
+        {"FAISS": lambda n: [theirs.search(_for_faiss(query, name), K)[0] for query in few]},
+        threads=(1,),
+        calls=len(few),
+    )
+
+
+def _few_dimensions(
+    label: str, queries: np.ndarray, items: np.ndarray, radius: float
+) -> Iterator[Case]:
+    yield Case(
+        "nearest and within, 2 or 3 dimensions",
+        f"tree nearest {label}",
+        0.8,
+        lambda n: hf.nearest(queries, items, k=K, workers=n).scores,
+        {"k-d tree": lambda n: cKDTree(items).query(queries, K, workers=n)[0]},
+    )
+    yield Case(
+        "nearest and within, 2 or 3 dimensions",
+        f"tree within {label}",
+        0.8,
+        lambda n: len(hf.within(items, max_distance=radius, workers=n).left),
+        {"k-d tree": lambda n: len(cKDTree(items).query_pairs(radius, output_type="ndarray"))},
+        close,
+    )
+
+
+def cases() -> Iterator[Case]:
+    chance = np.random.default_rng(0)
+    for dimensions, count in ((16, 200_000), (100, 20_011), (500, 20_011)):
+        noise = chance.standard_normal((count, dimensions), np.float32)
+        yield from _many("noise", 1, noise[:2003], noise[2003:], "sqeuclidean")
+    if images.FOLDER.exists():
+        train, test = (images.load(part)[0].astype(np.float32) for part in ("train", "t10k"))
+        yield from _many("images", 5, test, train, "cosine")
+    if texts.DATA.exists():
+        titles = embeddings.load()
+        for name in ("sqeuclidean", "cosine"):
+            yield from _many("embeddings", 2, titles[:5000], titles[5000:], name)
+    for dimensions, count, radius in ((2, 200_000, 0.003), (3, 50_000, 0.03)):
+        points = chance.random((2 * count, dimensions))
+        yield from _few_dimensions(f"uniform {dimensions}", points[:count], points[count:], radius)
+        points = (
+            points * 0.05 + chance.random((50, dimensions))[chance.integers(50, size=2 * count)]
+        )
+        yield from _few_dimensions(
+            f"clusters {dimensions}", points[:5000], points[count:], radius / 4
+        )

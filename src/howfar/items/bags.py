@@ -1,0 +1,47 @@
+"""Items as counts of their tokens, in no order."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from howfar.items.sequences import as_tokens
+from howfar.items.sparse import SparseRows, token_counts
+from howfar.items.tokens import Tokens
+
+
+class Bags:
+    """Collections as sparse rows. Column 0 is empty, and left for tokens that they lack.
+
+    With `canonical`, the columns' order depends on the tokens alone, so that a sum over one pair's
+    columns does not depend on the other items.
+    """
+
+    def __init__(self, collections: Sequence[Any], tokens: Tokens, canonical: bool = False) -> None:
+        self._vocabulary = vocabulary = as_tokens(collections, tokens, unordered=True)
+        width = max(side.alphabet for side in vocabulary.sides)
+        self._order = vocabulary.canonical_order() if canonical else np.arange(width - 1)
+        columns = np.empty(width, np.int32)
+        columns[self._order] = np.arange(1, width)
+        self.sides = [
+            token_counts(side._replace(codes=columns[side.codes]), width)
+            for side in vocabulary.sides
+        ]
+        self.missing = [side.missing > 0 for side in vocabulary.sides]
+
+    @cached_property
+    def columns(self) -> dict[Any, int]:
+        """Each token's column, in the columns' order."""
+        tokens = self._vocabulary.tokens()
+        return {tokens[n]: column for column, n in enumerate(self._order.tolist(), 1)}
+
+    def in_columns_of(self, other: "Bags") -> SparseRows:
+        """The first collection. Entries in column 0 keep their places, which no merge minds."""
+        columns = np.array([0, *(other.columns.get(token, 0) for token in self.columns)], np.int32)
+        rows = self.sides[0]
+        rows = rows._replace(indices=columns[rows.indices], width=other.sides[0].width)
+        if (np.diff(columns[columns > 0]) > 0).all():
+            return rows
+        order = np.lexsort((rows.indices, rows.entry_rows()))
+        return rows._replace(indices=rows.indices[order], values=rows.values[order])

@@ -1,0 +1,135 @@
+"""The keys of `by=`, which split a search into blocks of the items that share one."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from itertools import count
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from howfar.items.columns import as_list
+from howfar.items.frames import as_frame, table_column
+from howfar.items.missing import is_missing
+from howfar.items.packed import spread, starts_of
+
+_PAIRS_AT_ONCE = 2**17
+
+
+class Blocks(NamedTuple):
+    left: np.ndarray
+    """Each row's block. The last block has no columns, and takes the keys that equal nothing."""
+    starts: np.ndarray
+    columns: np.ndarray
+    """Block after block, each ascending."""
+
+    def sizes(self) -> np.ndarray:
+        return np.diff(self.starts)
+
+    def pair_counts(self) -> np.ndarray:
+        return np.bincount(self.left, minlength=len(self.starts) - 1) * self.sizes()
+
+    def members(self, chosen: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+        """The rows and the columns of each of the chosen blocks."""
+        starts, rows = _grouped(self.left, len(chosen))
+        for n in np.flatnonzero(chosen):
+            yield rows[starts[n] : starts[n + 1]], self.columns[self.starts[n] : self.starts[n + 1]]
+
+    def rows_outside(self, chosen: np.ndarray) -> np.ndarray:
+        return np.flatnonzero(~chosen[self.left])
+
+    def pairs(self, rows: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+        """These rows' pairs, some at a time: places among the rows, and columns."""
+        firsts = self.starts[self.left[rows]]
+        sizes = self.starts[self.left[rows] + 1] - firsts
+        batches = np.flatnonzero(np.diff(np.cumsum(sizes) // _PAIRS_AT_ONCE)) + 1
+        for places in np.split(np.arange(len(rows)), batches):
+            yield (
+                np.repeat(places, sizes[places]),
+                self.columns[spread(firsts[places], sizes[places])],
+            )
+
+    def sample(self, size: int, random: np.random.Generator) -> np.ndarray:
+        sizes = self.sizes()[self.left]
+        rows = random.choice(len(sizes), size, p=sizes / sizes.sum())
+        return np.stack(
+            [rows, self.columns[self.starts[self.left[rows]] + random.integers(sizes[rows])]]
+        )
+
+    def labels(self) -> np.ndarray:
+        """Of one collection: numbers that are equal where the keys are."""
+        return np.where(
+            self.left == len(self.starts) - 2, -1 - np.arange(len(self.left)), self.left
+        )
+
+    def subset(self, items: np.ndarray) -> "Blocks":
+        """Of one collection."""
+        return _blocks(self.left[items], self.left[items], len(self.starts) - 2)
+
+
+def _grouped(labels: np.ndarray, size: int) -> tuple[np.ndarray, np.ndarray]:
+    return starts_of(np.bincount(labels, minlength=size)), np.argsort(labels, kind="stable")
+
+
+def _blocks(left: np.ndarray, right: np.ndarray, nothing: int) -> Blocks:
+    starts, columns = _grouped(right, nothing + 1)
+    starts[-1] = starts[-2]
+    return Blocks(left, starts, columns)
+
+
+class Keys:
+    """The keys of the items that are searched."""
+
+    def __init__(self, keys: list[Any], size: int) -> None:
+        numbers: dict[Any, int] = defaultdict(count().__next__)
+        labels = _numbered(keys, size, numbers.__getitem__)
+        self._nothing = len(numbers)
+        self._numbers = {key: n for key, n in numbers.items() if not _is_blank(key)}
+        renumbered = np.full(self._nothing, self._nothing)
+        renumbered[list(self._numbers.values())] = list(self._numbers.values())
+        self.own = _blocks(renumbered[labels], renumbered[labels], self._nothing)
+
+    def blocks(self, keys: list[Any], size: int) -> Blocks:
+        return self.own._replace(
+            left=_numbered(keys, size, lambda key: self._numbers.get(key, self._nothing))
+        )
+
+
+def _numbered(keys: list[Any], size: int, number: Any) -> np.ndarray:
+    if len(keys) != size:
+        raise ValueError(f"by has {len(keys):,} keys for {size:,} items. It needs one for each")
+    try:
+        return np.fromiter(map(number, keys), np.int64, size)
+    except TypeError as error:
+        raise TypeError(f"keys must be hashable, such as strings or tuples: {error}") from None
+
+
+def _is_blank(key: Any) -> bool:
+    return any(map(is_missing, key)) if isinstance(key, tuple) else is_missing(key)
+
+
+def key_column(by: Any, items: Any) -> list[Any]:
+    """Keys as given, the rows of a frame or an array, or the items' column of that name."""
+    if isinstance(by, str):
+        return table_column(items, by)
+    if (frame := as_frame(by)) is not None:
+        return list(zip(*(table_column(by, name) for name in frame.columns), strict=True))
+    return (
+        list(map(tuple, by.tolist()))
+        if isinstance(by, np.ndarray) and by.ndim == 2
+        else as_list(by)
+    )
+
+
+def as_blocks(by: Any, left: Any, right: Any | None, shape: tuple[int, int]) -> Blocks | None:
+    if by is None:
+        return None
+    if right is None:
+        return Keys(key_column(by, left), shape[0]).own
+    both = (by, by) if isinstance(by, str) else by
+    if not (
+        isinstance(both, tuple | list)
+        and len(both) == 2
+        and all(hasattr(side, "__len__") for side in both)
+    ):
+        raise TypeError("with two collections, write by=(left_keys, right_keys)")
+    return Keys(key_column(both[1], right), shape[1]).blocks(key_column(both[0], left), shape[0])

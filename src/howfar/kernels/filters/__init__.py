@@ -1,0 +1,1 @@
+"""Loops that find the pairs of a search without looking at most of them."""

@@ -1,0 +1,58 @@
+"""Rows of bits, by how many ones they have.
+
+Two rows share at most the ones of the sparser, and a score only improves with what is shared.
+"""
+
+from functools import cache
+from typing import Any
+
+from howfar.kernels.bits import shared_bits
+from howfar.kernels.filters.buckets import Buckets, least_common, outwards
+from howfar.kernels.jit import Kernel
+from howfar.kernels.simd import Array, Function, assume, get
+from howfar.kernels.sink import Sink, first_column, limit_of, offer, spend
+from howfar.kernels.sparse import first_from
+
+
+@cache
+def search_kernel(score: Function, length: int) -> Kernel:
+    """`words` are the items' in the buckets' order. A known `length` unrolls the count."""
+
+    def floor(shared: int, a: int, b: int, context: Any) -> float:
+        sign, constants = context
+        return sign * score(float(shared), float(a), float(b), constants)
+
+    needed = least_common(floor)
+
+    def visit(bucket: int, state: Any) -> None:
+        query, size, row, buckets, words, sink, context = state
+        assume((length == 0) | (query.size == length))
+        other, stop = get(buckets.sizes, bucket), get(buckets.starts, bucket + 1)
+        start = first_from(
+            buckets.items, get(buckets.starts, bucket), stop, first_column(sink, row)
+        )
+        need = needed(size, other, limit_of(sink, row), context)
+        spend(sink, 60 + (stop - start) * (0.5 + 0.25 * query.size))
+        while True:
+            while start < stop and shared_bits(query, words[start]) < need:
+                start += 1
+            if start == stop:
+                break
+            key = floor(shared_bits(query, words[start]), size, other, context)
+            if offer(sink, row, get(buckets.items, start), key):
+                need = needed(size, other, limit_of(sink, row), context)
+            start += 1
+
+    walk = outwards(floor, visit)
+
+    def search_popcounts(
+        queries: Array, counts: Array, buckets: Buckets, words: Array, constants: Array, sink: Sink
+    ) -> None:
+        context = sink.sign, constants
+        for n in range(len(queries)):
+            if get(counts, n) >= 0:
+                size, row = int(get(counts, n)), sink.top + n
+                state = queries[n], size, row, buckets, words, sink, context
+                walk(buckets, size, 2**62, row, sink, context, state)
+
+    return Kernel(search_popcounts)

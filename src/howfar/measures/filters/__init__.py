@@ -1,0 +1,1 @@
+"""Builds the filters of `kernels.filters`, where they promise to repay that."""

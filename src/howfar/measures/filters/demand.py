@@ -1,0 +1,63 @@
+"""What a search asks of a filter, and what it gets."""
+
+import threading
+from collections.abc import Callable, Hashable
+from math import inf
+from typing import Any, NamedTuple, TypeVar
+
+from howfar.kernels.sink import Sink
+from howfar.runtime.threads import Run
+
+_Built = TypeVar("_Built")
+
+# A shorter scan, in nanoseconds, is over before a filter could be built or compiled.
+_SHORT_SCAN = 3_000_000
+_FEW_ITEMS = 2000
+_MOST_KEPT = 8
+
+
+class Filter(NamedTuple):
+    find: Callable[[range, Sink], None]
+    """Offers the sink every pair of these rows that it might want."""
+    rival: float
+    """Roughly the nanoseconds that a pair takes without it."""
+
+
+class Memo:
+    """What an `Index` keeps of its filters."""
+
+    def __init__(self) -> None:
+        self._built: dict[Hashable, Any] = {}
+        self._lock = threading.Lock()
+
+    def get(self, key: Hashable, build: Callable[[], _Built]) -> _Built:
+        with self._lock:
+            self._built[key] = self._built.pop(key) if key in self._built else build()
+            if len(self._built) > _MOST_KEPT:
+                del self._built[next(iter(self._built))]
+            return self._built[key]
+
+
+class Demand(NamedTuple):
+    sign: float
+    limit: float
+    k: int
+    """How many of a row's best pairs are wanted, or 0 for all that pass."""
+    shape: tuple[int, int]
+    pairs: float
+    """How many a scan would look at."""
+    run: Run
+    memo: Memo | None
+
+    def affords(self, building: float, rival: float, sure: bool = False) -> bool:
+        """Whether to spend so many nanoseconds, against a scan that takes `rival` for a pair.
+
+        Without a threshold, a filter that is not `sure` to help often turns out not to.
+        """
+        if self.memo is not None:
+            return self.shape[1] >= _FEW_ITEMS
+        scan = self.pairs * rival
+        return scan > _SHORT_SCAN and building < scan * (0.5 if sure or self.limit < inf else 0.08)
+
+    def keep(self, key: Hashable, build: Callable[[], _Built]) -> _Built:
+        return build() if self.memo is None else self.memo.get(key, build)

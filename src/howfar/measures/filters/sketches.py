@@ -1,0 +1,226 @@
+"""The filter of dense vectors whose score follows from a Euclidean distance."""
+
+from bisect import bisect_left
+from collections.abc import Iterator
+from math import inf, log
+from typing import NamedTuple
+
+import numpy as np
+
+from howfar.kernels.filters.sketches import RADIUS, Sketches, Space, search_kernel, sketch_kernel
+from howfar.kernels.folds import lanes_for
+from howfar.kernels.scorer import one_pair
+from howfar.kernels.simd import Function
+from howfar.kernels.sink import Sink
+from howfar.kernels.tiles import ROWS, panel_width, row_kernel
+from howfar.measures.filters.demand import Demand, Filter
+from howfar.measures.shapes.formula import Embedding, Formula
+from howfar.measures.shapes.plan import FLOATS, aligned_empty, rounding_bound, spaced_sample
+from howfar.runtime.threads import cut
+
+_MOST_DIMENSIONS = 2**15
+_SAMPLE, _SAMPLED_QUERIES, _MOST_COMPONENTS = 2048, 48, 256
+# The projection keeps this share of a squared length at most, so the lost length is never so
+# small that rounding could swamp it.
+_KEPT = 0.99
+
+
+class _Sketcher(NamedTuple):
+    embedding: Embedding
+    space: Space
+    kept: int
+    """The coordinates of a projected sketch, or 0 if there is no projection."""
+    radius: float
+
+    @property
+    def pairs(self) -> int:
+        return ((self.kept or len(self.space.centre)) + 1) // 2
+
+    @property
+    def error(self) -> float:
+        """How far a sketch may be from where exact arithmetic would put it.
+
+        A product is off by the rounding bound times the item's length. The lost length is a tenth
+        of that length or more, which makes its error up to 11 times the projection's. Moving into
+        the ball doubles the sum at most.
+        """
+        product = rounding_bound(len(self.space.centre), FLOATS[0])
+        return 0.51 * (2 * self.pairs) ** 0.5 + RADIUS * product * (24 * self.kept**0.5 + 1)
+
+    def __call__(self, items: np.ndarray, multiple: int) -> Sketches:
+        count, dimensions = len(items) + -len(items) % multiple, items.shape[1]
+        out = Sketches(np.zeros((count, self.pairs), np.int32), np.zeros(count, np.int32))
+        rows = np.empty((ROWS + 4, dimensions), np.float32)
+        kernel = sketch_kernel(*self.embedding[:2], lanes_for(dimensions))
+        kernel(items, self.space, rows, np.empty((ROWS, self.kept), np.float32), out)
+        return out
+
+
+def by_sketches(
+    left: np.ndarray,
+    right: np.ndarray,
+    formula: Formula,
+    pair: Function,
+    rival: float,
+    demand: Demand,
+) -> Iterator[Filter]:
+    (rows, columns), dimensions = demand.shape, right.shape[1]
+    building = 5e5 + (rows + columns) * (30 + 1.5 * dimensions)
+    if dimensions > _MOST_DIMENSIONS or not demand.affords(2 * building, rival, sure=True):
+        return
+    embedding = formula.embedding(dimensions, demand.sign < 0)
+    if embedding is None:
+        return
+
+    def build() -> tuple[_Sketcher, Sketches] | None:
+        sketcher = _sketcher(
+            right if demand.memo else left, right, embedding, formula, rival, demand
+        )
+        return sketcher and (sketcher, _panels(right, sketcher, demand))
+
+    if (built := demand.keep("sketches", build)) is None:
+        return
+    (sketcher, items), kernel = built, search_kernel(pair, embedding.floor)
+    rule = _Rule(sketcher.radius / RADIUS, 2 * sketcher.error, formula.rounding)
+
+    def find(part: range, sink: Sink) -> None:
+        queries = sketcher(left[part.start : part.stop], ROWS)
+        ceilings = np.full(len(queries.notes), 2**31 - 1, np.int32)
+        ceilings[len(part) :] = -(2**31)
+        gaps = np.empty((ROWS, panel_width(4)), np.int32)
+        kernel(
+            queries,
+            items,
+            left,
+            right,
+            formula.weights,
+            formula.constants,
+            rule,
+            ceilings,
+            gaps,
+            sink,
+        )
+
+    yield Filter(find, rival)
+
+
+class _Rule(NamedTuple):
+    unit: float
+    error: float
+    slack: float
+
+
+def _in_panels(rows: np.ndarray) -> np.ndarray:
+    return rows.reshape(-1, panel_width(4), rows.shape[1]).transpose(0, 2, 1)
+
+
+def _panels(items: np.ndarray, sketcher: _Sketcher, demand: Demand) -> Sketches:
+    width = panel_width(4)
+    count = len(items) + -len(items) % width
+    panels = aligned_empty(count * sketcher.pairs, np.dtype(np.int32)).reshape(
+        -1, sketcher.pairs, width
+    )
+    notes = np.empty(count, np.int32)
+
+    def fill(part: range) -> None:
+        made = sketcher(items[part.start : part.stop], width)
+        panels[part.start // width : part.stop // width] = _in_panels(made.pairs)
+        notes[part.start : part.stop] = made.notes
+
+    run = demand.run
+    run.map(fill, cut(range(count), 64 * width), run.threads_for(items.size), 0)
+    return Sketches(panels, notes)
+
+
+def _sketcher(
+    left: np.ndarray,
+    right: np.ndarray,
+    embedding: Embedding,
+    formula: Formula,
+    rival: float,
+    demand: Demand,
+) -> _Sketcher | None:
+    dimensions = right.shape[1]
+    explores = dimensions >= 48 and demand.affords(
+        12 * _SAMPLE * dimensions * _MOST_COMPONENTS / 10, rival, sure=True
+    )
+    sample = spaced_sample(right, count=_SAMPLE if explores else 128)
+    centre, scales = embedding.centre(sample), np.ones(dimensions) * embedding.scales
+
+    def placed(rows: np.ndarray) -> np.ndarray:
+        out = np.empty((len(rows) + 4, dimensions))
+        row_kernel(*embedding[:2], lanes_for(dimensions))(rows, centre, scales, len(rows), out)
+        return out[: len(rows)][(np.abs(out[: len(rows)]) < 1e100).all(axis=1)]
+
+    sample = placed(sample)
+    lengths = np.sort(np.linalg.norm(sample, axis=1))
+    radius = (
+        float(min(lengths[-1], 2 * lengths[len(lengths) * 9 // 10])) * 1.25 if len(lengths) else 0
+    )
+    if radius < 1e-100:
+        return None
+    basis = np.empty((0, dimensions), np.float32)
+    if explores:
+        queries = placed(spaced_sample(left, 0.003, _SAMPLED_QUERIES))
+        queries, sample = (
+            (side[np.linalg.norm(side, axis=1) <= radius] / radius).astype(np.float32)
+            for side in (queries, sample)
+        )
+        reach = _reach(embedding.floor, formula.constants, radius, demand)
+        basis = _best_basis(queries, sample, reach, demand)
+    projection = _in_panels(basis).ravel()
+    return _Sketcher(embedding, Space(centre, scales / radius, projection), len(basis), radius)
+
+
+def _reach(floor: Function, constants: np.ndarray, radius: float, demand: Demand) -> float:
+    """The threshold as a distance in the unit ball."""
+    if demand.memo or demand.limit == inf:
+        return inf
+    kernel, steps = one_pair(floor), np.linspace(0, 2, 512).tolist()
+    return (
+        bisect_left(steps, demand.limit, key=lambda d: demand.sign * kernel(d * radius, constants))
+        / 255
+    )
+
+
+def _best_basis(queries: np.ndarray, items: np.ndarray, reach: float, demand: Demand) -> np.ndarray:
+    """As many principal components as promise the shortest search, then a zero row. Or nothing."""
+    (count, dimensions), columns, width = items.shape, demand.shape[1], panel_width(4)
+    most = min(_MOST_COMPONENTS, dimensions * 2 // 3, count // 4) // width * width
+    if not (most and len(queries)):
+        return np.empty((0, dimensions), np.float32)
+    # The sample's own rows span a fair guess, which a step of the power method improves.
+    guess = np.linalg.qr((items[:most] @ items.T @ items).T.astype(np.float64))[0]
+    seen = items @ guess.astype(np.float32)
+    basis = (guess @ np.linalg.eigh((seen.T @ seen).astype(np.float64))[1][:, ::-1]).T
+    basis = (basis * _KEPT**0.5).astype(np.float32)
+
+    norms = [np.einsum("ij,ij->i", side, side) for side in (queries, items)]
+    sums = norms[0][:, None] + norms[1]
+    limits, growth = np.full((len(queries), 1), reach**2), columns / count
+    if k := 10 if demand.memo else demand.k:
+        rank = min(k, count - 1)
+        nearest = np.partition(sums - 2 * queries @ items.T, rank)[:, rank : rank + 1]
+        # As the search goes on, its limit falls and it scores ever fewer pairs.
+        if np.median(nearest) < reach**2:
+            limits, growth = nearest, 1 + 1.3 * log(max(growth, 1))
+    x, y = queries @ basis.T, items @ basis.T
+    pairs = inf if demand.memo else demand.pairs / sum(demand.shape)
+    reading = 0.05 if demand.memo else 0.011  # one query waits for memory
+
+    def cost(kept: int) -> float:
+        """The nanoseconds for a pair."""
+        a, b = x[:, : kept - 1], y[:, : kept - 1]
+        lost = [
+            np.sqrt(np.abs(norm - np.einsum("ij,ij->i", side, side)))
+            for norm, side in zip(norms, (a, b), strict=True)
+        ]
+        scored = (
+            (sums - 2 * (a @ b.T + np.outer(*lost)) <= limits).mean() * count * growth / columns
+        )
+        return kept * (reading + 0.03 * dimensions / pairs) + scored * (30 + 0.3 * dimensions)
+
+    costs = {kept: cost(kept) for kept in range(width, most + 1, width)} | {0: reading * dimensions}
+    basis = basis[: min(costs, key=costs.__getitem__)]
+    basis[-1:] = 0
+    return basis

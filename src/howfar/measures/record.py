@@ -1,0 +1,114 @@
+"""Rows of tables, column by column."""
+
+from collections.abc import Mapping
+from dataclasses import field
+from math import inf
+from typing import Any, Self
+
+import numpy as np
+
+from howfar.items.frames import table_column
+from howfar.measures import parameters
+from howfar.measures.base import Metric, Prepared
+from howfar.measures.catalogue import MetricLike, resolve
+from howfar.measures.comparison import Comparison
+from howfar.measures.shapes.mean import MeanComparison
+from howfar.measures.vector import VectorMetric
+
+
+class Record(Metric):
+    """s = the weighted mean of the columns' similarities, over the columns that both rows have
+
+    `columns` gives each column's metric, and `weights` those that are not 1. Where the shared
+    columns carry less than half of the weight, it is NaN. Rows come as frames, dicts of columns or
+    lists of dicts. A tuple of names as a key compares those columns as one vector.
+    """
+
+    columns: Mapping[Any, MetricLike]
+    weights: Mapping[Any, float] = field(default_factory=dict)
+
+    name = "record"
+    compares = "records"
+
+    def __post_init__(self) -> None:
+        if not (isinstance(self.columns, Mapping) and self.columns):
+            raise TypeError("Record needs a dict of metrics by column, such as {'name': 'jaro'}")
+        given = self.weights or {}
+        for name in given.keys() - self.columns.keys():
+            raise ValueError(f"weights names {name!r}, which is not among {list(self.columns)}")
+        weights = {
+            name: parameters.number(
+                f"the weight of {name!r}", given.get(name, 1), "from 0 up", lambda w: 0 <= w < inf
+            )
+            for name in self.columns
+        }
+        if not any(weights.values()):
+            raise ValueError("at least one weight must be above 0")
+        self._set(
+            columns={name: resolve(each) for name, each in self.columns.items()}, weights=weights
+        )
+
+    @property
+    def _metrics(self) -> dict[Any, Metric]:
+        return {name: resolve(each) for name, each in self.columns.items() if self.weights[name]}
+
+    @property
+    def symmetric(self) -> bool:
+        return all(metric.symmetric for metric in self._metrics.values())
+
+    @property
+    def bounded(self) -> bool:
+        return True
+
+    @property
+    def zero_for_equal_items(self) -> bool:
+        return all(metric.zero_for_equal_items for metric in self._metrics.values())
+
+    @property
+    def needs_fit(self) -> bool:
+        return any(metric.needs_fit for metric in self._metrics.values())
+
+    def fit(self, data: Any) -> Self:
+        return self._with(
+            {name: m.fit(_column(data, name, m)) for name, m in self._metrics.items()}
+        )
+
+    def _with(self, metrics: dict[Any, Metric]) -> Self:
+        return type(self)({**self.columns, **metrics}, self.weights)
+
+    def _compare(self, given: list[Any], similarity: bool) -> Comparison:
+        parts = [
+            metric._compare([_column(data, name, metric) for data in given], True)
+            for name, metric in self._metrics.items()
+        ]
+        return self._mean(parts, similarity)
+
+    def prepare(self, items: Any) -> Prepared:
+        kept = [(name, m, m.prepare(_column(items, name, m))) for name, m in self._metrics.items()]
+        return lambda queries, similarity: self._mean(
+            [compare(_column(queries, name, metric), True) for name, metric, compare in kept],
+            similarity,
+        )
+
+    def _mean(self, parts: list[Comparison], similarity: bool) -> Comparison:
+        if len({part.shape for part in parts}) > 1:
+            raise ValueError("the columns of a table must all have one length")
+        weights = [self.weights[name] for name in self._metrics]
+        return MeanComparison(
+            parts, np.array(parameters.over_one_denominator(*weights)[:-1]), similarity
+        )
+
+
+def _column(table: Any, name: Any, metric: Metric) -> Any:
+    if isinstance(name, tuple):
+        return list(zip(*(table_column(table, each) for each in name), strict=True))
+    cells = table_column(table, name)
+    if isinstance(metric, VectorMetric) or metric.name == "hamming":
+        present = next((cell for cell in cells if cell is not None), None)
+        if isinstance(present, int | float | np.number) or (
+            present is None and metric.name != "hamming"
+        ):
+            return np.array(cells, object).reshape(-1, 1)
+        if not isinstance(present, str | bytes | None):
+            return [np.full(np.shape(present), np.nan) if cell is None else cell for cell in cells]
+    return cells

@@ -1,0 +1,86 @@
+"""Which scores a search wants."""
+
+from collections.abc import Callable
+from math import inf
+from typing import NamedTuple
+
+import numpy as np
+
+from howfar.kernels.reducers import NOBODY
+from howfar.kernels.sink import LISTED, Sink
+from howfar.measures import parameters
+from howfar.measures.comparison import Comparison
+from howfar.runtime.threads import check_for_stop
+
+Consumer = Callable[[np.ndarray, np.ndarray, np.ndarray], None]
+"""Takes some pairs' rows, columns and keys, from any thread and in no order."""
+
+_LISTED_AT_ONCE = 2**15
+
+
+class Goal(NamedTuple):
+    """A search ranks *keys*, the scores times `sign`, lowest first."""
+
+    similarity: bool
+    limit: float
+    """The highest key that passes."""
+    k: int = 0
+    """How many of each row's best pairs it wants, or 0 for all that pass."""
+    skipped: int = 0
+    """So many columns, ending at a row's own, are left out: none, one, or all for a triangle."""
+
+    @property
+    def sign(self) -> float:
+        return -1.0 if self.similarity else 1.0
+
+    @property
+    def triangle(self) -> bool:
+        return self.skipped > 1
+
+    def restricted(self, comparison: Comparison) -> Comparison:
+        return comparison.restricted(self.limit * self.sign) if self.limit < inf else comparison
+
+    def of_one_collection(self, symmetric: bool) -> "Goal":
+        return self._replace(skipped=NOBODY if symmetric and not self.k else 1)
+
+    def sink(self, rows: range, consume: Consumer | None = None) -> Sink:
+        room = 0 if self.k else _LISTED_AT_ONCE
+        listed, keys, tally = np.empty((room, 2), np.int64), np.empty(room), np.zeros(3, np.int64)
+
+        def drain() -> None:
+            check_for_stop()
+            count, tally[LISTED] = tally[LISTED], 0
+            if count and consume:
+                consume(listed[:count, 0].copy(), listed[:count, 1].copy(), keys[:count].copy())
+
+        heaps = np.full((len(rows), self.k), inf), np.full((len(rows), self.k), NOBODY)
+        return Sink(
+            self.sign, self.limit, rows.start, self.skipped, *heaps, listed, keys, tally, drain
+        )
+
+    @classmethod
+    def of(
+        cls, max_distance: float | None, min_similarity: float | None, similarity: bool = False
+    ) -> "Goal":
+        if max_distance is not None:
+            if min_similarity is not None or similarity:
+                raise ValueError(
+                    "a search is by distance or by similarity. "
+                    "With max_distance, leave out min_similarity and similarity=True"
+                )
+            rule = "from 0 up"
+            return cls(
+                False, parameters.number("max_distance", max_distance, rule, lambda d: d >= 0)
+            )
+        if min_similarity is not None:
+            rule = "of at most 1"
+            return cls(
+                True, -parameters.number("min_similarity", min_similarity, rule, lambda s: s <= 1)
+            )
+        return cls(bool(similarity), inf)
+
+    @classmethod
+    def required(cls, max_distance: float | None, min_similarity: float | None, by: str) -> "Goal":
+        if max_distance is None and min_similarity is None:
+            raise ValueError(f"{by} needs a threshold: max_distance or min_similarity")
+        return cls.of(max_distance, min_similarity)

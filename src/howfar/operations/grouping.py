@@ -1,0 +1,109 @@
+"""Groups of items that match each other."""
+
+import threading
+from typing import Any, Literal
+
+import numpy as np
+
+from howfar.engines.cpu import scored
+from howfar.items.keys import as_blocks
+from howfar.kernels.grouping import flatten, follow, unite
+from howfar.measures.catalogue import MetricLike, resolve
+from howfar.operations.goal import Goal
+from howfar.operations.joins import pairs_of
+from howfar.operations.results import Pairs
+from howfar.operations.search import Search, Task
+from howfar.runtime.progress import Progress
+from howfar.runtime.threads import Run
+
+# Leaders are settled in order, so a task's pairs wait for their turn. It may have this many.
+_MOST_WAITING = 2**23
+
+
+def groups(
+    items: Any,
+    metric: MetricLike = "euclidean",
+    *,
+    max_distance: float | None = None,
+    min_similarity: float | None = None,
+    linkage: Literal["single", "leader"] = "single",
+    by: Any = None,
+    workers: int | None = None,
+    progress: Progress = None,
+) -> np.ndarray:
+    """A group number for each item, in order of first appearance.
+
+    Groups are the connected components of the pairs that meet the threshold. With
+    `linkage="leader"` nothing chains: each item joins the first leader that it matches itself, or
+    becomes one. `by` gives each item a key; only equal keys are compared.
+    """
+    if linkage not in ("single", "leader"):
+        raise ValueError(f"linkage must be 'single' or 'leader', not {linkage!r}")
+    run, chosen = Run(workers, progress), resolve(metric)
+    goal = Goal.required(max_distance, min_similarity, "groups").of_one_collection(chosen.symmetric)
+    comparison = chosen.compare(items, None, goal.similarity)
+    count = comparison.shape[0]
+    blocks, everyone = as_blocks(by, items, None, comparison.shape), np.arange(count)
+
+    # Equal items match the same others, so the first of them stands for all.
+    firsts = everyone
+    if count and (chosen.symmetric or linkage == "single"):
+        firsts = comparison.first_equals(
+            np.zeros(count, np.int64) if blocks is None else blocks.labels()
+        )
+    distinct = np.flatnonzero(firsts == everyone)
+    if len(distinct) < count:
+        comparison, blocks = (
+            comparison.subset(distinct, distinct),
+            blocks and blocks.subset(distinct),
+        )
+    if linkage == "single":
+        roots = _components(Search(comparison, goal, run, blocks))
+    else:
+        roots = _leaders(
+            Search(comparison, goal, run, blocks, _MOST_WAITING // (len(distinct) or 1) + 1)
+        )
+
+    # An item need not match itself. Its copies then go only where another item takes it.
+    places, copies = distinct.searchsorted(firsts), np.flatnonzero(firsts != everyone)
+    copied = np.unique(places[copies])
+    joins = np.bincount(roots)[roots] > 1 if linkage == "single" else roots != np.arange(len(roots))
+    joins[copied] |= scored(comparison, copied, copied) * goal.sign <= goal.limit
+    heads = np.where(joins[places], distinct[roots[places]], everyone)
+    return (np.cumsum(heads == everyone) - 1)[heads]
+
+
+def _components(search: Search) -> np.ndarray:
+    parents, lock = np.arange(search.comparison.shape[0]), threading.Lock()
+
+    def consume(rows: np.ndarray, columns: np.ndarray, keys: np.ndarray) -> None:
+        with lock:
+            unite(parents, rows, columns)
+
+    search.map(lambda task: search.stream(task, consume))
+    flatten(parents)
+    return parents
+
+
+def _leaders(search: Search) -> np.ndarray:
+    everyone, symmetric = np.arange(search.comparison.shape[0]), search.goal.triangle
+    leaders, lock = everyone.copy(), threading.Lock()
+    waiting: dict[int, Pairs | None] = {}
+    turns = [id(task) for task in reversed(search.tasks)]
+
+    def settle(task: Task) -> None:
+        can_lead = not symmetric or (leaders[task.own_rows] == everyone[task.own_rows]).any()
+        found = pairs_of(search, task) if can_lead else None
+        with lock:
+            waiting[id(task)] = found
+            while turns and turns[-1] in waiting:
+                if (pairs := waiting.pop(turns.pop())) is None:
+                    continue
+                if symmetric:
+                    follow(leaders, pairs.left, pairs.right)
+                else:
+                    backwards = pairs.right < pairs.left
+                    follow(leaders, pairs.right[backwards], pairs.left[backwards])
+
+    search.map(settle)
+    return leaders

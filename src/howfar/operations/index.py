@@ -1,0 +1,71 @@
+"""Items that are prepared once and searched many times."""
+
+from typing import Any
+
+from howfar.items.columns import rereadable
+from howfar.items.keys import Blocks, Keys, key_column
+from howfar.measures.catalogue import MetricLike, resolve
+from howfar.operations.goal import Goal
+from howfar.operations.joins import passing_pairs
+from howfar.operations.neighbors import best_items, best_of
+from howfar.operations.results import Neighbors, Pairs
+from howfar.runtime.progress import Progress
+from howfar.runtime.threads import Run
+
+
+class Index:
+    """A copy of `items`, packed for `metric`, which is fitted on them if it needs that.
+
+    Its searches give what `nearest` and `within` would, and may run on several threads at once.
+    The first of them builds a filter for the rest. With `by`, each search needs its queries' keys.
+    """
+
+    def __init__(self, items: Any, metric: MetricLike = "euclidean", *, by: Any = None) -> None:
+        items, chosen = rereadable(items), resolve(metric)
+        self.metric = chosen.fit(items) if chosen.needs_fit else chosen
+        self._compare = self.metric.prepare(items)
+        self._size = self._compare([], False).shape[1]
+        self._keys = None if by is None else Keys(key_column(by, items), self._size)
+
+    def __len__(self) -> int:
+        return self._size
+
+    def __repr__(self) -> str:
+        return f"<Index of {self._size:,} items under {self.metric!r}>"
+
+    def nearest(
+        self,
+        queries: Any,
+        k: int = 5,
+        *,
+        similarity: bool = False,
+        max_distance: float | None = None,
+        min_similarity: float | None = None,
+        by: Any = None,
+        workers: int | None = None,
+        progress: Progress = None,
+    ) -> Neighbors:
+        """The `k` best items for each query."""
+        run, goal = Run(workers, progress), best_of(k, max_distance, min_similarity, similarity)
+        comparison = self._compare(rereadable(queries), goal.similarity)
+        return best_items(comparison, goal, run, self._blocks(by, queries, comparison.shape[0]))
+
+    def within(
+        self,
+        queries: Any,
+        *,
+        max_distance: float | None = None,
+        min_similarity: float | None = None,
+        by: Any = None,
+        workers: int | None = None,
+        progress: Progress = None,
+    ) -> Pairs:
+        """Every pair of a query and an item that meets the threshold."""
+        run, goal = Run(workers, progress), Goal.required(max_distance, min_similarity, "within")
+        comparison = self._compare(rereadable(queries), goal.similarity)
+        return passing_pairs(comparison, goal, run, self._blocks(by, queries, comparison.shape[0]))
+
+    def _blocks(self, by: Any, queries: Any, count: int) -> Blocks | None:
+        if (by is None) != (self._keys is None):
+            raise ValueError("give by= both to the Index and to its searches, or to neither")
+        return self._keys.blocks(key_column(by, queries), count) if self._keys else None

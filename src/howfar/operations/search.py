@@ -1,0 +1,133 @@
+"""One search: its blocks of pairs, their strips, and the threads that take them."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import NamedTuple, TypeVar
+
+import numpy as np
+
+from howfar.engines.cpu import Strip, scored
+from howfar.items.keys import Blocks
+from howfar.kernels import reducers
+from howfar.kernels.sink import Sink, offer_all
+from howfar.measures.comparison import Comparison
+from howfar.operations.goal import Consumer, Goal
+from howfar.operations.walks import Walk, best_walk, row_walk
+from howfar.runtime.threads import Run
+
+_Result = TypeVar("_Result")
+
+# A block that the scorer gets through in fewer nanoseconds than this is not worth a plan.
+_SMALL_BLOCK = 600_000
+
+
+class Task(NamedTuple):
+    """A strip of a block, whose items are these of the whole, or else all."""
+
+    walk: Walk
+    strip: Strip
+    rows: np.ndarray | None = None
+    columns: np.ndarray | None = None
+
+    @property
+    def own_rows(self) -> slice | np.ndarray:
+        part = slice(self.strip.rows.start, self.strip.rows.stop)
+        return part if self.rows is None else self.rows[part]
+
+
+class Search:
+    def __init__(
+        self,
+        comparison: Comparison,
+        goal: Goal,
+        run: Run,
+        blocks: Blocks | None = None,
+        tallest: int | None = None,
+    ) -> None:
+        """With `tallest`, a task has so many rows at most, and a block's tasks are in row order."""
+        self.comparison, self.goal, self._run = goal.restricted(comparison), goal, run
+        self._blocks, self.tasks, self._cost = blocks, list[Task](), 0.0
+        if 0 in comparison.shape:
+            return
+        if blocks is None:
+            self._add(best_walk(self.comparison, goal, run, tallest))
+            return
+        tallest = tallest or comparison.shape[0]
+        large = blocks.pair_counts() * comparison.cost > _SMALL_BLOCK
+        for rows, columns in blocks.members(large):
+            self._add(
+                best_walk(self.comparison.subset(rows, columns), goal, run, tallest), rows, columns
+            )
+        rest = blocks.rows_outside(large)
+        cost = blocks.pair_counts()[~large].sum() * (comparison.cost + 10)
+        if len(rest):
+            self._add(
+                row_walk(
+                    partial(self._score_all, blocks, rest), (len(rest), 1), cost, run, tallest
+                ),
+                rest,
+                None,
+            )
+
+    def _add(self, walk: Walk, *members: np.ndarray | None) -> None:
+        self.tasks += [Task(walk, strip, *members) for strip in walk.strips]
+        self._cost += walk.cost
+
+    def _score_all(self, blocks: Blocks, rows: np.ndarray, part: range, sink: Sink) -> None:
+        for places, j in blocks.pairs(rows[part.start : part.stop]):
+            i = rows[places + part.start]
+            wanted = (i < j) | (i - j >= self.goal.skipped)
+            keys = scored(self.comparison, i[wanted], j[wanted]) * self.goal.sign
+            offer_all(sink._replace(skipped=0), places[wanted] + part.start, j[wanted], keys)
+
+    def map(self, work: Callable[[Task], _Result]) -> list[_Result]:
+        threads = self._run.threads_for(self._cost) if self.comparison.compiled else 1
+        total = sum(len(task.strip.rows) * len(task.strip.columns) for task in self.tasks)
+        return self._run.map(work, self.tasks, threads, total)
+
+    def stream(self, task: Task, consume: Consumer) -> None:
+        """Hand over the task's pairs that pass."""
+
+        def placed(rows: np.ndarray, columns: np.ndarray, keys: np.ndarray) -> None:
+            rows = rows if task.rows is None else task.rows[rows]
+            consume(rows, columns if task.columns is None else task.columns[columns], keys)
+
+        sink = self.goal.sink(task.strip.rows, placed)
+        task.walk.search(task.strip, sink)
+        sink.drain()
+
+    def best(self) -> tuple[np.ndarray, np.ndarray]:
+        """Each row's best columns and keys, with `NOBODY` where there are too few."""
+        spans = 1 + max((task.strip.part for task in self.tasks), default=0)
+        shape = self.comparison.shape[0], spans, self.goal.k
+        indices, keys = np.full(shape, reducers.NOBODY), np.full(shape, np.inf)
+
+        def search(task: Task) -> None:
+            sink = self.goal.sink(task.strip.rows)
+            task.walk.search(task.strip, sink)
+            reducers.sort_heaps(sink.best_keys, sink.best_columns)
+            columns, found = sink.best_columns, sink.best_keys
+            if task.columns is not None:
+                filled = columns != reducers.NOBODY
+                columns[filled] = task.columns[columns[filled]]
+            place = task.own_rows, task.strip.part
+            indices[place], keys[place] = columns, found
+
+        self.map(search)
+        if spans == 1:
+            return indices[:, 0], keys[:, 0]
+        joined = indices.reshape(len(indices), -1), keys.reshape(len(keys), -1)
+        order = np.lexsort(joined)[:, : self.goal.k]
+        return np.take_along_axis(joined[0], order, 1), np.take_along_axis(joined[1], order, 1)
+
+    def forecast(self) -> float:
+        """A low estimate of how many pairs pass, from random ones."""
+        (rows, columns), random, size = self.comparison.shape, np.random.default_rng(0), 20_000
+        if self._blocks is None:
+            pairs, sample = rows * columns, random.integers([[rows], [columns]], size=(2, size))
+        else:
+            pairs, sample = self._blocks.pair_counts().sum(), self._blocks.sample(size, random)
+        hits = np.count_nonzero(
+            scored(self.comparison, *sample) * self.goal.sign <= self.goal.limit
+        )
+        return (hits - 4 * hits**0.5) / size * pairs / (2 if self.goal.triangle else 1)
