@@ -21,9 +21,9 @@ def _embedded(titles: list[str]) -> np.ndarray:
     from onnxruntime import InferenceSession
     from tokenizers import Tokenizer
 
-    tokenizer = Tokenizer.from_file(hf_hub_download(MODEL, "tokenizer.json"))
+    tokenizer = Tokenizer.from_file(hf_hub_download(MODEL, "tokenizer.json")).compile()
     model = InferenceSession(hf_hub_download(MODEL, "onnx/model.onnx"))
-    tokens = [each.ids[: sum(each.attention_mask)] for each in tokenizer.encode_batch(titles)]
+    tokens = [list(each.ids)[: sum(each.attention_mask)] for each in map(tokenizer.encode, titles)]
     lengths, vectors = np.array(list(map(len, tokens))), np.empty((len(titles), 384), np.float32)
     for length in np.unique(lengths):
         alike = np.flatnonzero(lengths == length)

@@ -103,8 +103,9 @@ def test_letters(filters, metric, letters, lengths):
     assert "by_letters" in filters[0].find.__qualname__
 
 
-def test_pieces_find_every_edit_of_a_word(filters):
+def test_pieces_find_every_edit_of_a_word(filters, monkeypatch):
     chance = random.Random(1)
+    monkeypatch.setattr("howfar.measures.filters.letters._MOST_CHANCE", 0.3)
     items = [text(chance.choice([11, 12, 13]), chance, "abc") for _ in range(9000)]
     queries = [mistyped(item, chance, "abc", 3) for item in items[:300]]
     for metric in map(hf.metric, ["levenshtein", "indel", "osa", "damerau_levenshtein"]):

@@ -49,8 +49,7 @@ def passing_pairs(comparison: Comparison, goal: Goal, run: Run, blocks: Blocks |
     search = Search(comparison, goal, run, blocks)
     budget = _Budget(search)
     found = _joined(search.map(lambda task: pairs_of(search, task, budget.spend)))
-    if blocks is not None or any(task.strip.part for task in search.tasks):
-        found = _in_order(found, comparison.shape[1])
+    found = _in_order(found, comparison.shape[1])
     return found.of_search(comparison.shape, bool(goal.skipped), goal.triangle)
 
 
@@ -76,7 +75,11 @@ def _joined(pieces: list[Any]) -> Pairs:
 
 
 def _in_order(pairs: Pairs, columns: int) -> Pairs:
-    order = np.argsort(pairs.left * columns + pairs.right)
+    places = pairs.left * columns
+    places += pairs.right
+    if (places[1:] > places[:-1]).all():
+        return pairs
+    order = np.argsort(places)
     return Pairs(*(column[order] for column in pairs))
 
 

@@ -37,7 +37,14 @@ def best_walk(comparison: Comparison, goal: Goal, run: Run, tallest: int | None 
     rows, columns = comparison.shape
     pairs = rows * columns / (2 if goal.triangle else 1)
     demand = Demand(
-        goal.sign, goal.limit, goal.k, comparison.shape, pairs, run.quietly(), comparison.memo
+        goal.sign,
+        goal.limit,
+        goal.k,
+        comparison.shape,
+        pairs,
+        goal.triangle and not tallest,
+        run.quietly(),
+        comparison.memo,
     )
     for offered in comparison.filters(demand):
         if (cost := _probed(offered, goal, comparison.shape)) < offered.rival:

@@ -9,10 +9,14 @@ Node n has the children 2n + 1 and 2n + 2, which halve its stretch of the points
 from functools import cache
 from typing import NamedTuple
 
+from numpy import float64
+
+from howfar.kernels.elementary import clip
+from howfar.kernels.foreign import address_of, array_at
 from howfar.kernels.jit import Kernel
 from howfar.kernels.scorer import expect
-from howfar.kernels.simd import Array, Function, get, put
-from howfar.kernels.sink import Sink, offer, spend, wants
+from howfar.kernels.simd import Array, Function, get, prefetch, put
+from howfar.kernels.sink import Sink, limit_of, offer, spend, wants
 
 DEEPEST = 64
 _MIXER = 0x2545F4914F6CDD1D
@@ -25,6 +29,8 @@ class Tree(NamedTuple):
     """Each node's first point, the end of its points, and its lowest item."""
     boxes: Array
     """Each node's lowest and highest corner."""
+    splits: Array
+    """Each inner node's axis, and the value on it where its second child starts."""
 
 
 def _swap(tree: Tree, i: int, j: int) -> None:
@@ -61,7 +67,7 @@ def _split(tree: Tree, axis: int, start: int, middle: int, stop: int) -> None:
 def build_kernel(length: int) -> Kernel:
     def build_tree(tree: Tree, first: int, last: int) -> None:
         """Finishes these nodes, whose spans are known, and gives their children spans."""
-        points, items, spans, boxes = tree
+        points, items, spans, boxes, splits = tree
         expect(points, length)
         dimensions = points.shape[1]
         for node in range(first, last):
@@ -83,66 +89,121 @@ def build_kernel(length: int) -> Kernel:
             if 2 * node + 2 < len(spans):
                 middle = (start + stop) >> 1
                 _split(tree, axis, start, middle, stop)
+                splits[node, 0], splits[node, 1] = axis, get(points, middle * dimensions + axis)
                 spans[2 * node + 1, 0], spans[2 * node + 1, 1] = start, middle
                 spans[2 * node + 2, 0], spans[2 * node + 2, 1] = middle, stop
 
     return Kernel(build_tree)
 
 
+class Job(NamedTuple):
+    weights: Array
+    constants: Array
+    slack: float
+    """The scorer's rounding."""
+    closest: Array
+    """Room for two points."""
+    stack: Array
+
+
+@cache
+def _box_floor(pair: Function) -> Function:
+    def floor(low: Array, high: Array, box: Array, job: Job, sign: float) -> float:
+        """The lowest key between a box given by its corners and a node's."""
+        dimensions = low.size
+        ours = array_at(address_of(job.closest), (dimensions,), float64)
+        theirs = array_at(address_of(ours) + 8 * dimensions, (dimensions,), float64)
+        for k in range(dimensions):
+            x = clip(get(box, k), float64(get(low, k)), float64(get(high, k)))
+            put(ours, k, x)
+            put(theirs, k, clip(x, get(box, k), get(box, dimensions + k)))
+        key = sign * pair(ours, theirs, job.weights, job.constants)
+        key -= job.slack * abs(key)
+        return key if key > min(sign, 0.0) else min(sign, 0.0)
+
+    return floor
+
+
 @cache
 def search_kernel(pair: Function, length: int) -> Kernel:
-    def search_tree(
-        queries: Array,
-        tree: Tree,
-        weights: Array,
-        constants: Array,
-        slack: float,
-        closest: Array,
-        nodes: Array,
-        floors: Array,
-        sink: Sink,
-    ) -> None:
-        """`slack` covers the scorer's rounding. `nodes` and `floors` are a stack."""
-        points, items, spans, boxes = tree
+    floor = _box_floor(pair)
+
+    def search_tree(queries: Array, tree: Tree, job: Job, sink: Sink) -> None:
+        points, items, spans, boxes, splits = tree
         expect(queries, length)
         expect(points, length)
-        dimensions, best = queries.shape[1], min(sink.sign, 0.0)
+        dimensions, stack = queries.shape[1], job.stack
         for n in range(len(queries)):
             query, row, waiting, steps = queries[n], sink.top + n, 1, 0
             for k in range(dimensions):
                 waiting &= get(query, k) == get(query, k)
-            nodes[0], floors[0] = 0, best
+            put(stack, 0, 0)
             while waiting:
-                waiting -= 1
-                node = get(nodes, waiting)
-                if not wants(sink, row, get(spans, 3 * node + 2), get(floors, waiting)):
+                waiting, steps = waiting - 1, steps + 3
+                node = get(stack, waiting)
+                key = floor(query, query, boxes[node], job, sink.sign)
+                if key > limit_of(sink, row) or not wants(sink, row, get(spans, 3 * node + 2), key):
                     continue
-                if 2 * node + 2 >= len(spans):
-                    for at in range(get(spans, 3 * node), get(spans, 3 * node + 1)):
-                        key = sink.sign * pair(query, points[at], weights, constants)
+                # The closer child is rarely ruled out, so it is not asked.
+                while node < len(splits):
+                    side = get(query, int(get(splits, 2 * node))) > get(splits, 2 * node + 1)
+                    put(stack, waiting, 2 * node + 2 - side)
+                    prefetch(address_of(boxes[2 * node + 2 - side]))
+                    node, waiting = 2 * node + 1 + side, waiting + 1
+                for at in range(get(spans, 3 * node), get(spans, 3 * node + 1)):
+                    key = sink.sign * pair(query, points[at], job.weights, job.constants)
+                    if key <= limit_of(sink, row):
                         offer(sink, row, get(items, at), key)
-                        steps += 1
-                    continue
-                for side in range(2):
-                    corner = (2 * node + 2 - side) * 2 * dimensions
-                    for k in range(dimensions):
-                        x, low, high = (
-                            float(get(query, k)),
-                            get(boxes, corner + k),
-                            get(boxes, corner + dimensions + k),
-                        )
-                        x = low if x < low else x
-                        put(closest, k, high if x > high else x)
-                    key = sink.sign * pair(query, closest[:dimensions], weights, constants)
-                    key -= slack * abs(key)
-                    put(floors, waiting + side, key if key > best else best)
-                # The closer child goes on top.
-                right, left = get(floors, waiting), get(floors, waiting + 1)
-                put(nodes, waiting, 2 * node + 2 - (right < left))
-                put(nodes, waiting + 1, 2 * node + 1 + (right < left))
-                put(floors, waiting, max(left, right))
-                put(floors, waiting + 1, min(left, right))
-                waiting, steps = waiting + 2, steps + 5
+                    steps += 1
             spend(sink, steps * (5 + 0.6 * dimensions))
 
     return Kernel(search_tree)
+
+
+@cache
+def join_kernel(pair: Function, length: int) -> Kernel:
+    """Each pair of the tree's own points once, a leaf against a leaf. The sink's rows stand for
+    places in the tree, and a pair belongs to its earlier place."""
+    floor = _box_floor(pair)
+
+    def join_leaf(leaf: int, start: int, stop: int, tree: Tree, job: Job, sink: Sink) -> None:
+        points, items, spans, boxes, splits = tree
+        expect(points, length)
+        dimensions, stack, waiting = points.shape[1], job.stack, 1
+        low = array_at(address_of(boxes[leaf]), (dimensions,), float64)
+        high = array_at(address_of(low) + 8 * dimensions, (dimensions,), float64)
+        put(stack, 0, 0)
+        while waiting:
+            waiting -= 1
+            node = get(stack, waiting)
+            first, last = get(spans, 3 * node), get(spans, 3 * node + 1)
+            if last <= start or floor(low, high, boxes[node], job, sink.sign) > sink.limit:
+                continue
+            if node < len(splits):
+                stack[waiting], stack[waiting + 1], waiting = (
+                    2 * node + 2,
+                    2 * node + 1,
+                    waiting + 2,
+                )
+                continue
+            spend(sink, (stop - start) * (last - first) * (3 + 0.6 * dimensions))
+            for i in range(start, stop):
+                if floor(points[i], points[i], boxes[node], job, sink.sign) > sink.limit:
+                    continue
+                for j in range(max(first, i + 1), last):
+                    key = sink.sign * pair(points[i], points[j], job.weights, job.constants)
+                    if key <= sink.limit:
+                        a, b = get(items, i), get(items, j)
+                        offer(sink, min(a, b), max(a, b), key)
+
+    def join_tree(tree: Tree, job: Job, sink: Sink) -> None:
+        start, stop = sink.top, min(sink.top + len(sink.best_keys), len(tree.items))
+        leaf = 0
+        while leaf < len(tree.splits):
+            leaf = 2 * leaf + 1 + (start >= tree.spans[2 * leaf + 2, 0])
+        while start < stop:
+            end = min(tree.spans[leaf, 1], stop)
+            join_leaf(leaf, start, end, tree, job, sink)
+            leaf, start = leaf + 1, end
+
+    return Kernel(join_tree)

@@ -69,6 +69,8 @@ class Code:
 
     def _conversion(self, source: Any, target: Any) -> Function:
         builder = self.builder
+        if isinstance(source, types.Float) and not isinstance(target, types.Float):
+            return builder.fptosi
         if isinstance(source, types.Float):
             return builder.fpext if source.bitwidth < target.bitwidth else builder.fptrunc
         signed = getattr(source, "signed", False)

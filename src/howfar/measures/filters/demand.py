@@ -46,6 +46,8 @@ class Demand(NamedTuple):
     shape: tuple[int, int]
     pairs: float
     """How many a scan would look at."""
+    any_order: bool
+    """Whether each pair of one collection is wanted once, and may come with any of the rows."""
     run: Run
     memo: Memo | None
 

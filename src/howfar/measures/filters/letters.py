@@ -16,7 +16,8 @@ from howfar.measures.filters.demand import Demand, Filter
 from howfar.measures.shapes.counting import Counting
 
 _SAMPLE = 1000
-_SHORTEST_PIECE = 2
+_MOST_CHANCE = 0.02
+"""Of two pieces being equal. Shorter pieces would bring too many items."""
 _NO_LISTS = Lists(*np.zeros((3, 2), np.int64))
 
 
@@ -41,7 +42,9 @@ def by_letters(
             count(items.buckets.sizes, demand.sign, demand.limit, constants, pieces)
         # The search reads a small bucket whole.
         pieces[np.diff(items.buckets.starts) < 25 * pieces] = 0
-        pieces[pieces * _SHORTEST_PIECE > items.buckets.sizes] = 0
+        letter = np.bincount(right.codes[:: len(right.codes) // 2**14 | 1])
+        chance = (letter @ letter + 1) / (letter.sum() ** 2 + 1)
+        pieces[chance ** (items.buckets.sizes / pieces.clip(1)) > _MOST_CHANCE] = 0
         return pieces, _by_piece(items, pieces)
 
     cuts = demand.keep(("pieces", demand.sign, demand.limit), build)

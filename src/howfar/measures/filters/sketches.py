@@ -2,12 +2,22 @@
 
 from bisect import bisect_left
 from collections.abc import Iterator
-from math import inf, log
+from math import inf
 from typing import NamedTuple
 
 import numpy as np
 
-from howfar.kernels.filters.sketches import RADIUS, Sketches, Space, search_kernel, sketch_kernel
+from howfar.kernels.filters.sketches import (
+    FINE_LANES,
+    RADIUS,
+    Job,
+    Level,
+    Progress,
+    Sketches,
+    Space,
+    search_kernel,
+    sketch_kernel,
+)
 from howfar.kernels.folds import lanes_for
 from howfar.kernels.scorer import one_pair
 from howfar.kernels.simd import Function
@@ -19,6 +29,7 @@ from howfar.measures.shapes.plan import FLOATS, aligned_empty, rounding_bound, s
 from howfar.runtime.threads import cut
 
 _MOST_DIMENSIONS = 2**15
+_DEFERRED = 1023
 _SAMPLE, _SAMPLED_QUERIES, _MOST_COMPONENTS = 2048, 48, 256
 # The projection keeps this share of a squared length at most, so the lost length is never so
 # small that rounding could swamp it.
@@ -47,11 +58,16 @@ class _Sketcher(NamedTuple):
         product = rounding_bound(len(self.space.centre), FLOATS[0])
         return 0.51 * (2 * self.pairs) ** 0.5 + RADIUS * product * (24 * self.kept**0.5 + 1)
 
-    def __call__(self, items: np.ndarray, multiple: int) -> Sketches:
-        count, dimensions = len(items) + -len(items) % multiple, items.shape[1]
-        out = Sketches(np.zeros((count, self.pairs), np.int32), np.zeros(count, np.int32))
-        rows = np.empty((ROWS + 4, dimensions), np.float32)
-        kernel = sketch_kernel(*self.embedding[:2], lanes_for(dimensions))
+    def whole(self) -> "_Sketcher":
+        return self._replace(kept=0)
+
+    def blank(self, count: int, lanes: int = 1) -> Sketches:
+        pairs = np.zeros((count, self.pairs + -self.pairs % lanes), np.int32)
+        return Sketches(pairs, np.zeros(count, np.int32))
+
+    def __call__(self, items: np.ndarray, out: Sketches) -> Sketches:
+        rows = np.empty((ROWS + 4, items.shape[1]), np.float32)
+        kernel = sketch_kernel(*self.embedding[:2], lanes_for(items.shape[1]))
         kernel(items, self.space, rows, np.empty((ROWS, self.kept), np.float32), out)
         return out
 
@@ -66,70 +82,73 @@ def by_sketches(
 ) -> Iterator[Filter]:
     (rows, columns), dimensions = demand.shape, right.shape[1]
     building = 5e5 + (rows + columns) * (30 + 1.5 * dimensions)
-    if dimensions > _MOST_DIMENSIONS or not demand.affords(2 * building, rival, sure=True):
+    if (
+        dimensions > _MOST_DIMENSIONS
+        or columns >= 2**31
+        or not demand.affords(2 * building, rival, sure=True)
+    ):
         return
     embedding = formula.embedding(dimensions, demand.sign < 0)
     if embedding is None:
         return
 
-    def build() -> tuple[_Sketcher, Sketches] | None:
+    def build() -> tuple[_Sketcher, Sketches, Sketches] | None:
         sketcher = _sketcher(
             right if demand.memo else left, right, embedding, formula, rival, demand
         )
-        return sketcher and (sketcher, _panels(right, sketcher, demand))
+        return sketcher and (sketcher, *_of_items(right, sketcher, demand))
 
     if (built := demand.keep("sketches", build)) is None:
         return
-    (sketcher, items), kernel = built, search_kernel(pair, embedding.floor)
-    rule = _Rule(sketcher.radius / RADIUS, 2 * sketcher.error, formula.rounding)
+    (sketcher, coarse, fine), kernel = built, search_kernel(pair, embedding.floor)
+    whole, unit = sketcher.whole(), sketcher.radius / RADIUS
 
     def find(part: range, sink: Sink) -> None:
-        queries = sketcher(left[part.start : part.stop], ROWS)
+        rows, heaps = left[part.start : part.stop], sink.best_keys.shape
+        queries = sketcher(rows, sketcher.blank(len(rows) + -len(rows) % ROWS))
+        exact = whole(rows, whole.blank(len(rows), FINE_LANES)) if sketcher.kept else queries
+        levels = Level(queries, coarse, 2 * sketcher.error), Level(exact, fine, 2 * whole.error)
         ceilings = np.full(len(queries.notes), 2**31 - 1, np.int32)
         ceilings[len(part) :] = -(2**31)
-        gaps = np.empty((ROWS, panel_width(4)), np.int32)
-        kernel(
-            queries,
-            items,
-            left,
-            right,
-            formula.weights,
-            formula.constants,
-            rule,
-            ceilings,
-            gaps,
-            sink,
-        )
+        deferred = np.empty((len(part), 2 + 2 * _DEFERRED), np.int32)
+        deferred[:, 0] = 0
+        progress = Progress(ceilings, np.full(heaps, inf), np.zeros(heaps, np.int64), deferred)
+        job = Job(*levels, left, right, formula.weights, formula.constants, unit, formula.rounding)
+        kernel(job, progress, np.empty((ROWS, panel_width(4)), np.int32), sink)
 
     yield Filter(find, rival)
-
-
-class _Rule(NamedTuple):
-    unit: float
-    error: float
-    slack: float
 
 
 def _in_panels(rows: np.ndarray) -> np.ndarray:
     return rows.reshape(-1, panel_width(4), rows.shape[1]).transpose(0, 2, 1)
 
 
-def _panels(items: np.ndarray, sketcher: _Sketcher, demand: Demand) -> Sketches:
+def _of_items(items: np.ndarray, sketcher: _Sketcher, demand: Demand) -> tuple[Sketches, Sketches]:
+    """The coarse sketches in panels, and any fine ones."""
     width = panel_width(4)
     count = len(items) + -len(items) % width
     panels = aligned_empty(count * sketcher.pairs, np.dtype(np.int32)).reshape(
         -1, sketcher.pairs, width
     )
     notes = np.empty(count, np.int32)
+    whole = sketcher.whole()
+    fine = (
+        whole.blank(len(items), FINE_LANES)
+        if sketcher.kept
+        else Sketches(np.empty((0, 0), np.int32), notes[:0])
+    )
 
     def fill(part: range) -> None:
-        made = sketcher(items[part.start : part.stop], width)
+        rows = items[part.start : part.stop]
+        if sketcher.kept:
+            whole(rows, Sketches(fine.pairs[part.start :], fine.notes[part.start :]))
+        made = sketcher(rows, sketcher.blank(len(part)))
         panels[part.start // width : part.stop // width] = _in_panels(made.pairs)
         notes[part.start : part.stop] = made.notes
 
     run = demand.run
     run.map(fill, cut(range(count), 64 * width), run.threads_for(items.size), 0)
-    return Sketches(panels, notes)
+    return Sketches(panels, notes), fine
 
 
 def _sketcher(
@@ -201,12 +220,11 @@ def _best_basis(queries: np.ndarray, items: np.ndarray, reach: float, demand: De
     if k := 10 if demand.memo else demand.k:
         rank = min(k, count - 1)
         nearest = np.partition(sums - 2 * queries @ items.T, rank)[:, rank : rank + 1]
-        # As the search goes on, its limit falls and it scores ever fewer pairs.
         if np.median(nearest) < reach**2:
-            limits, growth = nearest, 1 + 1.3 * log(max(growth, 1))
+            limits, growth = nearest, max(growth, 1) ** 0.7  # more items also bring a lower limit
     x, y = queries @ basis.T, items @ basis.T
     pairs = inf if demand.memo else demand.pairs / sum(demand.shape)
-    reading = 0.05 if demand.memo else 0.011  # one query waits for memory
+    reading = 0.05 if demand.memo else 0.016  # one query waits for memory
 
     def cost(kept: int) -> float:
         """The nanoseconds for a pair."""
@@ -218,7 +236,7 @@ def _best_basis(queries: np.ndarray, items: np.ndarray, reach: float, demand: De
         scored = (
             (sums - 2 * (a @ b.T + np.outer(*lost)) <= limits).mean() * count * growth / columns
         )
-        return kept * (reading + 0.03 * dimensions / pairs) + scored * (30 + 0.3 * dimensions)
+        return kept * (reading + 0.03 * dimensions / pairs) + scored * (120 + 0.17 * dimensions)
 
     costs = {kept: cost(kept) for kept in range(width, most + 1, width)} | {0: reading * dimensions}
     basis = basis[: min(costs, key=costs.__getitem__)]

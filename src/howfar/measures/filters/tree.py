@@ -5,7 +5,7 @@ from math import log2
 
 import numpy as np
 
-from howfar.kernels.filters.tree import DEEPEST, Tree, build_kernel, search_kernel
+from howfar.kernels.filters.tree import DEEPEST, Job, Tree, build_kernel, join_kernel, search_kernel
 from howfar.kernels.folds import known_length
 from howfar.kernels.simd import Function
 from howfar.kernels.sink import Sink
@@ -13,7 +13,7 @@ from howfar.measures.filters.demand import Demand, Filter
 from howfar.measures.shapes.formula import Formula
 from howfar.runtime.threads import Run, cut
 
-_LEAF = 12
+_LEAF = 20
 _SURELY_FEW = 4
 _MOST_DIMENSIONS = 10
 
@@ -33,12 +33,15 @@ def by_tree(
     if not (useful and demand.affords(building, rival, sure=dimensions <= _SURELY_FEW)):
         return
     tree = demand.keep("tree", lambda: _tree(right, demand.run))
-    kernel = search_kernel(pair, known_length(dimensions))
-    numbers = formula.weights, formula.constants, formula.rounding
+    length = known_length(dimensions)
 
     def find(rows: range, sink: Sink) -> None:
-        stack = np.empty(DEEPEST, np.int64), np.empty(DEEPEST)
-        kernel(left[rows.start : rows.stop], tree, *numbers, np.empty(dimensions), *stack, sink)
+        scratch = np.empty(2 * dimensions), np.empty(DEEPEST, np.int64)
+        job = Job(formula.weights, formula.constants, formula.rounding, *scratch)
+        if demand.any_order:
+            join_kernel(pair, length)(tree, job, sink)
+        else:
+            search_kernel(pair, length)(left[rows.start : rows.stop], tree, job, sink)
 
     if len(tree.items):
         yield Filter(find, rival)
@@ -48,9 +51,8 @@ def _tree(rows: np.ndarray, run: Run) -> Tree:
     items = np.flatnonzero((rows == rows).all(axis=1))
     depth = (len(items) // _LEAF).bit_length() + 1
     nodes, dimensions = 2**depth - 1, rows.shape[1]
-    tree = Tree(
-        rows[items], items, np.zeros((nodes, 3), np.int64), np.empty((nodes, 2 * dimensions))
-    )
+    boxes, splits = np.empty((nodes, 2 * dimensions)), np.empty((nodes // 2, 2))
+    tree = Tree(rows[items], items, np.zeros((nodes, 3), np.int64), boxes, splits)
     tree.spans[0, 1] = len(items)
     build, threads = build_kernel(known_length(dimensions)), run.threads_for(3 * len(items))
     for level in range(depth if len(items) else 0):
