@@ -4,7 +4,7 @@ BIN := .venv/bin
 .PHONY: demo test test-servers lint docs bench
 
 demo: .venv/has-package
-	$(BIN)/howfar nearest examples/fruit.csv --id name -m seuclidean -k 2
+	$(BIN)/howfar dedupe examples/museums.csv --on name,city --id id
 
 test: .venv/has-dev
 	$(BIN)/pytest -q -n auto

@@ -1,15 +1,21 @@
 """Time and peak memory as searches grow, each in a process of its own and on all cores."""
 
 import multiprocessing
-import resource
+import re
 import time
 from collections.abc import Iterator
+from pathlib import Path
 
 import numpy as np
 
 import howfar as hf
 from benchmarks import texts
 from benchmarks.harness import Result
+
+
+def _peak() -> int:
+    """Linux's own figure, since `ru_maxrss` starts at the parent's."""
+    return 1024 * int(re.search(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[1])
 
 
 def _measured(job: str, count: int) -> tuple[float, float, float, float]:
@@ -36,7 +42,7 @@ def _measured(job: str, count: int) -> tuple[float, float, float, float]:
     answer = sum(array.nbytes for array in work(items))
     return (
         time.perf_counter() - start,
-        resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024,
+        _peak(),
         size,
         answer,
     )

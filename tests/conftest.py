@@ -1,10 +1,13 @@
 import os
+import shlex
 import subprocess
 import sys
 from math import inf
+from pathlib import Path
 
 import pytest
 
+from howfar.cli.app import main
 from howfar.measures import comparison
 from howfar.measures.filters import demand
 from howfar.measures.shapes import (
@@ -72,5 +75,23 @@ def python():
         )
         assert done.returncode == 0, done.stdout + done.stderr
         return done.stdout.strip()
+
+    return run
+
+
+@pytest.fixture
+def howfar(capsys, monkeypatch, tmp_path):
+    """Runs the command in an empty folder, with `content` as in.csv. Gives the output or error."""
+    monkeypatch.chdir(tmp_path)
+
+    def run(line, content=None, status=0):
+        if content is not None:
+            Path("in.csv").write_bytes(content if isinstance(content, bytes) else content.encode())
+        monkeypatch.setattr(sys, "argv", ["howfar", *shlex.split(line)])
+        with pytest.raises(SystemExit) as stop:
+            main()
+        out, run.messages = capsys.readouterr()
+        assert stop.value.code == status, run.messages
+        return run.messages if status else out
 
     return run

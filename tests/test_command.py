@@ -8,27 +8,9 @@ import numpy as np
 import pytest
 
 import howfar as hf
-from howfar.cli.app import main
 
 CLEAN = "name,x,y\na,0,0\nb,1.5,2\nc,3000,4000\n"
 NEAREST = "left_name,right_name,score\na,b,2.5\nb,a,2.5\nc,b,4997.5\n"
-
-
-@pytest.fixture
-def howfar(capsys, monkeypatch, tmp_path):
-    monkeypatch.chdir(tmp_path)
-
-    def run(line, content=None, status=0):
-        if content is not None:
-            Path("in.csv").write_bytes(content if isinstance(content, bytes) else content.encode())
-        monkeypatch.setattr(sys, "argv", ["howfar", *line.split()])
-        with pytest.raises(SystemExit) as stop:
-            main()
-        out, err = capsys.readouterr()
-        assert stop.value.code == status, err
-        return err if status else out
-
-    return run
 
 
 @pytest.mark.parametrize(

@@ -67,5 +67,9 @@ from .operations.transforms import chebyshev_to_manhattan as chebyshev_to_manhat
 from .operations.transforms import manhattan_to_chebyshev as manhattan_to_chebyshev
 from .operations.transforms import whiten as whiten
 from .operations.transforms import zscore as zscore
+from .operations.trees import newick as newick
+from .plots import plot_matrix as plot_matrix
+from .plots import plot_outliers as plot_outliers
+from .plots import plot_scores as plot_scores
 
 __version__: str

@@ -5,45 +5,36 @@ from pathlib import Path
 from typing import Annotated, Literal
 
 import typer
+from typer import Argument, Option
 
 from howfar import __version__
+from howfar.cli.options import (
+    By,
+    Long,
+    Measuring,
+    Output,
+    Plot,
+    Reading,
+    Services,
+    Similarity,
+    Threshold,
+    Workers,
+    with_groups,
+)
+from howfar.cli.terminal import say
 
 app = typer.Typer(
-    help="How alike are these? Exact distances and nearest neighbours of the rows of files.",
+    help="How alike are these? Deduplicate, match and explore tables and files.",
     add_completion=False,
-    no_args_is_help=True,
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
 
-Metric = Annotated[str, typer.Option("-m", "--metric", help="A name from `howfar metrics`.")]
-Param = Annotated[
-    list[str] | None,
-    typer.Option(metavar="NAME=VALUE", help="A parameter of the metric, such as p=3."),
+Input = Annotated[
+    Path, Argument(help="A table, a file of lines, a folder, or - for standard input.")
 ]
-On = Annotated[
-    str | None, typer.Option(metavar="A,B", help="The columns to compare. Default: all.")
-]
-Id = Annotated[
-    str | None, typer.Option("--id", metavar="COLUMN", help="A column that labels the rows.")
-]
-Similarity = Annotated[bool, typer.Option("--similarity", help="Give similarities, not distances.")]
-Header = Annotated[
-    bool | None,
-    typer.Option(help="Whether the first row names the columns, where that is unclear."),
-]
-Decimal = Annotated[
-    Literal["point", "comma"] | None, typer.Option(help="The decimal mark, where that is unclear.")
-]
-Encoding = Annotated[str, typer.Option(help="The encoding of text files.")]
-Workers = Annotated[int | None, typer.Option(min=1, help="Threads to use. Default: all cores.")]
-Output = Annotated[
-    Path | None,
-    typer.Option(
-        "-o",
-        "--output",
-        help="A .csv or .tsv file, or .npy for a matrix. Default: standard output.",
-    ),
+OneToOne = Annotated[
+    bool, Option("--one-to-one", help="Use each right row once, for the best total.")
 ]
 
 
@@ -56,93 +47,266 @@ def _show_version(asked: bool) -> None:
 @app.callback()
 def _options(
     version: Annotated[
-        bool, typer.Option("--version", callback=_show_version, help="Show the version.")
+        bool, Option("--version", callback=_show_version, help="Show the version.")
     ] = False,
 ) -> None:
     pass
 
 
+@app.command(context_settings={"ignore_unknown_options": True})  # a vector may start with a minus
+@with_groups
+def compare(
+    a: str,
+    b: str,
+    measuring: Measuring,
+    kind: Annotated[
+        Literal["text", "vectors", "files"] | None,
+        Option("--as", help="What A and B are, where that is unclear."),
+    ] = None,
+    encoding: Annotated[
+        str, Option(help="The encoding of files that are compared as text.")
+    ] = "utf-8",
+    output: Output = None,
+) -> None:
+    """Score two strings, vectors or files, by every metric that fits.
+
+    Example: howfar compare kitten sitting
+    """
+    from howfar.cli.commands import compare
+
+    compare.run([a, b], measuring, kind, encoding, output)
+
+
 @app.command()
-def metrics() -> None:
-    """List the metrics."""
-    from howfar.cli import jobs
-
-    jobs.metrics()
-
-
-@app.command()
+@with_groups
 def matrix(
-    file: Annotated[Path, typer.Argument(help="A CSV or .npy file with one vector a row.")],
-    metric: Metric = "euclidean",
-    param: Param = None,
+    file: Input,
+    reading: Reading,
+    measuring: Measuring,
+    long: Long = None,
     similarity: Similarity = False,
-    on: On = None,
-    label: Id = None,
-    header: Header = None,
-    decimal: Decimal = None,
-    encoding: Encoding = "utf-8",
+    plot: Plot = None,
     workers: Workers = None,
     output: Output = None,
 ) -> None:
-    """Score every row against every other.
+    """Score every row or file against every other. -o x.nwk writes a tree.
 
-    Example: howfar matrix fruit.csv --id name -m minkowski --param p=3
+    Example: howfar matrix languages/ --plot languages.png -o languages.nwk
     """
-    from howfar.cli import jobs, reading
+    from howfar.cli.commands import matrix
 
-    how = reading.Reading(on, label, header, decimal, encoding)
-    jobs.matrix(
-        file, how, jobs.metric(metric, param), output, similarity=similarity, workers=workers
-    )
+    matrix.run(file, reading, measuring, long, similarity, plot, workers, output)
 
 
 @app.command()
+@with_groups
 def nearest(
-    queries: Annotated[Path, typer.Argument(help="A CSV or .npy file with one vector a row.")],
+    queries: Input,
     items: Annotated[
-        Path | None, typer.Argument(help="Where to look. Default: the other queries.")
+        Path | None, Argument(help="Where to look. Default: the other queries.")
     ] = None,
-    k: Annotated[int, typer.Option("-k", min=1, help="How many neighbours.")] = 5,
-    metric: Metric = "euclidean",
-    param: Param = None,
+    *,
+    k: Annotated[int, Option("-k", min=1, help="How many neighbours.")] = 5,
+    reading: Reading,
+    measuring: Measuring,
+    threshold: Threshold,
+    by: By = None,
+    long: Long = None,
     similarity: Similarity = False,
-    max_distance: Annotated[float | None, typer.Option(help="Leave out farther items.")] = None,
-    min_similarity: Annotated[
-        float | None, typer.Option(help="Leave out less similar items.")
-    ] = None,
-    on: On = None,
-    label: Id = None,
-    header: Header = None,
-    decimal: Decimal = None,
-    encoding: Encoding = "utf-8",
     workers: Workers = None,
     output: Output = None,
 ) -> None:
     """Find each query's nearest items.
 
-    Example: howfar nearest test.npy train.npy -k 5 -m manhattan -o neighbours.csv
+    Example: howfar nearest ratings.csv --long movieId,userId,rating -k 5
     """
-    from howfar.cli import jobs, reading
+    from howfar.cli.commands import nearest
+    from howfar.cli.job import Job
 
-    jobs.nearest(
-        [queries] if items is None else [queries, items],
-        reading.Reading(on, label, header, decimal, encoding),
-        jobs.metric(metric, param),
-        output,
-        k=k,
-        similarity=similarity,
-        max_distance=max_distance,
-        min_similarity=min_similarity,
-        workers=workers,
-    )
+    job = Job.read([queries, items], reading, measuring, output, workers, by=by, long=long)
+    nearest.run(job, k, threshold, similarity)
+
+
+@app.command()
+@with_groups
+def match(
+    left: Input,
+    right: Input,
+    reading: Reading,
+    measuring: Measuring,
+    threshold: Threshold,
+    by: By = None,
+    one_to_one: OneToOne = False,
+    all_pairs: Annotated[
+        bool, Option("--all-pairs", help="Give every pair that meets the threshold.")
+    ] = False,
+    keep_unmatched: Annotated[
+        bool, Option("--keep-unmatched", help="Also write the left rows without a match.")
+    ] = False,
+    workers: Workers = None,
+    output: Output = None,
+) -> None:
+    """Join each left row to its best right row, from a similarity of 0.3.
+
+    Example: howfar match shop.csv catalogue.xlsx --on title=name --one-to-one -o matched.csv
+    """
+    from howfar.cli.commands import match
+    from howfar.cli.job import Job
+
+    if one_to_one and all_pairs:
+        raise ValueError("give --one-to-one or --all-pairs, not both")
+    job = Job.read([left, right], reading, measuring, output, workers, by=by, mixed=True)
+    match.run(job, threshold or Threshold(0.3), one_to_one, all_pairs, keep_unmatched)
+
+
+@app.command()
+@with_groups
+def dedupe(
+    file: Input,
+    reading: Reading,
+    measuring: Measuring,
+    threshold: Threshold,
+    by: By = None,
+    chain: Annotated[
+        bool,
+        Option("--chain", help="Let a row join a group through any member, not just the first."),
+    ] = False,
+    drop: Annotated[
+        bool, Option("--drop", help="Write only the rows that match no earlier kept row.")
+    ] = False,
+    workers: Workers = None,
+    output: Output = None,
+) -> None:
+    """Group the rows that are alike, from a similarity of 0.7.
+
+    Example: howfar dedupe museums.csv --on name,city -o grouped.csv
+    """
+    from howfar.cli.commands import dedupe
+    from howfar.cli.job import Job
+
+    if drop and chain:
+        raise ValueError("--chain with --drop would drop rows that match no kept row")
+    if drop and not threshold:
+        raise ValueError(
+            "--drop needs --min-similarity or --max-distance. `howfar tune` helps to choose"
+        )
+    job = Job.read([file], reading, measuring, output, workers, by=by, mixed=True)
+    dedupe.run(job, threshold or Threshold(0.7), chain, drop)
+
+
+@app.command()
+@with_groups
+def tune(
+    left: Input,
+    right: Annotated[Path | None, Argument(help="With this, tune match. Without, dedupe.")] = None,
+    *,
+    reading: Reading,
+    measuring: Measuring,
+    by: By = None,
+    truth: Annotated[
+        str | None,
+        Option(
+            metavar="FILE",
+            help="True pairs, as two columns of --id values. Or a column that is equal for them.",
+        ),
+    ] = None,
+    one_to_one: OneToOne = False,
+    plot: Plot = None,
+    workers: Workers = None,
+    output: Output = None,
+) -> None:
+    """Try metrics and thresholds.
+
+    Example: howfar tune shop.csv catalogue.csv --on name --id id --truth pairs.csv
+    """
+    from howfar.cli.commands import tune
+
+    tune.run([left, right], reading, measuring, by, truth, one_to_one, plot, workers, output)
+
+
+@app.command()
+@with_groups
+def outliers(
+    file: Input,
+    reading: Reading,
+    pseudo_inverse: Annotated[
+        bool, Option("--pseudo-inverse", help="Allow columns that depend on each other.")
+    ] = False,
+    top: Annotated[
+        int | None, Option(min=1, help="Write only so many rows, the farthest first.")
+    ] = None,
+    plot: Plot = None,
+    output: Output = None,
+) -> None:
+    """Add each row's Mahalanobis distance to the mean of the numeric columns.
+
+    Example: howfar outliers fruit.csv --id name --top 3 --plot outliers.png
+    """
+    from howfar.cli.commands import outliers
+
+    outliers.run(file, reading, pseudo_inverse, top, plot, output)
+
+
+@app.command()
+@with_groups
+def related(term: str, candidates: list[str], services: Services, output: Output = None) -> None:
+    """Rank terms by how often they occur with the first one.
+
+    Example: howfar related "big apple" "New York" London Paris --wikipedia en
+    """
+    from howfar.cli.commands import terms
+
+    terms.related(term, candidates, services, output)
+
+
+@app.command()
+@with_groups
+def corpus(
+    documents: Input,
+    output: Annotated[Path, Option("-o", "--output", help="The corpus file.")],
+    reading: Reading,
+    add: Annotated[
+        bool, Option("--add", help="Add to the corpus, where otherwise it is replaced.")
+    ] = False,
+) -> None:
+    """Index lines, rows or files for `related`.
+
+    Example: howfar corpus articles/ -o articles.db
+    """
+    from howfar.cli.commands import terms
+
+    terms.corpus(documents, reading, add, output)
+
+
+@app.command()
+def metrics(output: Output = None) -> None:
+    """List the metrics.
+
+    Example: howfar metrics -o metrics.xlsx
+    """
+    from howfar.cli.commands import compare
+
+    compare.list_metrics(output)
 
 
 def main() -> None:
     try:
-        app(prog_name="howfar")
-    except (ValueError, TypeError, MemoryError, OSError) as error:
-        from howfar.cli.terminal import say
+        sys.exit(app(sys.argv[1:] or ["--help"], prog_name="howfar", standalone_mode=False) or 0)
+    except (KeyboardInterrupt, typer.Abort):
+        sys.exit(130)
+    except Exception as error:
+        message = _explained(error)
+        if message is None:
+            raise
+        say(f"error: {message}")
+        sys.exit(getattr(error, "exit_code", 1))
 
-        named = isinstance(error, OSError) and error.filename
-        say(f"error: {error.filename}: {error.strerror}" if named else f"error: {error}")  # type: ignore[union-attr]
-        sys.exit(1)
+
+def _explained(error: Exception) -> str | None:
+    """None for a fault of our own, whose traceback is worth having."""
+    if hasattr(error, "format_message"):  # the parser's
+        return error.format_message()
+    if isinstance(error, OSError) and error.filename:
+        return f"{error.filename}: {error.strerror}"
+    expected = ValueError | TypeError | MemoryError | OSError | ImportError
+    return str(error) if isinstance(error, expected) else None

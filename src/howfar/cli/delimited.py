@@ -2,103 +2,131 @@
 
 import csv
 import io
+import re
 from collections import Counter
 from collections.abc import Iterator
 from itertools import islice
-from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import polars as pl
 
 _SEPARATORS = "\t;,|"
 _SAMPLE_ROWS = 100
+_SAMPLE_LENGTH = 2_000_000
 
 
-class Cells(NamedTuple):
-    table: pl.DataFrame
-    """The header, if there is one, is its first row. Blank cells are null."""
-    separator: str
-    skipped: int
-    """Lines of titles or notes above the table."""
-
-
-def read_cells(path: Path, encoding: str) -> Cells:
-    try:
-        text = path.read_text(encoding).removeprefix("\ufeff")
-    except UnicodeError:
-        raise ValueError(
-            f"this is not {encoding} text. "
-            "Name its encoding: --encoding cp1252, gb18030, cp932 or utf-16"
-        ) from None
-    except LookupError:
-        raise ValueError(f"unknown encoding {encoding!r}") from None
-    if "\0" in text:
-        raise ValueError("this is not plain text. If it is UTF-16, pass --encoding utf-16")
-    if not text.strip():
-        return Cells(pl.DataFrame(), ",", 0)
-
-    samples = {separator: _sample(text, separator) for separator in _SEPARATORS}
-    separator = max(_SEPARATORS, key=lambda candidate: _fit(samples[candidate]))
-    sample = samples[separator]
-    width, _ = _usual_width(sample)
-    first = next(row for row in sample if not _is_title(row.cells, width) or row is sample[-1])
-    try:
-        table = pl.read_csv(
-            text.encode(),
-            has_header=False,
-            separator=separator,
-            skip_lines=first.lines_above,
-            schema={f"column {n + 1}": pl.String for n in range(len(first.cells))},
-        )
-    except pl.exceptions.PolarsError:
-        raise ValueError(_fault(text, separator, first)) from None
-    filled = pl.all().str.strip_chars().replace("", None).is_not_null()
-    table = table.filter(pl.any_horizontal(filled))
-    used = table.select(filled.any()).row(0)
-    return Cells(table[:, list(used)], separator, sample.index(first))
-
-
-class _Row(NamedTuple):
+class Row(NamedTuple):
     lines_above: int
     cells: list[str]
 
 
-def _rows(text: str, separator: str) -> Iterator[_Row]:
-    reader = csv.reader(io.StringIO(text), delimiter=separator)
-    numbered = (_Row(reader.line_num - 1 - "".join(cells).count("\n"), cells) for cells in reader)
-    return filter(lambda row: "".join(row.cells).strip(), numbered)
+class Cells(NamedTuple):
+    table: pl.DataFrame
+    """The header, if there is one, is its first row. Empty cells are null."""
+    separator: str
+    skipped: int
+    """Rows of titles or notes above the table."""
 
 
-def _sample(text: str, separator: str) -> list[_Row]:
+def read_cells(text: str, wanted: set[str]) -> Cells:
+    """A row with all the `wanted` names is the header."""
+    csv.field_size_limit(2**31 - 1)
+    samples = {
+        mark: list(islice(_rows(text[:_SAMPLE_LENGTH], mark), _SAMPLE_ROWS)) for mark in _SEPARATORS
+    }
+    # Ties go to the earlier separator, since commas also occur in numbers and labels.
+    separator = max(_SEPARATORS, key=lambda mark: _fit(samples[mark], wanted))
+    sample = samples[separator]
+    if not sample:
+        return Cells(pl.DataFrame(), ",", 0)
+    skipped = titles([row.cells for row in sample], wanted)
+    above, cells = sample[skipped]
+    body = io.StringIO(text, newline="")
+    for _ in range(above):
+        body.readline()
+    return Cells(_table(body.read(), separator, cells, above), separator, skipped)
+
+
+def _table(text: str, separator: str, header: list[str], above: int) -> pl.DataFrame:
+    schema = {f"column {n + 1}": pl.String for n in range(len(header))}
+    if '"' not in text:
+        try:
+            plain = re.sub("\r\n?", "\n", text).encode()
+            return pl.read_csv(plain, has_header=False, separator=separator, schema=schema)
+        except pl.exceptions.PolarsError:
+            pass  # the slower reader forgives trailing separators, and names the line otherwise
+    spaced = len(header) > 1 and all(cell.startswith(" ") for cell in header[1:])
+    rows = _all_rows(text, separator, above, skipinitialspace=spaced)
+    for lines_above, cells in rows:
+        if "".join(cells[len(header) :]).strip():
+            raise ValueError(
+                f"line {above + lines_above + 1} has {len(cells)} cells, "
+                f"but line {above + 1} has {len(header)}"
+            )
+        cells[len(header) :] = []
+        cells += [""] * (len(header) - len(cells))
+    return pl.DataFrame([row.cells for row in rows], schema, orient="row").select(
+        pl.all().replace("", None)
+    )
+
+
+def _all_rows(text: str, separator: str, above: int, **dialect: Any) -> list[Row]:
+    """In TSV, quotes are only text unless they all keep to the rules and swallow no whole row."""
+    quoted: list[Row] = []
+    literal = list(_rows(text, "\t", quoting=csv.QUOTE_NONE)) if separator == "\t" else []
     try:
-        return list(islice(_rows(text[:2_000_000], separator), _SAMPLE_ROWS))
+        quoted.extend(_rows(text, separator, blanks=True, strict=True, **dialect))
     except csv.Error:
-        return []  # a whole row of many numbers is too long for one cell
+        if literal:
+            return literal
+        line = above + (quoted[-1].lines_above + 2 if quoted else 1)
+        raise ValueError(
+            f"a quotation mark is unmatched or out of place, from line {line} on"
+        ) from None
+    even = len({len(row.cells) for row in literal}) == 1 and len(literal[0].cells) > 1
+    return literal if even and len(literal) > sum(map(_is_filled, quoted)) else quoted
 
 
-def _usual_width(sample: list[_Row]) -> tuple[int, int]:
+def _rows(text: str, separator: str, blanks: bool = False, **dialect: Any) -> Iterator[Row]:
+    reader, above = csv.reader(io.StringIO(text, newline=""), delimiter=separator, **dialect), 0
+    for cells in reader:
+        if blanks or _is_filled(Row(above, cells)):
+            yield Row(above, cells)
+        above = reader.line_num
+
+
+def _is_filled(row: Row) -> bool:
+    return bool("".join(row.cells).strip())
+
+
+def _usual_width(rows: list[list[str]]) -> tuple[int, int]:
     """The commonest number of cells, and how many rows have it."""
-    counts = Counter(len(row.cells) for row in reversed(sample))
+    counts = Counter(map(len, reversed(rows)))
     return counts.most_common(1)[0] if counts else (0, 0)
 
 
-def _fit(sample: list[_Row]) -> tuple[bool, bool]:
-    """Ties go to the earlier separator, since commas also occur in numbers and labels."""
-    width, rows = _usual_width(sample)
-    return width > 1 and 2 * rows >= len(sample), width > 0
+def _names_all(cells: list[str], wanted: set[str]) -> bool:
+    return bool(wanted) and wanted <= {cell.strip().casefold() for cell in cells}
+
+
+def _fit(sample: list[Row], wanted: set[str]) -> tuple[bool, bool, bool]:
+    rows = [row.cells for row in sample]
+    width, count = _usual_width(rows)
+    header = next((cells for cells in rows if _names_all(cells, wanted)), None)
+    if header is not None:
+        return True, len(header) > 1, len(header) == width
+    return False, width > 1 and 2 * count >= len(rows), bool(rows) and len(rows[0]) > 1
+
+
+def titles(rows: list[list[str]], wanted: set[str]) -> int:
+    """How many of these filled rows come before the table."""
+    width, _ = _usual_width(rows)
+    named = (n for n, cells in enumerate(rows) if _names_all(cells, wanted))
+    untitled = (n for n, cells in enumerate(rows) if not _is_title(cells, width))
+    return next(named, next(untitled, 0))
 
 
 def _is_title(cells: list[str], width: int) -> bool:
     filled = [cell for cell in cells if cell.strip()]
     words = any(letter.isalpha() for letter in filled[0])
     return words and (len(cells) < width or (len(filled) == 1 and bool(cells[0]) and width > 1))
-
-
-def _fault(text: str, separator: str, first: _Row) -> str:
-    for row in _rows(text, separator):
-        if row.lines_above > first.lines_above and len(row.cells) > len(first.cells):
-            return (
-                f"line {row.lines_above + 1} has {len(row.cells)} cells, "
-                f"but line {first.lines_above + 1} has {len(first.cells)}"
-            )
-    return "a quotation mark is unmatched or out of place"

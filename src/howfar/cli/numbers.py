@@ -21,6 +21,28 @@ def is_text(cells: pl.Expr) -> pl.Expr:
     return ~_tidy(cells).str.contains(_NUMBER).fill_null(True)
 
 
+def mostly_numbers(table: pl.DataFrame) -> list[bool]:
+    """For each column. Digits with a leading zero are codes, and so text."""
+
+    def judged(name: str, dtype: pl.DataType) -> bool:
+        if dtype != pl.String:
+            return dtype.is_numeric() or dtype.is_nested() or dtype == pl.Boolean
+        cells = (
+            table[name]
+            .gather_every(table.height // 1000 + 1)
+            .to_frame()
+            .select(_tidy(pl.all()))
+            .to_series()
+            .drop_nulls()
+        )
+        return (
+            2 * cells.str.contains(_NUMBER).sum() >= len(cells)
+            and not cells.str.contains(r"^0\d+$").any()
+        )
+
+    return [judged(*column) for column in table.schema.items()]
+
+
 def parse(table: pl.DataFrame, decimal: str | None, separator: str) -> pl.DataFrame:
     """The cells as floats, with null for missing ones."""
     plain = table.cast(pl.Float64, strict=False)
@@ -40,8 +62,8 @@ def parse(table: pl.DataFrame, decimal: str | None, separator: str) -> pl.DataFr
         if len(failed):
             cell, row = table[name][failed[0]], failed[0] + 1
             cure = "Label rows with --id, or choose columns with --on"
-            if table[name].to_frame().select(is_text(pl.all()).mean()).item() < 0.5:
-                cure = "Correct it, or see --decimal"
+            if mostly_numbers(table[[name]])[0]:
+                cure = "Correct it, or see --na and --decimal"
             raise ValueError(
                 f"column {name!r} has {cell!r:.40} in row {row}, which is not a number. {cure}"
             )

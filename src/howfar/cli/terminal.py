@@ -3,11 +3,9 @@
 import sys
 from typing import Any
 
-_MOST_ROWS, _MOST_COLUMNS = 50, 8
+from howfar.runtime.text import visible
 
-
-def visible(text: str) -> str:
-    return "".join(c if c.isprintable() or c in "\u00a0\u3000" else ascii(c)[1:-1] for c in text)
+_MOST_ROWS, _MOST_COLUMNS = 50, 9
 
 
 def say(message: str) -> None:
@@ -15,11 +13,14 @@ def say(message: str) -> None:
 
 
 def show(table: Any) -> None:
-    """The top left corner of a Polars frame."""
+    """The top of a Polars frame. A wide one keeps its last columns, where the scores are."""
     from rich import box, console, text
     from rich.table import Table
 
-    corner = table[:_MOST_ROWS, :_MOST_COLUMNS]
+    names = table.columns
+    corner = table[
+        names if len(names) <= _MOST_COLUMNS else names[: _MOST_COLUMNS - 3] + names[-3:]
+    ].head(_MOST_ROWS)
     shown = Table(box=box.SIMPLE_HEAD)
     for name, dtype in corner.schema.items():
         justify: Any = "right" if dtype.is_numeric() else "left"
@@ -28,7 +29,7 @@ def show(table: Any) -> None:
         shown.add_row(*(text.Text(_cell(value)) for value in row))
     console.Console().print(shown)
     if corner.shape != table.shape:
-        say(f"A corner of {table.height:,} rows and {table.width:,} columns. -o saves all.")
+        say(f"Part of {table.height:,} rows and {table.width:,} columns. -o saves all.")
 
 
 def _cell(value: Any) -> str:

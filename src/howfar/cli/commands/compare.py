@@ -1,0 +1,107 @@
+"""`compare` and `metrics`."""
+
+import re
+from contextlib import suppress
+from dataclasses import replace
+from os.path import isfile
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from howfar.cli import writing
+from howfar.cli.choosing import chosen_metric
+from howfar.cli.formats import about, decoded, read_table
+from howfar.cli.options import Measuring, Reading
+from howfar.cli.terminal import say
+from howfar.measures import catalogue
+from howfar.operations.pairs import paired
+
+_COMPARED = {
+    "text": {"sequences", "sets", "texts", "files"},
+    "vectors": {"vectors"},
+    "files": {"files"},
+}
+
+
+def list_metrics(output: Path | None) -> None:
+    writing.check_output(output, [])
+    entries = map(catalogue.entry, catalogue.metrics())
+    rows = [(e.name, e.compares, e.definition, ", ".join(e.parameters) or None) for e in entries]
+    writing.write_table(
+        pl.DataFrame(rows, ["name", "compares", "definition", "parameters"], orient="row"), output
+    )
+
+
+def run(
+    given: list[str], measuring: Measuring, kind: str | None, encoding: str, output: Path | None
+) -> None:
+    named = chosen_metric(measuring) if measuring.metric else None
+    kind = kind or _kind(given, named and named.compares)
+    writing.check_output(output, list(map(Path, given)) if kind == "files" else [])
+    items: list[Any] = given
+    if kind == "vectors":
+        items = list(map(_vector, given))
+    elif kind == "files":
+        items = [
+            _file(Path(path), named.compares if named else "files", encoding) for path in given
+        ]
+    if named is None and measuring.param:
+        raise ValueError("--param needs --metric")
+
+    def scores(name: str) -> tuple[str, float, float]:
+        metric = chosen_metric(replace(measuring, metric=name))
+        metric = metric.fit(items) if metric.compares == "texts" else metric
+        distance, similarity = (
+            paired(items[:1], items[1:], metric, similarity=unit)[0] for unit in (False, True)
+        )
+        return metric.name, distance, similarity
+
+    rows = [scores(named.name)] if named else []
+    for entry in () if named else map(catalogue.entry, catalogue.metrics()):
+        if entry.compares in _COMPARED[kind] or (entry.name, kind) == ("hamming", "vectors"):
+            with suppress(ValueError):  # it does not fit these two
+                rows.append(scores(entry.name))
+    if not rows:
+        scores({"text": "levenshtein", "vectors": "euclidean", "files": "ncd"}[kind])  # says why
+    schema = {"metric": pl.String, "distance": pl.Float64, "similarity": pl.Float64}
+    writing.write_table(pl.DataFrame(rows, schema, orient="row").fill_nan(None), output)
+    say(f"compared as {kind}")
+
+
+def _kind(given: list[str], compares: Any) -> str:
+    files = list(map(isfile, given))
+    if all(files):
+        return "vectors" if all(path.lower().endswith(".npy") for path in given) else "files"
+    if any(files):
+        raise ValueError(
+            f"{given[files.index(True)]} is a file and {given[files.index(False)]} is not. "
+            "For strings, pass --as text"
+        )
+    with suppress(ValueError):
+        if compares in (None, "sets") and min(len(_vector(each)) for each in given) > 1:
+            return "vectors"
+    return "vectors" if compares == "vectors" else "text"
+
+
+def _vector(text: str) -> np.ndarray:
+    if text.lower().endswith(".npy"):
+        with about(Path(text)):
+            return np.ravel(np.load(text))
+    try:
+        return np.array(re.split(r"\s*,\s*|\s+", text.strip("[]() ")), float)
+    except ValueError:
+        raise ValueError(f"{text!r:.40} is not a vector such as 1,2.5,-3") from None
+
+
+def _file(path: Path, compares: str, encoding: str) -> Any:
+    with about(path):
+        if compares == "vectors":
+            return (
+                read_table(path, Reading(header=False), encoding, set())
+                .cells.cast(pl.Float64)
+                .to_numpy()
+                .ravel()
+            )
+        return path if compares == "files" else decoded(path.read_bytes(), encoding)

@@ -1,0 +1,58 @@
+"""`outliers`."""
+
+from itertools import compress
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+
+from howfar import plots
+from howfar.cli import writing
+from howfar.cli.options import Reading
+from howfar.cli.sides import Side
+from howfar.cli.terminal import say
+from howfar.measures.standardized import Mahalanobis
+
+
+def run(
+    file: Path,
+    reading: Reading,
+    pseudo_inverse: bool,
+    top: int | None,
+    plot: Path | None,
+    output: Path | None,
+) -> None:
+    writing.check_output(output, [file])
+    writing.check_picture(plot, [file])
+    side = Side(file, reading, reading.encodings(1)[0])
+    if not reading.on and any(side.numeric):
+        side.compared = [
+            name
+            for name in compress(side.compared, side.numeric)
+            if side.cells[name].null_count() < len(side)
+        ]
+
+    vectors = side.vectors(drop_totals=True)
+    try:
+        distances = Mahalanobis(pseudo_inverse=pseudo_inverse).distance_to_mean(vectors)
+    except ValueError as error:
+        raise ValueError(
+            f"{file}: {error}".replace("pseudo_inverse=True", "--pseudo-inverse")
+        ) from None
+    labels = side.labels().cast(pl.String).fill_null("").to_list()
+    if plot:
+        writing.write_picture(plots.plot_outliers(distances, labels), plot)
+    table, order = (
+        writing.with_added(side.cells, distance=distances),
+        np.argsort(-distances, kind="stable"),
+    )
+    writing.write_table(table[order[:top]] if top else table, output)
+    summary = (
+        f"mahalanobis on {', '.join(side.compared) or 'all columns':.200}: read {len(side):,} rows"
+    )
+    if missing := np.count_nonzero(np.isnan(distances)):
+        summary += f", of which {missing:,} lack a value"
+    say(
+        summary
+        + (f"; the farthest is {labels[order[0]]}, at {distances[order[0]]:.3g}" if labels else "")
+    )

@@ -1,0 +1,155 @@
+"""Options that several commands share, in groups that a command takes as one argument."""
+
+import inspect
+from collections.abc import Callable
+from dataclasses import dataclass, fields, is_dataclass
+from functools import wraps
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+from typer import Option
+
+Format = Literal["csv", "lines", "jsonl", "parquet", "xlsx", "npy"]
+Workers = Annotated[int | None, Option(min=1, help="Threads to use. Default: all cores.")]
+Similarity = Annotated[bool, Option("--similarity", help="Give similarities, not distances.")]
+Plot = Annotated[Path | None, Option(help="Draw a picture into this .png, .svg or .pdf file.")]
+Long = Annotated[
+    str | None,
+    Option(metavar="ITEM,FEATURE,VALUE", help="Read ratings from these three columns."),
+]
+By = Annotated[str | None, Option(metavar="A,B", help="Columns that must be equal.")]
+Output = Annotated[
+    Path | None,
+    Option(
+        "-o", "--output", help="A file, whose extension picks the format. Default: standard output."
+    ),
+]
+
+
+@dataclass(frozen=True)
+class Reading:
+    on: Annotated[
+        str | None,
+        Option(
+            metavar="A,B", help="The columns to compare. Write title=name where two files differ."
+        ),
+    ] = None
+    label: Annotated[
+        str | None, Option("--id", metavar="COLUMN", help="A column that labels the rows.")
+    ] = None
+    na: Annotated[
+        list[str] | None,
+        Option(metavar="TEXT", help="A cell that counts as missing. Repeat for more."),
+    ] = None
+    header: Annotated[
+        bool | None, Option(help="Whether the first row names the columns, where that is unclear.")
+    ] = None
+    decimal: Annotated[
+        Literal["point", "comma"] | None, Option(help="The decimal mark, where that is unclear.")
+    ] = None
+    encoding: Annotated[
+        list[str] | None,
+        Option(metavar="NAME", help="One for all files, or one for each. Default: utf-8."),
+    ] = None
+    format: Annotated[
+        Format | None, Option(help="The input's format, where its name does not say.")
+    ] = None
+    sheet: Annotated[str | None, Option(help="Which sheet of a workbook.")] = None
+
+    def encodings(self, count: int) -> list[str]:
+        names = [name.strip() for each in self.encoding or ["utf-8"] for name in each.split(",")]
+        if len(names) not in (1, count):
+            raise ValueError(f"--encoding names {len(names)} encodings for {count} file(s)")
+        return names * count if len(names) == 1 else names
+
+
+@dataclass(frozen=True)
+class Measuring:
+    metric: Annotated[
+        str | None,
+        Option(
+            "-m",
+            "--metric",
+            help="A name from `howfar metrics`. Default: one that suits the input.",
+        ),
+    ] = None
+    param: Annotated[
+        list[str] | None,
+        Option(metavar="NAME=VALUE", help="A parameter of the metric, such as p=3."),
+    ] = None
+    tokens: Annotated[
+        str | None,
+        Option(
+            metavar="KIND", help="How text is cut: chars, graphemes, words, wordgrams, or ngrams:3."
+        ),
+    ] = None
+    clean: Annotated[
+        bool | None,
+        Option(help="Ignore letter case, punctuation and spacing. Default: only for tfidf_cosine."),
+    ] = None
+
+
+@dataclass(frozen=True)
+class Threshold:
+    min_similarity: Annotated[float | None, Option(help="Leave out less similar pairs.")] = None
+    max_distance: Annotated[float | None, Option(help="Leave out farther pairs.")] = None
+
+    def __post_init__(self) -> None:
+        if self.min_similarity is not None and self.max_distance is not None:
+            raise ValueError("give --min-similarity or --max-distance, not both")
+
+    def __bool__(self) -> bool:
+        return self.min_similarity is not None or self.max_distance is not None
+
+    def __str__(self) -> str:
+        if self.max_distance is not None:
+            return f"distance up to {self.max_distance:g}"
+        return f"similarity from {self.min_similarity:g}" if self else "no threshold"
+
+
+@dataclass(frozen=True)
+class Services:
+    corpus: Annotated[Path | None, Option(help="A file from `howfar corpus`.")] = None
+    wikipedia: Annotated[str | None, Option(metavar="LANG", help="Ask Wikipedia, such as en.")] = (
+        None
+    )
+    mediawiki: Annotated[
+        str | None, Option(metavar="URL", help="Ask the wiki with this api.php.")
+    ] = None
+    opensearch: Annotated[
+        str | None,
+        Option("--opensearch", "--elasticsearch", metavar="URL", help="Ask this server's --index."),
+    ] = None
+    index: Annotated[str | None, Option(help="The server's index.")] = None
+    field: Annotated[str, Option(help="The index's text field.")] = "body"
+    contact: Annotated[
+        str | None, Option(help="Your e-mail address, for the wiki's operators.")
+    ] = None
+    total: Annotated[
+        int | None, Option(min=1, help="The number of documents, if not the source's.")
+    ] = None
+
+
+def with_groups(command: Callable[..., None]) -> Callable[..., None]:
+    """Shows Typer the fields of each argument that is a dataclass, as options of their own."""
+    own = inspect.signature(command).parameters
+    groups: dict[str, Any] = {
+        name: each.annotation for name, each in own.items() if is_dataclass(each.annotation)
+    }
+    shown = [
+        parameter.replace(kind=parameter.KEYWORD_ONLY)
+        for name, each in own.items()
+        for parameter in (
+            inspect.signature(groups[name]).parameters.values() if name in groups else [each]
+        )
+    ]
+
+    @wraps(command)
+    def regrouped(**given: Any) -> None:
+        for name, group in groups.items():
+            given[name] = group(**{field.name: given.pop(field.name) for field in fields(group)})
+        command(**given)
+
+    regrouped.__signature__ = inspect.Signature(shown)  # type: ignore[attr-defined]
+    regrouped.__annotations__ = {parameter.name: parameter.annotation for parameter in shown}
+    return regrouped
