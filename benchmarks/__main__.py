@@ -15,6 +15,7 @@ SUITES = (
     "images",
     "searches",
     "joins",
+    "compat",
     "scale",
     "process",
 )

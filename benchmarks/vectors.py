@@ -15,6 +15,7 @@ import howfar as hf
 from benchmarks.harness import Case, Work, one_at_a_time
 
 FOLDS = {"manhattan", "chebyshev", "canberra", "minkowski", "braycurtis"}
+ONLY_THROUGH_COMPAT = {"haversine", "nan_euclidean", "jensenshannon", "kl_divergence", "spearman"}
 VARIANTS = {"minkowski": [{"p": 3}, {"p": 2.7}]}
 FAISS = {
     "manhattan": faiss.METRIC_L1,
@@ -129,7 +130,7 @@ def cases() -> Iterator[Case]:
     for name in hf.metrics():
         for parameters in VARIANTS.get(name, [{}]):
             metric = hf.metric(name, **parameters)
-            if metric.compares == "vectors":
+            if metric.compares == "vectors" and name not in ONLY_THROUGH_COMPAT:
                 for shape, dtype in product(SQUARE + LOPSIDED, floats):
                     yield from _matrices(metric, shape, dtype)
     for arguments in product(["euclidean", "manhattan", "cosine"], [3, 128], floats):

@@ -41,31 +41,46 @@ VARIANTS = {
 class Specimen:
     def __init__(self, name, parameters):
         self.name, self.parameters = name, parameters
-        self.compares = hf.metric(name).compares
+        self._make = hf.Fold if name == "fold" else partial(hf.metric, name)
+        self.compares = "vectors" if name == "fold" else hf.metric(name).compares
 
     def __str__(self):
+        if self.name == "fold":
+            return self.name
         return "-".join([self.name, *(str(value)[:10] for value in self.parameters.values())])
 
     def metric_for(self, items):
         parameters = dict(self.parameters)
         if parameters.get("weights") == WEIGHTS:
             parameters["weights"] = np.arange(1, len(items[0]) + 1) % 4 * 0.75
-        return hf.metric(self.name, **parameters).fit(items)
+        return self._make(**parameters).fit(items)
 
     def items(self, count, seed=0):
         """A collection with ties, repeats and undefined items, which make searches hard."""
         chance = np.random.default_rng(seed)
         if self.compares == "vectors":
-            return awkward_vectors(count, chance)
+            return self.suited(awkward_vectors(count, chance))
+        if self.compares == "indicators":
+            rows = awkward_vectors(count, chance)
+            return np.where(np.isnan(rows), np.nan, rows > 0.3)
         if self.compares == "ratings":
             return chance.choice([0, 1, 2.5, 5, np.nan, np.nan, np.nan], (count, 13))
         if self.compares == "terms":
             return [" ".join(chance.choice(WORDS, n % 4)) or None for n in range(1, count + 1)]
         return awkward_strings(count, random.Random(seed), one_length=self.name == "hamming")
 
+    def suited(self, rows):
+        """The vectors, moved to where the metric is defined."""
+        if self.name == "haversine":
+            return np.clip(rows[:, 4:6] * 40, -90, 90) * np.array([1, 2.5], rows.dtype)
+        return abs(rows) if self.name in ("jensenshannon", "kl_divergence") else rows
+
     def undefined_item(self):
+        special = {"haversine": np.array([0, np.nan]), "nan_euclidean": np.full(13, np.nan)}
+        if self.name in special:
+            return special[self.name]
         undefined = {"vectors": np.array([*range(12), np.nan]), "ratings": np.full(13, np.nan)}
-        return undefined.get(self.compares)
+        return (undefined | {"indicators": np.array([1] * 12 + [np.nan])}).get(self.compares)
 
 
 def awkward_vectors(count, chance):
@@ -104,6 +119,7 @@ def awkward_strings(count, chance, one_length):
 
 
 SPECIMENS = [Specimen(name, chosen) for name in hf.metrics() for chosen in VARIANTS.get(name, [{}])]
+SPECIMENS += [Specimen("fold", {"term": lambda x, y: np.log1p(abs(x - y)) * (1 if x > y else 2)})]
 
 _each = partial(pytest.mark.parametrize, "specimen", ids=str)
 every_metric = _each(SPECIMENS)

@@ -70,6 +70,14 @@ def test_sketches(filters, metric, dimensions, harm):
     assert filters or harm in ("huge", "outliers")
 
 
+def test_the_tree_on_a_sphere(filters):
+    places = np.random.default_rng(0).uniform([-90, -180], [90, 180], (2000, 2))
+    places[::5] = places[::5] * 1e-9 + [0, 180]
+    places[1::50], places[2::50, 0], places[3, 1] = places[1], 90, np.nan
+    check_searches(places[:1100], places[900:], "haversine", [False])
+    assert "by_tree" in filters[0].find.__qualname__
+
+
 def test_sketches_of_small_integers(filters):
     left, right = (np.clip(side * 20 + 99, 0, 255).astype(np.uint8) for side in vectors(70, ""))
     check_searches(left, right.astype(np.float32), "sqeuclidean", [False])
@@ -149,7 +157,9 @@ def test_prefixes_of_signed_sparse_rows(filters):
 
 
 @pytest.mark.parametrize("length", [8, 40])
-@pytest.mark.parametrize("metric", ["hamming", "jaccard", "overlap", "cosine"])
+@pytest.mark.parametrize(
+    "metric", ["hamming", "jaccard", "overlap", "cosine", "yule", "russellrao", "rogerstanimoto"]
+)
 def test_popcounts(filters, metric, length):
     chance = np.random.default_rng(0)
     rows = np.packbits(chance.random((500, 8 * length)) < chance.random((500, 1)) ** 3, axis=1)

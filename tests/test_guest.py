@@ -34,7 +34,10 @@ print(os.wait()[1])
 
 
 @pytest.mark.parametrize("workers", [1, 2])
-def test_ctrl_c_stops_the_work_and_its_threads(python, workers):
+@pytest.mark.parametrize(
+    ("metric", "share"), [("manhattan", 0.01), ("euclidean", 0.05)], ids=["scan", "filter"]
+)
+def test_ctrl_c_stops_the_work_and_its_threads(python, workers, metric, share):
     code = f"""
 import os, signal, threading, numpy as np, howfar as hf
 rows = np.random.default_rng(0).random((200_000, 40))
@@ -44,9 +47,9 @@ def interrupt(done, total):
     if len(seen) == 5:
         os.kill(os.getpid(), signal.SIGINT)
 try:
-    hf.nearest(rows, workers={workers}, progress=interrupt)
+    hf.nearest(rows, metric={metric!r}, workers={workers}, progress=interrupt)
 except KeyboardInterrupt:
-    print(seen[-1] < 0.01, threading.active_count())
+    print(seen[-1] < {share}, threading.active_count())
 """
     assert python("-c", code) == "True 1"
 

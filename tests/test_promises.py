@@ -110,7 +110,8 @@ def test_empty_collections_give_empty_results(specimen):
     metric = specimen.metric_for(items)
     assert hf.pairwise([], items, metric).shape == (0, 30)
     assert hf.pairwise(items, items[:0], metric).shape == (30, 0)
-    assert hf.pairwise([], metric=specimen.name, condensed=True).shape == (0,)
+    if specimen.name in hf.metrics() and hf.metric(specimen.name).symmetric:
+        assert hf.pairwise([], metric=specimen.name, condensed=True).shape == (0,)
     assert hf.paired([], [], metric).shape == (0,)
     assert hf.nearest([], items, metric, k=2).indices.shape == (0, 2)
     assert (hf.nearest(items, [], metric).indices == -1).all()
@@ -121,10 +122,10 @@ def test_empty_collections_give_empty_results(specimen):
 def test_metrics_are_frozen_values_that_survive_pickling(specimen):
     items = specimen.items(30)
     metric = specimen.metric_for(items)
-    expected = metric(items[0], items[4])
+    expected = metric(items[0], items[3])
     restored = pickle.loads(pickle.dumps(metric))
     assert (restored, hash(restored), repr(restored)) == (metric, hash(metric), repr(metric))
-    assert restored.distance(items[0], items[4]) == expected
+    assert_equal(restored.distance(items[0], items[3]), expected)
     assert getattr(hf, type(metric).__name__) is type(metric)
     for name in metric.parameters():
         with pytest.raises(AttributeError):

@@ -22,7 +22,8 @@ from tests.specimens import both_units, every_vector_metric
 @both_units
 @pytest.mark.usefixtures("small_tiles")
 def test_sparse_rows_give_what_dense_ones_give(specimen, similarity):
-    plain = specimen.items(60) * (np.random.default_rng(1).random((60, 13)) < 0.6)
+    plain = specimen.items(60)
+    plain = plain * (np.random.default_rng(1).random(plain.shape) < 0.6)
     if specimen.name == "mahalanobis":
         with pytest.raises(TypeError, match="needs dense"):
             hf.pairwise(sparse.csr_array(plain), metric=specimen.name)
@@ -31,6 +32,7 @@ def test_sparse_rows_give_what_dense_ones_give(specimen, similarity):
     rows = np.vstack(
         [plain, plain[:3] + 1e9, plain[:3] * 1e170, plain[:3] * 1e-170, plain[:3] * (1 + 1e-9)]
     )
+    rows = plain if specimen.name == "haversine" else rows
     matrix = sparse.csr_array(rows)
     expected = hf.pairwise(rows, metric=metric, similarity=similarity)
     absolute = 2e-10 * (similarity or metric.bounded)

@@ -45,7 +45,7 @@ def test_hard_data(specimen, dtype, subtests):
     plain = np.random.default_rng(0).normal(size=(45, 13))
     for name, distort in HARD.items():
         with subtests.test(name):
-            rows = distort(plain, dtype == np.float32).astype(dtype)
+            rows = specimen.suited(distort(plain, dtype == np.float32)).astype(dtype)
             # Fitted statistics count as given, so they come from data that is kind to them.
             metric, queries = specimen.metric_for(plain), rows[::15]
             truth = np.array([[oracle.scores(metric, a, b)[0] for b in rows] for a in queries])
@@ -60,6 +60,8 @@ def test_hard_data(specimen, dtype, subtests):
 @pytest.mark.usefixtures("small_tiles")
 def test_small_integers_do_not_wrap(specimen):
     rows = np.random.default_rng(0).integers(0, 256, (30, 13)).astype(np.uint8)
+    rows = rows[:, :2] // [3, 1] if specimen.name == "haversine" else rows
+    rows = rows.astype(np.uint8)
     metric = specimen.metric_for(rows)
     truth = np.array([[oracle.scores(metric, a, b)[0] for b in rows] for a in rows[:3]])
     assert_accurate(hf.pairwise(rows[:3], rows, metric), truth, metric)

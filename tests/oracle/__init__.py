@@ -9,6 +9,7 @@ def scores(metric, a, b, fitted_on=None):
         "vectors": vectors.scores,
         "sequences": sequences.scores,
         "sets": sets.scores,
+        "indicators": sets.indicator_scores,
         "texts": lambda metric, a, b: sets.tfidf_scores(fitted_on, a, b),
         "ratings": vectors.rating_scores,
         "files": information.compression_scores,

@@ -7,12 +7,15 @@ from fractions import Fraction
 from math import nan
 
 import mpmath
+import numpy as np
+from scipy.spatial import distance
 
 CJK = "\u3040-\u30ff\u4e00-\u9fff\U00020000-\U0003ffff"
 WHOLES = {
     "jaccard": lambda metric, a, b: len(a | b),
     "dice": lambda metric, a, b: Fraction(len(a) + len(b), 2),
     "overlap": lambda metric, a, b: min(len(a), len(b)),
+    "sokalsneath": lambda metric, a, b: len(a & b) + 2 * len(a ^ b),
     "tversky": lambda metric, a, b: (
         len(a & b)
         + Fraction(str(metric.alpha)) * len(a - b)
@@ -59,3 +62,8 @@ def scores(metric, a, b):
     whole = WHOLES[metric.name](metric, a, b)
     similarity = Fraction(len(a & b)) / whole if whole else Fraction(not a and not b)
     return 1 - similarity, similarity
+
+
+def indicator_scores(metric, a, b):
+    found = nan if np.isnan([a, b]).any() else getattr(distance, metric.name)(a > 0, b > 0)
+    return found, 1 - found

@@ -64,6 +64,46 @@ def _kernel(m, a, b):
         return sqrt(aa + bb - 2 * ab), ab / sqrt(aa * bb) if aa * bb else nan
 
 
+def _quotient(part, whole):
+    return part / whole if whole else inf if part else nan
+
+
+def _divergence(p, q):
+    return fsum(x * mpmath.log(x / y) if y else inf for x, y in zip(p, q, strict=True) if x)
+
+
+def _of_distributions(formula):
+    def distance(m, a, b):
+        if min(*a, *b) < 0 or not (any(a) and any(b)):
+            return nan
+        return formula(*([x / fsum(side) for x in side] for side in (a, b)))
+
+    return _from_distance(distance)
+
+
+def _jensen(p, q):
+    mean = [(x + y) / 2 for x, y in zip(p, q, strict=True)]
+    return sqrt(abs(_divergence(p, mean) + _divergence(q, mean)) / 2)
+
+
+def _ranks(a):
+    return [sum(y < x for y in a) + mpf(a.count(x)) / 2 for x in a]
+
+
+def _haversine(m, a, b):
+    (north, east), (other_north, other_east) = (map(mpmath.radians, side) for side in (a, b))
+    sine = mpmath.sin((north - other_north) / 2) ** 2
+    sine += mpmath.cos(north) * mpmath.cos(other_north) * mpmath.sin((east - other_east) / 2) ** 2
+    return mpmath.chop(
+        2 * m.radius * mpmath.asin(sqrt(min(abs(sine), 1))), 1e-100 if abs(a[0]) == 90 else 1e-999
+    )
+
+
+def _nan_euclidean(m, a, b):
+    gaps = [gap for gap in _gaps(a, b) if not mpmath.isnan(gap)]
+    return sqrt(fsum(gap**2 for gap in gaps) * len(a) / len(gaps)) if gaps else nan
+
+
 def _from_distance(formula):
     def both(m, a, b):
         distance = formula(m, a, b)
@@ -100,11 +140,24 @@ VECTORS = {
     ),
     "soft_dice": _from_similarity(lambda a, b: _ratio(2 * fdot(a, b), fdot(a, a) + fdot(b, b))),
     "kernel": _kernel,
+    "braycurtis": _from_distance(
+        lambda m, a, b: _quotient(fsum(_gaps(a, b)), fsum(_gaps(a, [-y for y in b])))
+    ),
+    "nan_euclidean": _from_distance(_nan_euclidean),
+    "kl_divergence": _of_distributions(_divergence),
+    "jensenshannon": _of_distributions(_jensen),
+    "spearman": _from_similarity(lambda a, b: _cosine(_centred(_ranks(a)), _centred(_ranks(b)))),
+    "haversine": _from_distance(_haversine),
+    "fold": _from_distance(
+        lambda m, a, b: fsum(
+            mpmath.log1p(abs(x - y)) * (1 + (x <= y)) for x, y in zip(a, b, strict=True)
+        )
+    ),
 }
 
 
 def scores(metric, a, b):
-    if np.isnan(a).any() or np.isnan(b).any():
+    if np.isnan([a, b]).any() and metric.name != "nan_euclidean":
         return nan, nan
     a, b = ([mpf(x) for x in np.asarray(v, np.float64).tolist()] for v in (a, b))
     return VECTORS[metric.name](metric, a, b)

@@ -2,11 +2,12 @@
 
 import gzip
 import io
+import json
 import sys
 import zlib
 from collections import Counter
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -81,7 +82,7 @@ def decoded(content: bytes, encoding: str) -> str:
     except LookupError:
         raise ValueError(f"unknown encoding {encoding!r}") from None
     if "\0" in text:
-        raise ValueError(f"this is not plain {encoding} text. {cure}")
+        raise ValueError("it has NUL characters. If it is UTF-16 text, pass --encoding utf-16")
     return text.removeprefix("\ufeff")
 
 
@@ -108,12 +109,7 @@ def read_table(path: Path, how: Reading, encoding: str, wanted: set[str]) -> Tab
         return _from_workbook(path, content, how, wanted)
     text = decoded(content, encoding)
     if kind == "jsonl":
-        return Table(
-            path,
-            pl.read_ndjson(text.encode(), infer_schema_length=None)
-            if text.strip()
-            else pl.DataFrame(),
-        )
+        return Table(path, _from_json_lines(text))
     if kind == "csv":
         cells, separator, skipped = read_cells(text, wanted)
         # Only a name such as .csv says that a single column starts with a header.
@@ -121,6 +117,21 @@ def read_table(path: Path, how: Reading, encoding: str, wanted: set[str]) -> Tab
             return Table(path, _shaped(path, cells, skipped, how.header, wanted), separator)
     lines = [line.removesuffix("\n") for line in io.StringIO(text, newline=None)]
     return Table(path, _without_blanks(path, pl.DataFrame({"text": lines}, {"text": pl.String})))
+
+
+def _from_json_lines(text: str) -> pl.DataFrame:
+    lines = [line.strip() for line in io.StringIO(text, newline=None)]
+    try:
+        return pl.read_ndjson("\n".join(lines).encode(), infer_schema_length=None)
+    except pl.exceptions.PolarsError:
+        for number, line in enumerate(lines, 1):
+            with suppress(ValueError):
+                if not line or isinstance(json.loads(line), dict):
+                    continue
+            raise ValueError(f"line {number} is not one whole JSON object") from None
+        if any(lines):
+            raise
+        return pl.DataFrame()
 
 
 def _from_array(path: Path, source: Any) -> Table:

@@ -114,7 +114,7 @@ def items_for(
     if metric.compares == "files" and all(side.is_folder for side in sides):
         return [side.table.items for side in sides]
     either = metric.compares == "sets" or metric.name == "hamming"
-    if metric.compares in ("vectors", "ratings") or (
+    if metric.compares in ("vectors", "ratings", "indicators") or (
         either and all(all(side.numeric) and len(side.compared) != 1 for side in sides)
     ):
         return [side.vectors(drop_totals) for side in sides]

@@ -35,6 +35,9 @@ class Bits:
     def __getitem__(self, rows: Any) -> "Bits":
         return Bits(np.atleast_2d(self.packed)[rows])
 
+    def copy(self) -> "Bits":
+        return Bits(self.packed.copy())
+
     def __repr__(self) -> str:
         return f"<Bits: {len(self)} of {8 * self.packed.shape[-1]} bits>"
 
@@ -101,8 +104,3 @@ def as_bits(collections: Sequence[Any]) -> list[BitRows]:
     if all(len(side.words) for side in sides):
         require_same_length(sides[0].length, sides[-1].length)
     return sides
-
-
-def keep_bits(items: Any) -> BitRows:
-    (rows,) = as_bits([items])
-    return rows._replace(words=rows.words.copy())

@@ -10,6 +10,7 @@ from howfar.items.packed import Sequences, spread, starts_of
 from howfar.items.pivot import LabelledRows
 from howfar.items.vectors import as_numbers, as_vectors, require_same_length
 from howfar.kernels import sparse as kernels
+from howfar.runtime.memory import require_memory
 
 _MOST_COLUMNS = 2**31 - 1
 
@@ -83,6 +84,19 @@ def is_sparse(data: Any) -> bool:
     scipy = sys.modules.get("scipy.sparse")
     first = data[0] if type(data) in (list, tuple) and data else data
     return scipy is not None and (isinstance(data, LabelledRows) or scipy.issparse(first))
+
+
+def densified(collections: list[Any]) -> list[Any]:
+    """With the sparse ones filled in, and their named columns in one order."""
+    sparse = iter(as_sparse([data for data in collections if is_sparse(data)]))
+    return [_filled(next(sparse)) if is_sparse(data) else data for data in collections]
+
+
+def _filled(rows: SparseRows) -> np.ndarray:
+    require_memory(8.0 * rows.size * rows.width, "this metric, on dense rows,", "Choose another")
+    dense = np.zeros((rows.size, rows.width), np.float32 if rows.single else np.float64)
+    dense[rows.entry_rows(), rows.original_indices()] = rows.values
+    return dense
 
 
 def as_sparse(

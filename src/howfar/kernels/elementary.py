@@ -1,9 +1,9 @@
-"""`log`, `exp` and `power` for lanes and plain floats, good to a few units in the last place.
+"""Elementary functions for lanes and plain floats, good to a few units in the last place.
 
 Each reduces its argument to a short interval and sums a Taylor series there, without branches.
 """
 
-from math import factorial, inf, nan
+from math import factorial, inf, nan, pi
 
 from howfar.kernels.simd import (
     Lanes,
@@ -12,6 +12,7 @@ from howfar.kernels.simd import (
     polynomial,
     power_of_two,
     split_exponent,
+    sqrt,
     where,
 )
 
@@ -22,6 +23,8 @@ _LN2 = _LN2_HIGH + _LN2_LOW
 
 _ATANH_SERIES = tuple(2 / (2 * n + 1) for n in range(11))
 _EXPM1_SERIES = tuple(1 / factorial(n + 1) for n in range(13))
+_SINE_SERIES = tuple((-1) ** n / factorial(2 * n + 1) for n in range(11))
+_ATAN_SERIES = tuple((-1) ** n / (2 * n + 1) for n in range(11))
 _SHORT_ATANH_SERIES = _ATANH_SERIES[:5]
 _SHORT_EXPM1_SERIES = _EXPM1_SERIES[:7]
 
@@ -66,6 +69,20 @@ def one_minus_decay(x: Lanes) -> Lanes:
 def power(x: Lanes, exponent: Lanes) -> Lanes:
     """`x**exponent` for x >= 0 and exponent > 0. The error grows with the result's logarithm."""
     return exp(log(x) * exponent)
+
+
+def sine_of_degrees(x: Lanes) -> Lanes:
+    """For x from -90 to 90."""
+    radians = x * (pi / 180)
+    return radians * polynomial(radians * radians, _SINE_SERIES)
+
+
+def angle(sine: Lanes, cosine: Lanes) -> Lanes:
+    """From 0 to π/2, in radians. It is halved three times, and the tangent is then small."""
+    twice = sqrt(2.0 + 2.0 * cosine)  # the cosine of the half, doubled
+    quarter = sqrt(2.0 + twice)
+    tangent = 2.0 * sine / (twice * quarter * (2.0 + quarter))
+    return 8.0 * tangent * polynomial(tangent * tangent, _ATAN_SERIES)
 
 
 def _reduce(x: Lanes) -> tuple[Lanes, Lanes]:

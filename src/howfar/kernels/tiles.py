@@ -146,7 +146,13 @@ def panel_kernel(note_term: Function, note_finish: Function, itemsize: int) -> K
 
 @cache
 def tile_kernel(
-    term: Function, combiner: Combiner, weighted: bool, finish: Function, itemsize: int, length: int
+    term: Function,
+    combiner: Combiner,
+    weighted: bool,
+    finish: Function,
+    itemsize: int,
+    length: int,
+    second_term: Function | None,
 ) -> Kernel:
     """Writes each pair's `finish(total, row's note, column's note, constants)` into `out`.
 
@@ -155,7 +161,8 @@ def tile_kernel(
     """
     width = panel_width(itemsize)
     fold = panel_fold(term, combiner, weighted, width, length)
-
+    if second_term is not None:
+        fold = _side_by_side(fold, panel_fold(second_term, SUM, weighted, width, length))
     write = finishing(finish, width)
 
     def tile(
@@ -177,7 +184,7 @@ def tile_kernel(
         for i in range(0, row_count, ROWS):
             for j in range(0, column_count, width):
                 a, b, c, d = fold((rows, i, panels, j, weights, constants))
-                notes = load(column_notes, j, a)
+                notes = load(column_notes, j, zeros(panels.dtype, width))
                 at, count = corner + i * stride + j, column_count - j
                 write(a, get(row_notes, i), notes, constants, count, sink, at)
                 if i + 1 < row_count:
@@ -189,6 +196,17 @@ def tile_kernel(
         return get(doubts, 0)
 
     return Kernel(tile)
+
+
+@cache
+def _side_by_side(first: Function, second: Function) -> Function:
+    """One after the other, since the registers hold only one block of totals."""
+
+    def both(source: Any) -> Any:
+        (a, b, c, d), (e, f, g, h) = first(source), second(source)
+        return (a, e), (b, f), (c, g), (d, h)
+
+    return both
 
 
 @cache

@@ -1,5 +1,7 @@
 """Similarities made of dot products."""
 
+import numpy as np
+
 from howfar.kernels.simd import Array, Lanes, sqrt
 from howfar.measures.shapes.overlap import Overlap
 from howfar.measures.vector import VectorMetric
@@ -41,6 +43,18 @@ class Correlation(_Bounded, name="correlation"):
 
     def formula(self, dimensions: int) -> Overlap:
         return Overlap(cosine, directions=True, centred=True)
+
+
+class Spearman(Correlation, name="spearman"):
+    """s = Pearson's r of the ranks
+
+    Ties get their average rank. A constant vector gives NaN.
+    """
+
+    def transform(self, rows: np.ndarray) -> np.ndarray:
+        from scipy.stats import rankdata
+
+        return np.ascontiguousarray(rankdata(rows, axis=1), np.float64)
 
 
 class Tanimoto(_Bounded, name="tanimoto"):

@@ -9,7 +9,7 @@ from typing import Any, ClassVar, Self, TypeAlias, dataclass_transform
 
 import numpy as np
 
-from howfar.items.columns import rereadable, snapshot
+from howfar.items.columns import rereadable
 from howfar.kernels.direct import Direct
 from howfar.measures.comparison import Comparison
 from howfar.measures.filters.demand import Memo
@@ -22,7 +22,7 @@ REGISTRY: dict[str, type["Metric"]] = {}
 ALIASES: dict[str, str] = {}
 
 
-@dataclass_transform(frozen_default=True, eq_default=False)
+@dataclass_transform(frozen_default=True, eq_default=False, field_specifiers=(dataclasses.field,))
 class Metric(ABC):
     """A way to compare items. A subclass is a frozen dataclass of its parameters."""
 
@@ -90,9 +90,8 @@ class Metric(ABC):
         """`compare`, for a list of the one or two collections."""
 
     def prepare(self, items: Any) -> Prepared:
-        """For an index. A family packs the items just once where it can, and says so by a memo."""
-        kept = snapshot(items)
-        return lambda queries, similarity: self._compare([queries, kept], similarity)
+        """For an index, whose items never change. A family packs them just once where it can."""
+        return lambda queries, similarity: self._compare([queries, items], similarity)
 
     def _score(self, a: Any, b: Any, similarity: bool, direct: Direct) -> float:
         """One pair, the general way. A metric may aim `direct` at pairs like it, for next time."""

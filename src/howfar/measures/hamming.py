@@ -21,7 +21,6 @@ from howfar.kernels.simd import (
     fma,
     get,
     load,
-    splat,
     sum_lanes,
     where,
     zeros,
@@ -51,7 +50,7 @@ class Hamming(SequenceMetric, name="hamming"):
 
     def _compare(self, given: list[Any], similarity: bool) -> Comparison:
         if _are_vectors(given):
-            return _OF_VECTORS._compare(given, similarity)
+            return OF_VECTORS._compare(given, similarity)
         sides = as_sequences(_rows_of_frames(given), self.tokens)
         return _OfSequences(sides[0], sides[-1], self._counting, similarity)
 
@@ -59,14 +58,14 @@ class Hamming(SequenceMetric, name="hamming"):
         general = Metric.prepare(self, items)
         if not _are_vectors([items]):
             return general
-        kept = _OF_VECTORS.prepare(items)
+        kept = OF_VECTORS.prepare(items)
         return lambda queries, similarity: (kept if _are_vectors([queries]) else general)(
             queries, similarity
         )
 
     def _score(self, a: Any, b: Any, similarity: bool, direct: Direct) -> float:
         if all(type(item) is np.ndarray and item.dtype.char in "?bBfd" for item in (a, b)):
-            return _OF_VECTORS._score(a, b, similarity, direct)
+            return OF_VECTORS._score(a, b, similarity, direct)
         return super()._score(a, b, similarity, direct)
 
 
@@ -124,7 +123,7 @@ class _OfSequences(SequenceComparison):
         a, b = (_as_vectors(side, length, dtype) for side in (left, right))
         # Counts are exact in float32 too, but only float64 rounds a similarity well enough.
         tolerance = tolerance if self._similarity or length > 2**24 else max(tolerance, 1e-4)
-        return _OF_VECTORS.compare(a, b, self._similarity).tiling(tolerance, run)
+        return OF_VECTORS.compare(a, b, self._similarity).tiling(tolerance, run)
 
 
 def _require_one_length(*lengths: np.ndarray) -> int:
@@ -167,7 +166,7 @@ def _bits_alike(ab: Lanes, aa: Lanes, bb: Lanes, constants: Array) -> Lanes:
 
 
 def _differs(x: Lanes, y: Lanes, weight: Lanes, constants: Array) -> Lanes:
-    return where(x == y, 0.0, splat(1.0, x))
+    return where(x == y, 0.0, weight)
 
 
 def _differs_unless_nan(x: Lanes, y: Lanes, weight: Lanes, constants: Array) -> Lanes:
@@ -178,4 +177,4 @@ def _share_alike(total: Lanes, constants: Array) -> Lanes:
     return (constants[0] - total) / constants[0]
 
 
-_OF_VECTORS = _OfVectors()
+OF_VECTORS = _OfVectors()

@@ -7,10 +7,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from howfar.kernels.folds import MAX
-from howfar.kernels.simd import Array, Function, Lanes, where
+from howfar.kernels.simd import Array, Function, Lanes, Product, splat, sqrt, where
 from howfar.measures import parameters
 from howfar.measures.shapes.expansion import absolutes, difference, root, scaled_difference, squares
-from howfar.measures.shapes.fold import Fold, total_itself
+from howfar.measures.shapes.fold import Fold, Second, total_itself
 from howfar.measures.vector import VectorMetric
 
 
@@ -127,9 +127,55 @@ class Canberra(VectorMetric, name="canberra"):
 
 def _canberra(x: Lanes, y: Lanes, weight: Lanes, constants: Array) -> Lanes:
     size = abs(x) + abs(y)
-    return where(size == 0.0, 0.0, abs(x - y) / size)
+    return where(size == 0.0, 0.0, abs(x - y) / size) * weight
 
 
 def _canberra_at_any_scale(x: Lanes, y: Lanes, weight: Lanes, constants: Array) -> Lanes:
     scale = where(abs(x) > 1e290, 0.5, 1.0)
     return _canberra(x * scale, y * scale, weight, constants)
+
+
+class BrayCurtis(VectorMetric, name="braycurtis"):
+    """d = Σ|x−y| / Σ|x+y|
+
+    Two zero vectors give NaN.
+    """
+
+    def formula(self, dimensions: int) -> Fold:
+        return Fold(scaled_difference, second=_OVER_THE_SIZES, error_gain=2)
+
+
+_OVER_THE_SIZES = Second(lambda x, y, weight, _: abs(x + y) * weight, lambda d, sizes, _: d / sizes)
+
+
+class NanEuclidean(VectorMetric, name="nan_euclidean"):
+    """d = √(n/m · Σ(x−y)²), over the m of n columns where neither is NaN
+
+    Without such a column it is NaN.
+    """
+
+    def formula(self, dimensions: int) -> Fold:
+        return Fold(
+            _squared_if_known,
+            root,
+            power=2,
+            magnitude=_gap_if_known,
+            skips_nan=True,
+            second=_SCALED_UP,
+            constants=np.array([float(dimensions)]),
+        )
+
+
+def _gap_if_known(x: Lanes, y: Lanes, weight: Lanes, constants: Array) -> Lanes:
+    return where((x == x) & (y == y), abs(x - y), 0.0)
+
+
+def _squared_if_known(x: Lanes, y: Lanes, weight: Lanes, constants: Array) -> Product:
+    gap = _gap_if_known(x, y, weight, constants)
+    return Product(gap, gap)
+
+
+_SCALED_UP = Second(
+    lambda x, y, weight, _: where((x == x) & (y == y), splat(0.0, x), 1.0),
+    lambda d, unknown, constants: d * sqrt(constants[0] / (constants[0] - unknown)),
+)

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from howfar.items.bags import Bags
-from howfar.items.bits import BitRows, bit_rows, keep_bits
+from howfar.items.bits import BitRows, bit_rows
 from howfar.items.frames import as_frame
 from howfar.items.sets import Members, as_sets, members
 from howfar.items.sparse import is_sparse
@@ -27,30 +27,38 @@ class SetMetric(TokenMetric):
     compares = "sets"
 
     @abstractmethod
-    def formula(self) -> overlap.Overlap:
-        """The metric's definition: a·b is the size of the intersection, and a·a that of a."""
+    def formula(self, length: int) -> overlap.Overlap:
+        """The metric's definition: a·b is the size of the intersection, and a·a that of a.
+
+        `length` is that of indicator vectors."""
 
     def _compare(self, given: list[Any], similarity: bool) -> Comparison:
         sides: Any = as_sets(given, self.tokens)
         if isinstance(sides, Bags):
+            if self.compares == "indicators" and any(side.size for side in sides.sides):
+                raise TypeError(
+                    f"{self.name} counts the columns that neither has, so it needs boolean vectors"
+                )
             sides = list(map(members, sides.sides, sides.missing))
+        length = max(
+            side.length if isinstance(side, BitRows) else side.rows.width for side in sides
+        )
         if isinstance(sides[0], Members) and _meet_often(sides[0], sides[-1]):
             sides = [_as_bits(side) for side in sides]
-        formula = self._sparse(similarity)
         if isinstance(sides[0], BitRows):
-            return BitsComparison(
-                sides[0], sides[-1], self.formula().on_counts(similarity), formula.constants
-            )
+            ratio = self.formula(length)
+            return BitsComparison(sides[0], sides[-1], ratio.on_counts(similarity), ratio.constants)
+        formula = self._sparse(similarity, length)
         noted = [formula.side(*side) for side in sides]
         return SparseComparison(noted[0], noted[-1], formula)
 
-    def _sparse(self, similarity: bool) -> SparseFormula:
-        formula = self.formula()
-        return of_products(formula.on_counts(similarity), formula.constants)
+    def _sparse(self, similarity: bool, length: int = 0) -> SparseFormula:
+        ratio = self.formula(length)
+        return of_products(ratio.on_counts(similarity), ratio.constants, self.compares == "sets")
 
     def prepare(self, items: Any) -> Prepared:
         known, general = as_sets([items], self.tokens), super().prepare(items)
-        if isinstance(known, Bags):
+        if isinstance(known, Bags) and self.compares == "sets":
             kept = self._sparse(True).side(*members(known.sides[0], known.missing[0]))
 
             def of_members(queries: Any, similarity: bool) -> Comparison | None:
@@ -65,9 +73,13 @@ class SetMetric(TokenMetric):
                 )
 
             return remembering(of_members, general)
-        if not isinstance(known[0], BitRows) or as_frame(items) is not None:
+        if (
+            isinstance(known, Bags)
+            or not isinstance(known[0], BitRows)
+            or as_frame(items) is not None
+        ):
             return general
-        bits = keep_bits(known[0])
+        bits = known[0]
         return remembering(
             lambda queries, similarity: (
                 None if is_sparse(queries) else self._compare([queries, bits], similarity)
@@ -94,14 +106,14 @@ def _as_bits(members: Members) -> BitRows:
 class Jaccard(SetMetric, name="jaccard"):
     """s = |A∩B| / |A∪B|"""
 
-    def formula(self) -> overlap.Overlap:
+    def formula(self, length: int) -> overlap.Overlap:
         return overlap.Overlap(angles.tanimoto)
 
 
 class Dice(SetMetric, name="dice"):
     """s = 2|A∩B| / (|A| + |B|)"""
 
-    def formula(self) -> overlap.Overlap:
+    def formula(self, length: int) -> overlap.Overlap:
         return overlap.Overlap(angles.dice)
 
 
@@ -111,7 +123,7 @@ class Overlap(SetMetric, name="overlap"):
     An empty set has similarity 0 to any other.
     """
 
-    def formula(self) -> overlap.Overlap:
+    def formula(self, length: int) -> overlap.Overlap:
         return overlap.Overlap(_of_the_smaller)
 
 
@@ -137,7 +149,7 @@ class Tversky(SetMetric, name="tversky"):
     def symmetric(self) -> bool:
         return self.alpha == self.beta
 
-    def formula(self) -> overlap.Overlap:
+    def formula(self, length: int) -> overlap.Overlap:
         constants = np.array(parameters.over_one_denominator(self.alpha, self.beta))
         return overlap.Overlap(_tversky, constants=constants)
 

@@ -7,8 +7,8 @@ from typing import Any, Self
 
 import numpy as np
 
-from howfar.items.bits import BitRows, as_bits, is_bits, keep_bits
-from howfar.items.sparse import SparseRows, as_sparse, is_sparse
+from howfar.items.bits import BitRows, as_bits, is_bits
+from howfar.items.sparse import SparseRows, as_sparse, densified, is_sparse
 from howfar.items.vectors import Vectors, as_vector, as_vectors, by_label, require_same_length
 from howfar.kernels.direct import Direct
 from howfar.kernels.scorer import one_pair
@@ -34,6 +34,15 @@ class VectorMetric(Metric):
     def similarity_formula(self, dimensions: int) -> Formula:
         return self.formula(dimensions)
 
+    def transform(self, rows: np.ndarray) -> np.ndarray:
+        """What the formula gets of these rows."""
+        return rows
+
+    @property
+    def needs_dense(self) -> bool:
+        """Whether a column of two zeros counts, so that sparse rows must be filled in."""
+        return type(self).transform is not VectorMetric.transform
+
     def fit_rows(self, rows: np.ndarray) -> Self:
         """A new metric with the statistics of these rows, if it has any."""
         return self
@@ -58,7 +67,9 @@ class VectorMetric(Metric):
         if type(given[0]) is not np.ndarray or type(given[-1]) is not np.ndarray:
             if any(map(is_bits, given)):
                 return self._compare_bits(as_bits(given), similarity)
-            if any(map(is_sparse, given)):
+            if any(map(is_sparse, given)) and self.needs_dense:
+                given = densified(given)
+            elif any(map(is_sparse, given)):
                 return self._compare_sparse(as_sparse(given, self._columns), similarity)
         first, second = self._pack(given)
         comparison: Comparison
@@ -75,11 +86,7 @@ class VectorMetric(Metric):
     def prepare(self, items: Any) -> Prepared:
         if is_sparse(items):
             return super().prepare(items)
-        if is_bits(items):
-            kept: Any = keep_bits(items)
-        else:
-            vectors = as_vectors(items).ordered_like(self._columns)
-            kept = vectors._replace(rows=vectors.rows.copy())
+        kept: Any = as_bits([items])[0] if is_bits(items) else self._packed(items, self._columns)
 
         def compare(queries: Any, similarity: bool) -> Comparison:
             return self._compare([queries, kept], similarity)
@@ -93,10 +100,16 @@ class VectorMetric(Metric):
 
     def _pack(self, given: list[Any]) -> tuple[Vectors, Vectors]:
         # The items' columns set the order, so that no query changes a sum's rounding.
-        second = as_vectors(given[-1]).ordered_like(self._columns)
-        if len(given) == 1:
-            return second, second
-        return as_vectors(given[0]).ordered_like(self._columns or second.columns), second
+        second = self._packed(given[-1], self._columns)
+        return self._packed(given[0], self._columns or second.columns) if given[
+            1:
+        ] else second, second
+
+    def _packed(self, data: Any, columns: tuple[Any, ...] | None) -> Vectors:
+        if isinstance(data, Vectors):
+            return data
+        rows, single, names = as_vectors(data).ordered_like(columns)
+        return Vectors(self.transform(rows) if len(rows) else rows, single, names)
 
     def _compare_rows(self, left: np.ndarray, right: np.ndarray, similarity: bool) -> Comparison:
         return DenseComparison(left, right, self._scorer(left.shape[1], similarity))
@@ -112,7 +125,11 @@ class VectorMetric(Metric):
         from howfar.measures.shapes.bits import BitsComparison
         from howfar.measures.shapes.overlap import Overlap
 
-        formula = None if self.needs_fit else self._scorer(sides[0].length, similarity).formula
+        formula = (
+            None
+            if self.needs_fit or self.needs_dense
+            else self._scorer(sides[0].length, similarity).formula
+        )
         if not isinstance(formula, Overlap) or formula.centred:
             raise TypeError(f"{self.name} does not compare Bits. Use hamming, jaccard or the like")
         return BitsComparison(sides[0], sides[-1], formula.on_counts(similarity), formula.constants)
@@ -122,6 +139,8 @@ class VectorMetric(Metric):
             return super()._score(a, b, similarity, direct)
         x, y = map(as_vector, by_label(a, b, self._columns))
         require_same_length(len(x), len(y))
+        if self.needs_dense:
+            x, y = self.transform(x[None])[0], self.transform(y[None])[0]
         formula, pair, _ = self._scorer(len(x), similarity)
         if x is a and y is b and formula.cost(len(x)) < _LONGEST_WITH_THE_GIL:
             direct.aim_at_vectors(pair, x, y, formula.weights, formula.constants)

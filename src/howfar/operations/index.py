@@ -1,8 +1,9 @@
 """Items that are prepared once and searched many times."""
 
+from functools import partial
 from typing import Any
 
-from howfar.items.columns import rereadable
+from howfar.items.columns import rereadable, snapshot
 from howfar.items.keys import Blocks, Keys, key_column
 from howfar.measures.catalogue import MetricLike, resolve
 from howfar.operations.goal import Goal
@@ -21,11 +22,15 @@ class Index:
     """
 
     def __init__(self, items: Any, metric: MetricLike = "euclidean", *, by: Any = None) -> None:
-        items, chosen = rereadable(items), resolve(metric)
+        items, chosen = snapshot(rereadable(items)), resolve(metric)
         self.metric = chosen.fit(items) if chosen.needs_fit else chosen
         self._compare = self.metric.prepare(items)
         self._size = self._compare([], False).shape[1]
-        self._keys = None if by is None else Keys(key_column(by, items), self._size)
+        self._items, self._by = items, None if by is None else list(key_column(by, items))
+        self._keys = None if self._by is None else Keys(self._by, self._size)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return partial(Index, by=self._by), (self._items, self.metric)
 
     def __len__(self) -> int:
         return self._size

@@ -82,7 +82,7 @@ def _kind(given: list[str], compares: Any) -> str:
     with suppress(ValueError):
         if compares in (None, "sets") and min(len(_vector(each)) for each in given) > 1:
             return "vectors"
-    return "vectors" if compares == "vectors" else "text"
+    return "vectors" if compares in ("vectors", "indicators") else "text"
 
 
 def _vector(text: str) -> np.ndarray:

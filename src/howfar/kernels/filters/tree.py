@@ -125,8 +125,8 @@ def _box_floor(pair: Function) -> Function:
 
 
 @cache
-def search_kernel(pair: Function, length: int) -> Kernel:
-    floor = _box_floor(pair)
+def search_kernel(pair: Function, at_least: Function, length: int) -> Kernel:
+    floor = _box_floor(at_least)
 
     def search_tree(queries: Array, tree: Tree, job: Job, sink: Sink) -> None:
         points, items, spans, boxes, splits = tree
@@ -161,10 +161,10 @@ def search_kernel(pair: Function, length: int) -> Kernel:
 
 
 @cache
-def join_kernel(pair: Function, length: int) -> Kernel:
+def join_kernel(pair: Function, at_least: Function, length: int) -> Kernel:
     """Each pair of the tree's own points once, a leaf against a leaf. The sink's rows stand for
     places in the tree, and a pair belongs to its earlier place."""
-    floor = _box_floor(pair)
+    floor = _box_floor(at_least)
 
     def join_leaf(leaf: int, start: int, stop: int, tree: Tree, job: Job, sink: Sink) -> None:
         points, items, spans, boxes, splits = tree

@@ -14,7 +14,7 @@ from howfar.measures.shapes.formula import Formula
 from howfar.runtime.threads import Run, cut
 
 _LEAF = 20
-_SURELY_FEW = 4
+_SURELY_FEW = 5
 _MOST_DIMENSIONS = 10
 
 
@@ -33,15 +33,15 @@ def by_tree(
     if not (useful and demand.affords(building, rival, sure=dimensions <= _SURELY_FEW)):
         return
     tree = demand.keep("tree", lambda: _tree(right, demand.run))
-    length = known_length(dimensions)
+    length, floor = known_length(dimensions), formula.floor(dimensions, demand.sign < 0)
 
     def find(rows: range, sink: Sink) -> None:
         scratch = np.empty(2 * dimensions), np.empty(DEEPEST, np.int64)
         job = Job(formula.weights, formula.constants, formula.rounding, *scratch)
         if demand.any_order:
-            join_kernel(pair, length)(tree, job, sink)
+            join_kernel(pair, floor, length)(tree, job, sink)
         else:
-            search_kernel(pair, length)(left[rows.start : rows.stop], tree, job, sink)
+            search_kernel(pair, floor, length)(left[rows.start : rows.stop], tree, job, sink)
 
     if len(tree.items):
         yield Filter(find, rival)

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache
 from math import inf, nan
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -21,6 +21,14 @@ _SMALLEST_SOUND_TOTAL = 1e-290
 
 def total_itself(total: Lanes, constants: Array) -> Lanes:
     return total
+
+
+class Second(NamedTuple):
+    """Another sum over the columns, which adjusts the distance."""
+
+    term: Function
+    adjust: Function
+    """Of `(distance, this sum, constants)`."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,6 +50,10 @@ class Fold(Formula):
     error_gain: float = 1.0
     """How many times a plain sum's rounding error the distance may have."""
 
+    second: Second | None = None
+    skips_nan: bool = False
+    """Whether the terms deal with NaN, which otherwise makes an item undefined."""
+
     @property
     def rounding(self) -> float:
         return 1e-10 * self.error_gain
@@ -49,10 +61,20 @@ class Fold(Formula):
     def pair(self, dimensions: int, similarity: bool) -> Function:
         weighted = bool(self.weights.size)
         fold = row_fold(self.term, lanes_for(dimensions), self.combiner, 1, weighted)
-        if self.magnitude is None:
+        if self.magnitude is None and self.second is None:
             return _finished(fold, self.finish_for(similarity))
-        norm = _norm(fold, self.finish, self.term, self.magnitude, weighted)
-        return as_similarity(norm) if similarity else norm
+        distance = _finished(fold, self.finish)
+        if self.magnitude is not None:
+            distance = _norm(fold, self.finish, self.term, self.magnitude, weighted)
+        if self.second is not None:
+            second = row_fold(self.second.term, lanes_for(dimensions), SUM, 1, weighted)
+            distance = _adjusted(distance, second, self.second.adjust)
+        return as_similarity(distance) if similarity else distance
+
+    def _tile_finish(self, similarity: bool) -> Function:
+        if self.second is None:
+            return _if_sound(self.finish_for(similarity))
+        return _adjusted_if_sound(self.finish, self.second.adjust, similarity)
 
     def finish_for(self, similarity: bool) -> Function:
         return self.similarity or _reciprocal(self.finish) if similarity else self.finish
@@ -75,8 +97,11 @@ class Fold(Formula):
                     term=self.tile_term or self.term,
                     combiner=self.combiner,
                     weights=self.weights,
-                    note_term=_least_sound_total,
-                    finish=_if_sound(self.finish_for(job.similarity)),
+                    second_term=self.second.term if self.second else None,
+                    note_term=_least_sound_total_without_nan
+                    if self.skips_nan
+                    else _least_sound_total,
+                    finish=self._tile_finish(job.similarity),
                     constants=np.array([*self.constants, *self._range_of(job.dimensions, dtype)]),
                     cancels=self.power > 4,
                     slack=self.slack(error, job.similarity),
@@ -110,6 +135,30 @@ def _least_sound_total(x: Lanes, y: Lanes, weight: Lanes, constants: Array) -> L
     huge, fine, sound = constants[-3], constants[-2], constants[-1]
     size = abs(y)
     return where(size <= huge, where((size < fine) & (size > 0.0), splat(sound, y), 0.0), nan)
+
+
+def _least_sound_total_without_nan(x: Lanes, y: Lanes, weight: Lanes, constants: Array) -> Lanes:
+    return where(y == y, _least_sound_total(x, y, weight, constants), 0.0)
+
+
+@cache
+def _adjusted(distance: Function, second: Function, adjust: Function) -> Function:
+    def pair(a: Array, b: Array, weights: Array, constants: Array) -> float:
+        return adjust(
+            distance(a, b, weights, constants), second(a, b, weights, constants), constants
+        )
+
+    return pair
+
+
+@cache
+def _adjusted_if_sound(finish: Function, adjust: Function, similarity: bool) -> Function:
+    def checked(totals: Any, row_note: Lanes, column_note: Lanes, constants: Array) -> Any:
+        distance = adjust(finish(totals[0], constants), totals[1], constants)
+        sound = (totals[0] >= row_note + column_note) & (distance < inf)
+        return 1.0 / (1.0 + distance) if similarity else distance, sound
+
+    return checked
 
 
 @cache

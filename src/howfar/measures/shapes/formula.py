@@ -61,9 +61,13 @@ class Formula(ABC):
     def pair(self, dimensions: int, similarity: bool) -> Function:
         """The scorer: `pair(a, b, weights, constants)`. Equal requests give the same function."""
 
-    @abstractmethod
+    def floor(self, dimensions: int, similarity: bool) -> Function:
+        """If it `grows`: like the scorer and never worse, for any points between real ones."""
+        return self.pair(dimensions, similarity)
+
     def plans(self, job: Job) -> Iterator[Plan]:
         """Tiles that keep to the job's tolerance, fastest first."""
+        return iter(())
 
     def cost(self, dimensions: int) -> float:
         """Roughly the nanoseconds that the scorer takes."""

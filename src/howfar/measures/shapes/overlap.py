@@ -95,7 +95,7 @@ def _allowing_empty(ratio: Function, similarity: bool) -> Function:
         shared, whole = ratio(ab, aa, bb, constants)
         # 0/0 is 1 for two empty sets and otherwise 0. A missing one stays NaN.
         size = aa + bb
-        return where(size == 0.0, 1.0, shared), where(whole == 0.0, 1.0, whole) + size * 0.0
+        return where(size + whole == 0.0, 1.0, shared), where(whole == 0.0, 1.0, whole) + size * 0.0
 
     return ratio_score(total_ratio, similarity)
 

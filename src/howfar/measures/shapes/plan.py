@@ -60,8 +60,10 @@ class Plan:
     dtype: np.dtype
     finish: Function
     constants: np.ndarray
-    slack: Slack
+    slack: Slack | None
     term: Function = product
+    second_term: Function | None = None
+    """If set, it is summed too, and the finish gets both totals."""
     combiner: Combiner = SUM
     weights: np.ndarray = field(default_factory=lambda: np.empty(0))
     note_term: Function = square
@@ -125,6 +127,7 @@ class _Sweep:
             plan.finish,
             dtype.itemsize,
             known_length(self._dimensions),
+            plan.second_term,
         )
         unused = np.empty(self._dimensions)
         self._centre = unused if plan.centre is None else plan.centre

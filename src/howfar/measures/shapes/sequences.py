@@ -213,4 +213,6 @@ def arranged(items: Sequences, formula: Counting) -> Sequences:
     codes, starts = np.empty_like(items.codes), np.empty_like(items.starts)
     spans = np.empty(items.longest + 2, np.int32)
     arranging_all(formula.arrange)(items.codes, items.starts, spans, codes, starts)
-    return items._replace(codes=codes, starts=starts, alphabet=max(items.alphabet, ord(" ") + 1))
+    return items._replace(
+        codes=codes[: starts[-1]], starts=starts, alphabet=max(items.alphabet, ord(" ") + 1)
+    )

@@ -193,7 +193,12 @@ def sparse_vectors(
             slack=Slack(),
             bound=score if formula.directions and all(map(_is_tame, (left, right))) else None,
         )
-    elif isinstance(formula, Fold) and formula.combiner is SUM and formula.power <= 16:
+    elif (
+        isinstance(formula, Fold)
+        and formula.combiner is SUM
+        and formula.power <= 16
+        and not formula.second
+    ):
         # Each of the expansion's sums is off by a rounding for each term, at most.
         longest = max(side.lengths().max(initial=0) for side in (left, right))
         share = 4 * formula.error_gain * (longest + 16) * 2.0**-53 / _TOLERANCE

@@ -53,6 +53,7 @@ class Whitened(Formula):
         noise = 8 * stretch * rounding_bound(job.dimensions, FLOATS[1])
         least_share = min((noise / job.tolerance) ** 2, 0.01)
         for plan in squares(root).expanded_plans(job._replace(left=left, right=right), least_share):
+            assert plan.slack is not None
             error = plan.slack.relative + 2 * noise / plan.constants[-1] ** 0.5
             if error < 0.1:
                 slack = plan.slack._replace(relative=float(error))

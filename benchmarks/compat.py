@@ -1,0 +1,80 @@
+"""Every one of SciPy's metrics through `howfar.compat`, and users' own formulas."""
+
+import os
+from collections.abc import Iterator
+
+import numpy as np
+from scipy.spatial import distance
+from sklearn.metrics import pairwise_distances
+
+import howfar as hf
+from benchmarks.harness import Case
+from howfar.compat import scipy, sklearn
+
+BOOLEAN = {"dice", "jaccard", "rogerstanimoto", "russellrao", "sokalsneath", "yule"}
+
+
+def _on_one_core(function, *arguments):
+    """The stand-ins have no option for threads, and use the cores that the process may."""
+
+    def work(threads: int) -> np.ndarray:
+        cores = os.sched_getaffinity(0)
+        os.sched_setaffinity(0, {min(cores)})
+        try:
+            return function(*arguments)
+        finally:
+            os.sched_setaffinity(0, cores)
+
+    return work
+
+
+def cases() -> Iterator[Case]:
+    numbers = np.random.default_rng(0).random((2, 1000, 100))
+    for name in distance._METRICS_NAMES:
+        a, b = (
+            numbers > 0.5
+            if name in BOOLEAN
+            else (numbers * 4).round()
+            if name == "hamming"
+            else numbers
+        )
+        for function, sides in (("cdist", (a, b)), ("pdist", (a,))):
+            ours, theirs = (
+                _on_one_core(getattr(each, function), *sides, name) for each in (scipy, distance)
+            )
+            yield Case(
+                "SciPy's metrics through compat",
+                f"{function} {name}",
+                2,
+                ours,
+                {"SciPy": theirs},
+                threads=(1,),
+            )
+    for name in ("euclidean", "manhattan", "cosine", "nan_euclidean", "haversine"):
+        a, b = numbers[:, :, :2] if name == "haversine" else numbers
+        ours, theirs = (
+            _on_one_core(each, a, b, name)
+            for each in (sklearn.pairwise_distances, pairwise_distances)
+        )
+        yield Case(
+            "scikit-learn's metrics through compat",
+            f"pairwise_distances {name}",
+            1,
+            ours,
+            {"scikit-learn": theirs},
+            threads=(1,),
+        )
+    for dtype in (np.float32, np.float64):
+        a, b = numbers.astype(dtype)
+        for label, term, target in (
+            ("abs(x - y)", lambda x, y: abs(x - y), 0.9),
+            ("abs(y - x) * 1", lambda x, y: abs(y - x) * 1, 0.3),
+        ):
+            metric = hf.Fold(term)
+            yield Case(
+                f"Fold {label} against manhattan",
+                f"Fold {label} {dtype.__name__}",
+                target,
+                lambda n, a=a, b=b, metric=metric: hf.pairwise(a, b, metric, workers=n),
+                {"manhattan": lambda n, a=a, b=b: hf.pairwise(a, b, "manhattan", workers=n)},
+            )

@@ -1,0 +1,1 @@
+"""SciPy's and scikit-learn's interfaces, on howfar's kernels."""

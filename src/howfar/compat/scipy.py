@@ -1,0 +1,210 @@
+"""`cdist` and `pdist` as in `scipy.spatial.distance`."""
+
+from collections.abc import Callable
+from functools import partial
+from math import inf, nan
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from howfar.compat import weighted
+from howfar.measures import catalogue, parameters
+from howfar.measures.base import Metric, suggestion
+from howfar.measures.hamming import OF_VECTORS
+from howfar.measures.norms import Minkowski
+from howfar.measures.shapes.expansion import squares
+from howfar.measures.standardized import Mahalanobis, SEuclidean
+from howfar.operations.matrix import pairwise
+
+__all__ = ["cdist", "pdist"]
+
+_BOOLEAN = {"dice", "jaccard", "rogerstanimoto", "russellrao", "sokalsneath", "yule"}
+_POWERS = {"cityblock": 1, "euclidean": 2, "chebyshev": inf, "minkowski": 2}
+_ALIASES = {
+    "braycurtis": "",
+    "canberra": "",
+    "chebyshev": "chebychev cheby cheb ch",
+    "cityblock": "cblock cb c",
+    "correlation": "co",
+    "cosine": "cos",
+    "euclidean": "euclid eu e",
+    "hamming": "matching hamm ha h",
+    "jaccard": "jacc ja j",
+    "jensenshannon": "js",
+    "mahalanobis": "mahal mah",
+    "minkowski": "pnorm mi m",
+    "seuclidean": "se s",
+    "sqeuclidean": "sqeuclid sqe",
+}
+NAMES = {name: name for name in _BOOLEAN} | {
+    alias: name for name, aliases in _ALIASES.items() for alias in [name, *aliases.split()]
+}
+_OPTIONS = {
+    "minkowski": {"p", "w"},
+    "seuclidean": {"V"},
+    "mahalanobis": {"VI"},
+    "jensenshannon": set(),
+}
+
+
+def cdist(
+    XA: ArrayLike,
+    XB: ArrayLike,
+    metric: str | Callable[..., Any] = "euclidean",
+    *,
+    out: np.ndarray | None = None,
+    **kwargs: Any,
+) -> np.ndarray:
+    """The distance of each row of XA to each row of XB."""
+    return distances([XA, XB], metric, kwargs, out)
+
+
+def pdist(
+    X: ArrayLike,
+    metric: str | Callable[..., Any] = "euclidean",
+    *,
+    out: np.ndarray | None = None,
+    **kwargs: Any,
+) -> np.ndarray:
+    """The distances among the rows of X, in the condensed form."""
+    return distances([X], metric, kwargs, out, condensed=True)
+
+
+def distances(
+    given: list[Any],
+    metric: Any,
+    options: dict[str, Any],
+    out: np.ndarray | None = None,
+    condensed: bool = False,
+    workers: int | None = None,
+) -> np.ndarray:
+    sides = list(map(np.asarray, given))
+    if any(side.ndim != 2 for side in sides):
+        raise ValueError(
+            f"the arrays must be 2-dimensional, not of shape {[x.shape for x in sides]}"
+        )
+    if sides[0].shape[1] != sides[-1].shape[1]:
+        raise ValueError("XA and XB must have the same number of columns")
+    if out is not None and not (out.dtype == np.float64 and out.flags.c_contiguous):
+        raise ValueError("out must be a C-contiguous array of float64")
+    if getattr(metric, "__module__", None) == "scipy.spatial.distance":
+        metric = metric.__name__
+    if isinstance(metric, str):
+        recipe = _recipe(_name(metric), sides, options)
+    elif callable(metric):
+        recipe = _Recipe(
+            metric if isinstance(metric, Metric) and not options else partial(metric, **options),
+            sides,
+        )
+    else:
+        raise TypeError("metric must be a name or a function")
+    left, right = recipe.sides[0], recipe.sides[1] if sides[1:] else None
+    found = pairwise(
+        left,
+        right,
+        recipe.metric,
+        condensed=condensed,
+        dtype=float,
+        out=out,
+        workers=workers,
+        progress=False,
+    )
+    if recipe.divisor != 1:
+        found /= recipe.divisor
+    if (
+        recipe.odd is not None
+        and (flags := [recipe.odd[0](side) for side in sides])
+        and any(map(np.any, flags))
+    ):
+        _, combine, value = recipe.odd
+        pairs = combine.outer(flags[0], flags[-1])
+        found[pairs[np.triu_indices(len(pairs), 1)] if condensed else pairs] = value
+    return found
+
+
+def _name(given: str) -> str:
+    key = given.lower().removeprefix("test_")  # SciPy's name for its slow version of a metric
+    if key not in NAMES:
+        raise ValueError(f"Unknown Distance Metric: {given}.{suggestion(key, NAMES)}")
+    return NAMES[key]
+
+
+class _Recipe(NamedTuple):
+    metric: Any
+    sides: list[np.ndarray]
+    divisor: float = 1
+    odd: tuple[Callable[[np.ndarray], Any], np.ufunc, float] | None = None
+    """Flags rows, says whether a pair needs both flagged or one, and gives SciPy's value for it."""
+
+
+def _recipe(name: str, sides: list[np.ndarray], options: dict[str, Any]) -> _Recipe:
+    for unknown in options.keys() - _OPTIONS.get(name, {"w"}):
+        raise TypeError(f"{name}() got an unexpected keyword argument {unknown!r}")
+    weights, columns = options.get("w"), sides[0].shape[1]
+    if weights is not None:
+        weights = parameters.per_column("w", weights)
+        parameters.require_columns("weights", len(weights), columns)
+    if name in _BOOLEAN:
+        return _of_booleans(name, [side != 0 for side in sides], weights)
+    if name == "hamming":
+        return _hamming(sides, weights)
+    sides = [
+        side.astype(float) if side.dtype.kind in "iuOUS" and side.itemsize > 1 else side
+        for side in sides
+    ]
+    if name in _POWERS:
+        return _Recipe(Minkowski(float(options.get("p", _POWERS[name])), weights), sides)
+    if name in ("seuclidean", "mahalanobis"):
+        return _Recipe(_standardized(name, sides, options), sides)
+    metric: Any = catalogue.resolve(name)
+    if name == "jensenshannon":
+        return _Recipe(
+            metric, sides, odd=(lambda x: (x < 0).any(axis=1) | ~x.any(axis=1), np.logical_or, inf)
+        )
+    if weights is None:
+        return _Recipe(metric, sides)
+    if name == "sqeuclidean":
+        return _Recipe(weighted.Given(squares(scales=np.sqrt(weights))), sides)
+    if name == "correlation":
+        sides = [side - np.average(side, axis=1, weights=weights, keepdims=True) for side in sides]
+    if name in ("cosine", "correlation"):
+        return _Recipe("cosine", [side * np.sqrt(weights) for side in sides])
+    return _Recipe(weighted.with_weights(metric, weights), sides)
+
+
+def _of_booleans(name: str, sides: list[np.ndarray], weights: np.ndarray | None) -> _Recipe:
+    metric: Any = catalogue.resolve(name)
+    odd = (
+        (lambda rows: ~rows.any(axis=1), np.logical_and, nan)
+        if name in ("dice", "sokalsneath")
+        else None
+    )
+    if weights is not None:
+        metric, whole = weighted.weighted_sets(metric, weights)
+        sides = [side * whole for side in sides]
+    return _Recipe(metric, sides, odd=odd)
+
+
+def _hamming(sides: list[np.ndarray], weights: np.ndarray | None) -> _Recipe:
+    if any(side.dtype.kind not in "biuf" for side in sides):
+        codes = np.unique(np.concatenate(sides), return_inverse=True)[1].reshape(
+            -1, sides[0].shape[1]
+        )
+        sides = np.split(codes, [len(sides[0])])[: len(sides)]
+    if weights is None:
+        return _Recipe("hamming", sides, sides[0].shape[1])
+    return _Recipe(weighted.with_weights(OF_VECTORS, weights), sides, weights.sum())
+
+
+def _standardized(name: str, sides: list[np.ndarray], options: dict[str, Any]) -> Metric:
+    if options.get("V") is not None:
+        return SEuclidean(options["V"])
+    if options.get("VI") is not None:
+        inverse = parameters.finite_array("VI", options["VI"], 2)
+        if inverse.shape != (sides[0].shape[1],) * 2:
+            raise ValueError(
+                f"VI must have a row and a column for each column, not shape {inverse.shape}"
+            )
+        return weighted.with_inverse_covariance(inverse)
+    return (SEuclidean() if name == "seuclidean" else Mahalanobis()).fit(np.concatenate(sides))

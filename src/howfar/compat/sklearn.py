@@ -1,0 +1,164 @@
+"""`pairwise_distances` and a transformer of neighbours, as in scikit-learn."""
+
+from numbers import Integral
+from typing import Any, Self
+
+import numpy as np
+from scipy import sparse
+
+from howfar.compat import scipy
+from howfar.items.vectors import holds_vectors
+from howfar.measures import catalogue
+from howfar.measures.catalogue import MetricLike
+from howfar.measures.sphere import Haversine
+from howfar.operations.index import Index
+from howfar.operations.matrix import pairwise
+
+try:
+    from joblib import effective_n_jobs
+    from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
+    from sklearn.utils.validation import check_array, check_is_fitted, validate_data
+except ImportError:
+    raise ImportError(
+        "howfar.compat.sklearn needs scikit-learn 1.6 or later: pip install scikit-learn"
+    ) from None
+
+__all__ = ["NeighborsTransformer", "pairwise_distances"]
+
+_OWN = {"euclidean", "l2", "manhattan", "l1", "cityblock", "cosine", "nan_euclidean", "haversine"}
+
+
+def _workers(n_jobs: int | None) -> int | None:
+    return None if n_jobs is None else effective_n_jobs(n_jobs)
+
+
+def pairwise_distances(
+    X: Any,
+    Y: Any = None,
+    metric: MetricLike = "euclidean",
+    *,
+    n_jobs: int | None = None,
+    ensure_all_finite: bool | str = True,
+    **kwds: Any,
+) -> np.ndarray:
+    """Each row of X against each row of Y, or of X. Any of howfar's metrics will do too."""
+    workers, given = _workers(n_jobs), [X] if Y is None or Y is X else [X, Y]
+    if metric == "precomputed":
+        return check_array(X, ensure_non_negative=True, ensure_all_finite=ensure_all_finite)
+    if not (isinstance(metric, str) and (metric in _OWN or metric in scipy.NAMES)):
+        chosen = catalogue.metric(metric, **kwds) if isinstance(metric, str) else metric
+        chosen = (lambda a, b: metric(a, b, **kwds)) if kwds and callable(metric) else chosen
+        left, right = (np.asarray(x) if type(x) is list and holds_vectors(x) else x for x in (X, Y))
+        return pairwise(left, right, chosen, workers=workers, progress=False)
+
+    finite = "allow-nan" if metric == "nan_euclidean" else ensure_all_finite
+    sides = [
+        check_array(side, accept_sparse=metric in _OWN, ensure_all_finite=finite) for side in given
+    ]
+    if metric in _OWN:
+        return _own_distances(sides, metric, workers, **kwds)
+    needed = {"seuclidean": "V", "mahalanobis": "VI"}.get(metric)
+    if sides[1:] and needed and needed not in kwds:
+        raise ValueError(
+            f"The {needed!r} parameter is required for the {metric} metric when Y is passed"
+        )
+    found = scipy.distances(sides, metric, kwds, workers=workers)
+    if len(sides) == 1:
+        np.fill_diagonal(found, 0)
+    return found
+
+
+def _own_distances(
+    sides: list[Any],
+    name: str,
+    workers: int | None,
+    squared: bool = False,
+    missing_values: float = np.nan,
+) -> np.ndarray:
+    dtype = (
+        np.float32
+        if all(side.dtype == np.float32 for side in sides)
+        and name in ("euclidean", "l2", "cosine", "nan_euclidean")
+        else float
+    )
+    metric: MetricLike = name
+    if name == "haversine":
+        sides, metric = [np.degrees(side, dtype=float) for side in sides], Haversine(radius=1)
+    elif missing_values == missing_values:
+        sides = [np.where(side == missing_values, np.nan, side) for side in sides]
+    found = pairwise(
+        sides[0],
+        sides[1] if sides[1:] else None,
+        metric,
+        dtype=dtype,
+        workers=workers,
+        progress=False,
+    )
+    if name == "cosine" and any((abs(side).sum(axis=1) == 0).any() for side in sides):
+        np.nan_to_num(found, copy=False, nan=1.0)  # scikit-learn's distance to a zero vector
+        if len(sides) == 1:
+            np.fill_diagonal(found, 0)
+    return np.square(found, out=found) if squared else found
+
+
+class NeighborsTransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):  # type: ignore[misc]
+    """The sparse graph of neighbours that estimators take with `metric="precomputed"`.
+
+    A row has the fitted items within `radius`, or else the `n_neighbors` nearest and one more, as
+    scikit-learn counts an item as its own neighbour. They are in order of distance, zeros included.
+    `metric` follows howfar's conventions, and the items may be of any kind that it compares.
+    """
+
+    def __init__(
+        self,
+        metric: MetricLike = "euclidean",
+        *,
+        n_neighbors: int | None = None,
+        radius: float | None = None,
+        n_jobs: int | None = None,
+    ) -> None:
+        self.metric, self.n_neighbors, self.radius, self.n_jobs = (
+            metric,
+            n_neighbors,
+            radius,
+            n_jobs,
+        )
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        if self.n_neighbors is not None and self.radius is not None:
+            raise ValueError("give n_neighbors or radius, not both")
+        if not (
+            self.n_neighbors is None
+            or (isinstance(self.n_neighbors, Integral) and self.n_neighbors > 0)
+        ):
+            raise ValueError(
+                f"n_neighbors must be a whole number from 1 up, not {self.n_neighbors!r}"
+            )
+        self.index_ = Index(self._checked(X, reset=True), self.metric)
+        self.n_samples_fit_ = self._n_features_out = len(self.index_)
+        return self
+
+    def transform(self, X: Any) -> Any:
+        check_is_fitted(self)
+        queries = self._checked(X, reset=False)
+        options: dict[str, Any] = {"workers": _workers(self.n_jobs), "progress": False}
+        if self.radius is None:
+            graph = self.index_.nearest(queries, (self.n_neighbors or 5) + 1, **options).to_sparse()
+        else:
+            pairs = self.index_.within(queries, max_distance=self.radius, **options)
+            graph, order = pairs.to_sparse(), np.lexsort((pairs.scores, pairs.left))
+            graph.data, graph.indices = graph.data[order], graph.indices[order]
+        return sparse.csr_matrix((graph.data, graph.indices, graph.indptr), graph.shape)
+
+    def _checked(self, X: Any, reset: bool) -> Any:
+        metric = catalogue.resolve(self.metric)
+        if metric.compares != "vectors":
+            return X
+        finite = "allow-nan" if metric.name == "nan_euclidean" else True
+        return validate_data(self, X, reset=reset, accept_sparse="csr", ensure_all_finite=finite)
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = True
+        tags.input_tags.allow_nan = self.metric == "nan_euclidean"
+        return tags

@@ -1,0 +1,117 @@
+"""Distances on a sphere."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cache
+from math import inf
+from typing import Any
+
+import numpy as np
+
+from howfar.kernels.elementary import angle, sine_of_degrees
+from howfar.kernels.simd import Array, Function, Lanes, Product, get, sqrt, where
+from howfar.measures import parameters
+from howfar.measures.comparison import Slack
+from howfar.measures.shapes.fold import as_similarity
+from howfar.measures.shapes.formula import Formula, Job
+from howfar.measures.shapes.plan import FLOATS, Plan
+from howfar.measures.vector import VectorMetric
+
+# The degrees ride along as columns that are too narrow for a tree to split.
+_NARROW = 2.0**-60
+_WIDE = 2.0**500
+
+
+class Haversine(VectorMetric, name="haversine"):
+    """d = the great-circle distance between two (latitude, longitude) in degrees
+
+    `radius` is the Earth's mean one, in kilometres, unless given.
+    """
+
+    radius: float = 6371.0088
+
+    def __post_init__(self) -> None:
+        parameters.number("radius", self.radius, "above 0", lambda radius: 0 < radius < inf)
+
+    def transform(self, rows: np.ndarray) -> np.ndarray:
+        """The point on the unit sphere, and then its degrees."""
+        if rows.shape[1] != 2 or (np.abs(rows[:, 0], dtype=float) > 90).any():
+            raise ValueError(
+                "haversine needs two columns: a latitude from -90 to 90, then a longitude"
+            )
+        with np.errstate(invalid="ignore"):
+            north, east = rows.T.astype(float)
+            east = east - 360 * np.round(east / 360)
+            across, turn = np.cos(np.radians(north)), np.radians(east)
+            point = across * np.cos(turn), across * np.sin(turn), np.sin(np.radians(north))
+        return np.stack([*point, north * _NARROW, east * _NARROW], axis=1)
+
+    def formula(self, dimensions: int) -> Formula:
+        return _GreatCircle(constants=np.array([2.0 * self.radius]), grows=True)
+
+
+@dataclass(frozen=True, eq=False)
+class _GreatCircle(Formula):
+    """The scorer works on the degrees. Tiles and trees take the quicker chord where they can."""
+
+    def pair(self, dimensions: int, similarity: bool) -> Function:
+        return as_similarity(_from_degrees) if similarity else _from_degrees
+
+    def floor(self, dimensions: int, similarity: bool) -> Function:
+        return as_similarity(_at_least) if similarity else _at_least
+
+    def cost(self, dimensions: int) -> float:
+        return 45
+
+    def plans(self, job: Job) -> Iterator[Plan]:
+        left, right = (np.ascontiguousarray(side[:, :3]) for side in (job.left, job.right))
+        finish, slack = _from_chord(job.similarity), Slack(relative=1e-10)
+        yield Plan(
+            left=left,
+            right=right,
+            dtype=FLOATS[1],
+            term=_squared_gap,
+            finish=finish,
+            constants=self.constants,
+            slack=slack,
+        )
+
+
+def _from_degrees(a: Array, b: Array, weights: Array, constants: Array) -> float:
+    a_north, a_east, b_north, b_east = (
+        get(a, 3) / _NARROW,
+        get(a, 4) / _NARROW,
+        get(b, 3) / _NARROW,
+        get(b, 4) / _NARROW,
+    )
+    turn = abs(a_east - b_east)
+    turn = where(turn > 180, (180 - abs(a_east)) + (180 - abs(b_east)), turn)
+    across = sine_of_degrees(90 - abs(a_north)) * sine_of_degrees(90 - abs(b_north))
+    rise, sweep = sine_of_degrees((a_north - b_north) / 2), sine_of_degrees(turn / 2)
+    # The same for the way to b's antipode, which keeps far pairs accurate.
+    fall, rest = sine_of_degrees((a_north + b_north) / 2), sine_of_degrees(90 - turn / 2)
+    rise, sweep = rise * _WIDE, sweep * _WIDE  # so that no square underflows
+    near, far = rise * rise + across * sweep * sweep, fall * fall + across * rest * rest
+    return constants[0] * angle(sqrt(near) / _WIDE, sqrt(far))
+
+
+def _at_least(a: Array, b: Array, weights: Array, constants: Array) -> float:
+    x, y, z = get(a, 0) - get(b, 0), get(a, 1) - get(b, 1), get(a, 2) - get(b, 2)
+    half = min(max(sqrt(x * x + y * y + z * z) / 2 - 2e-15, 0.0), 0.999999)
+    return constants[0] * angle(half, sqrt(1 - half * half))
+
+
+def _squared_gap(x: Lanes, y: Lanes, weight: Lanes, constants: Array) -> Product:
+    return Product(x - y, x - y)
+
+
+@cache
+def _from_chord(similarity: bool) -> Function:
+    def finish(squared: Lanes, row_note: Lanes, column_note: Lanes, constants: Array) -> Any:
+        near = squared * 0.25
+        distance = angle(sqrt(near), sqrt(1.0 - near)) * constants[0]
+        return 1.0 / (1.0 + distance) if similarity else distance, (near > 4e-10) & (
+            near < 1 - 1e-8
+        )
+
+    return finish
