@@ -1,13 +1,13 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test test-servers lint docs bench
+.PHONY: demo test test-servers gpu lint docs bench
 
 demo: .venv/has-package
 	$(BIN)/howfar dedupe examples/museums.csv --on name,city --id id
 
 test: .venv/has-dev
-	$(BIN)/pytest -q -n auto
+	$(BIN)/pytest -q -n auto --dist loadgroup
 
 # Needs micromamba, and Debian's mediawiki, php-cli and php-sqlite3.
 test-servers: .venv/has-dev .venv/opensearch
@@ -15,6 +15,11 @@ test-servers: .venv/has-dev .venv/opensearch
 
 .venv/opensearch: | $(BIN)/pip
 	micromamba create -q -y -p $(CURDIR)/$@ -c conda-forge opensearch
+
+gpu: .venv/has-dev .venv/has-cuda
+	$(BIN)/pip install -q torch threadpoolctl
+	HOWFAR_GPU=1 $(BIN)/pytest -q tests/gpu_promises.py
+	$(BIN)/python -m benchmarks gpu --threads 1
 
 lint: .venv/has-dev
 	$(BIN)/ruff check .

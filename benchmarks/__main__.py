@@ -16,6 +16,8 @@ SUITES = (
     "searches",
     "joins",
     "compat",
+    "cluster",
+    "gpu",
     "scale",
     "process",
 )

@@ -163,12 +163,10 @@ def test_the_matching_is_as_heavy_as_scipys(seed):
     weights = chance.choice([0.1, 0.2, 0.3, 0.7], shape) if seed % 2 else chance.random(shape) - 0.1
     allowed = chance.random(shape) < chance.choice([0.03, 0.1, 1])
     pairs = hf.Pairs(*map(np.ascontiguousarray, np.nonzero(allowed)), weights[allowed])
-    edges = heaviest_matching(pairs, pairs.scores, shape)
-    assert len(set(pairs.left[edges])) == len(set(pairs.right[edges])) == len(edges)
+    found = heaviest_matching(pairs, pairs.scores, shape)
+    assert len(set(found.left)) == len(set(found.right)) == len(found.scores)
     dense = (weights * allowed).clip(0)
-    assert_allclose(
-        pairs.scores[edges].sum(), dense[linear_sum_assignment(dense, maximize=True)].sum()
-    )
+    assert_allclose(found.scores.sum(), dense[linear_sum_assignment(dense, maximize=True)].sum())
 
 
 def test_one_to_one_gives_up_a_best_partner_for_a_better_total():

@@ -15,10 +15,10 @@ from howfar.cli.options import (
     Output,
     Plot,
     Reading,
+    Running,
     Services,
     Similarity,
     Threshold,
-    Workers,
     with_groups,
 )
 from howfar.cli.terminal import say
@@ -83,10 +83,10 @@ def matrix(
     file: Input,
     reading: Reading,
     measuring: Measuring,
+    running: Running,
     long: Long = None,
     similarity: Similarity = False,
     plot: Plot = None,
-    workers: Workers = None,
     output: Output = None,
 ) -> None:
     """Score every row or file against every other. -o x.nwk writes a tree.
@@ -95,7 +95,7 @@ def matrix(
     """
     from howfar.cli.commands import matrix
 
-    matrix.run(file, reading, measuring, long, similarity, plot, workers, output)
+    matrix.run(file, reading, measuring, long, similarity, plot, running, output)
 
 
 @app.command()
@@ -109,11 +109,11 @@ def nearest(
     k: Annotated[int, Option("-k", min=1, help="How many neighbours.")] = 5,
     reading: Reading,
     measuring: Measuring,
+    running: Running,
     threshold: Threshold,
     by: By = None,
     long: Long = None,
     similarity: Similarity = False,
-    workers: Workers = None,
     output: Output = None,
 ) -> None:
     """Find each query's nearest items.
@@ -123,7 +123,7 @@ def nearest(
     from howfar.cli.commands import nearest
     from howfar.cli.job import Job
 
-    job = Job.read([queries, items], reading, measuring, output, workers, by=by, long=long)
+    job = Job.read([queries, items], reading, measuring, output, running, by=by, long=long)
     nearest.run(job, k, threshold, similarity)
 
 
@@ -134,6 +134,7 @@ def match(
     right: Input,
     reading: Reading,
     measuring: Measuring,
+    running: Running,
     threshold: Threshold,
     by: By = None,
     one_to_one: OneToOne = False,
@@ -143,7 +144,6 @@ def match(
     keep_unmatched: Annotated[
         bool, Option("--keep-unmatched", help="Also write the left rows without a match.")
     ] = False,
-    workers: Workers = None,
     output: Output = None,
 ) -> None:
     """Join each left row to its best right row, from a similarity of 0.3.
@@ -155,7 +155,7 @@ def match(
 
     if one_to_one and all_pairs:
         raise ValueError("give --one-to-one or --all-pairs, not both")
-    job = Job.read([left, right], reading, measuring, output, workers, by=by, mixed=True)
+    job = Job.read([left, right], reading, measuring, output, running, by=by, mixed=True)
     match.run(job, threshold or Threshold(0.3), one_to_one, all_pairs, keep_unmatched)
 
 
@@ -165,6 +165,7 @@ def dedupe(
     file: Input,
     reading: Reading,
     measuring: Measuring,
+    running: Running,
     threshold: Threshold,
     by: By = None,
     chain: Annotated[
@@ -174,7 +175,6 @@ def dedupe(
     drop: Annotated[
         bool, Option("--drop", help="Write only the rows that match no earlier kept row.")
     ] = False,
-    workers: Workers = None,
     output: Output = None,
 ) -> None:
     """Group the rows that are alike, from a similarity of 0.7.
@@ -190,7 +190,7 @@ def dedupe(
         raise ValueError(
             "--drop needs --min-similarity or --max-distance. `howfar tune` helps to choose"
         )
-    job = Job.read([file], reading, measuring, output, workers, by=by, mixed=True)
+    job = Job.read([file], reading, measuring, output, running, by=by, mixed=True)
     dedupe.run(job, threshold or Threshold(0.7), chain, drop)
 
 
@@ -202,6 +202,7 @@ def tune(
     *,
     reading: Reading,
     measuring: Measuring,
+    running: Running,
     by: By = None,
     truth: Annotated[
         str | None,
@@ -212,7 +213,6 @@ def tune(
     ] = None,
     one_to_one: OneToOne = False,
     plot: Plot = None,
-    workers: Workers = None,
     output: Output = None,
 ) -> None:
     """Try metrics and thresholds.
@@ -221,7 +221,7 @@ def tune(
     """
     from howfar.cli.commands import tune
 
-    tune.run([left, right], reading, measuring, by, truth, one_to_one, plot, workers, output)
+    tune.run([left, right], reading, measuring, by, truth, one_to_one, plot, running, output)
 
 
 @app.command()

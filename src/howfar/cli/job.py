@@ -10,7 +10,7 @@ import polars as pl
 from howfar.cli import writing
 from howfar.cli.choosing import chosen_metric
 from howfar.cli.formats import STANDARD_INPUT
-from howfar.cli.options import Measuring, Reading
+from howfar.cli.options import Measuring, Reading, Running
 from howfar.cli.sides import Side
 from howfar.items.frames import column_order
 from howfar.measures.base import Metric
@@ -24,7 +24,8 @@ class Job(NamedTuple):
     """What the metric gets of each side."""
     metric: Metric
     output: Path | None
-    workers: int | None
+    running: dict[str, Any]
+    """Options for the library's operations."""
 
     @classmethod
     def read(
@@ -33,7 +34,7 @@ class Job(NamedTuple):
         reading: Reading,
         measuring: Measuring,
         output: Path | None,
-        workers: int | None,
+        running: Running,
         *,
         by: str | None = None,
         long: str | None = None,
@@ -56,10 +57,14 @@ class Job(NamedTuple):
         ]
         if long:
             metric = chosen_metric(measuring, "adjusted_cosine", shrinkage=_SHRINKAGE)
-            return cls(sides, [side.ratings() for side in sides], metric, output, workers)
+            return cls(sides, [side.ratings() for side in sides], metric, output, running.options())
         metric = named or chosen_metric(measuring, _default(sides, mixed or bool(reading.on)))
         return cls(
-            sides, items_for(metric, sides, bool(reading.on), not mixed), metric, output, workers
+            sides,
+            items_for(metric, sides, bool(reading.on), not mixed),
+            metric,
+            output,
+            running.options(),
         )
 
     @property

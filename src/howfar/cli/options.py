@@ -1,5 +1,6 @@
 """Options that several commands share, in groups that a command takes as one argument."""
 
+import atexit
 import inspect
 from collections.abc import Callable
 from dataclasses import dataclass, fields, is_dataclass
@@ -10,7 +11,6 @@ from typing import Annotated, Any, Literal
 from typer import Option
 
 Format = Literal["csv", "lines", "jsonl", "parquet", "xlsx", "npy"]
-Workers = Annotated[int | None, Option(min=1, help="Threads to use. Default: all cores.")]
 Similarity = Annotated[bool, Option("--similarity", help="Give similarities, not distances.")]
 Plot = Annotated[Path | None, Option(help="Draw a picture into this .png, .svg or .pdf file.")]
 Long = Annotated[
@@ -105,6 +105,31 @@ class Threshold:
         if self.max_distance is not None:
             return f"distance up to {self.max_distance:g}"
         return f"similarity from {self.min_similarity:g}" if self else "no threshold"
+
+
+@dataclass(frozen=True)
+class Running:
+    workers: Annotated[int | None, Option(min=1, help="Threads to use. Default: all cores.")] = None
+    engine: Annotated[Literal["cpu", "cuda"], Option(help="Where to compute.")] = "cpu"
+    scheduler: Annotated[
+        str | None, Option(metavar="ADDRESS", help="Compute on this Dask cluster.")
+    ] = None
+
+    def options(self) -> dict[str, Any]:
+        """For the library's operations."""
+        if self.scheduler is None:
+            return {"workers": self.workers, "engine": self.engine}
+        if self.engine != "cpu":
+            raise ValueError("give --engine cuda or --scheduler, not both")
+        try:
+            from distributed import Client
+        except ImportError:
+            raise ImportError(
+                '--scheduler needs the `dask` extra: pip install ".[dask]" in a clone'
+            ) from None
+        client: Any = Client(self.scheduler, timeout=10)
+        atexit.register(client.close)
+        return {"workers": self.workers, "engine": client}
 
 
 @dataclass(frozen=True)

@@ -6,6 +6,7 @@ import threading
 import weakref
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager, nullcontext
+from functools import reduce
 from pathlib import Path
 from typing import Any, Self
 
@@ -153,6 +154,19 @@ class Corpus:
             if self.path
             else f"<Corpus of {len(self):,} documents>"
         )
+
+
+class Postings:
+    """What a corpus says about some terms, without the corpus."""
+
+    def __init__(self, terms: Sequence[str], documents: list[np.ndarray], size: int) -> None:
+        self._documents, self._size = dict(zip(terms, documents, strict=True)), size
+
+    def postings(self, terms: Sequence[str]) -> tuple[list[np.ndarray], int]:
+        return [self._documents[term] for term in terms], self._size
+
+    def count(self, *terms: str) -> int:
+        return len(reduce(np.intersect1d, self.postings(terms)[0])) if terms else self._size
 
 
 def _is_corpus(path: Path) -> bool:

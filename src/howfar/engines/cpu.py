@@ -44,6 +44,11 @@ class Scan:
         self.comparison, self._run, self._triangle = comparison, run, triangle
         self.tiling = tiling = comparison.tiling(tolerance, run)
         rows, columns = comparison.shape
+        if triangle and tiling.cost > 2:
+            # A tile on the diagonal does the pairs below it too.
+            self.tiling = tiling = tiling._replace(
+                width=min(tiling.width, (columns // 1024 + 1) * 64)
+            )
         work = rows * columns * tiling.cost / (2 if triangle else 1)
         self._threads = threads = run.threads_for(work) if comparison.compiled else 1
 

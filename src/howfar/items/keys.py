@@ -120,11 +120,7 @@ def key_column(by: Any, items: Any) -> list[Any]:
     )
 
 
-def as_blocks(by: Any, left: Any, right: Any | None, shape: tuple[int, int]) -> Blocks | None:
-    if by is None:
-        return None
-    if right is None:
-        return Keys(key_column(by, left), shape[0]).own
+def both_keys(by: Any) -> Any:
     both = (by, by) if isinstance(by, str) else by
     if not (
         isinstance(both, tuple | list)
@@ -132,4 +128,13 @@ def as_blocks(by: Any, left: Any, right: Any | None, shape: tuple[int, int]) -> 
         and all(hasattr(side, "__len__") for side in both)
     ):
         raise TypeError("with two collections, write by=(left_keys, right_keys)")
+    return both
+
+
+def as_blocks(by: Any, left: Any, right: Any | None, shape: tuple[int, int]) -> Blocks | None:
+    if by is None:
+        return None
+    if right is None:
+        return Keys(key_column(by, left), shape[0]).own
+    both = both_keys(by)
     return Keys(key_column(both[1], right), shape[1]).blocks(key_column(both[0], left), shape[0])

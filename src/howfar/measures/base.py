@@ -93,6 +93,10 @@ class Metric(ABC):
         """For an index, whose items never change. A family packs them just once where it can."""
         return lambda queries, similarity: self._compare([queries, items], similarity)
 
+    def detached(self, given: list[Any]) -> "Metric":
+        """One that scores these collections alike on another machine."""
+        return self
+
     def _score(self, a: Any, b: Any, similarity: bool, direct: Direct) -> float:
         """One pair, the general way. A metric may aim `direct` at pairs like it, for next time."""
         first = np.zeros(1, np.int64)

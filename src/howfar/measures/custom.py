@@ -79,11 +79,11 @@ class Fold(VectorMetric):
         finish = Expression.of(self.finish, "finish").node if self.finish else "total"
         if known := _KNOWN.get((term, self.combine, finish)):
             return known.formula(dimensions)
-        return _AsWritten(term, _COMBINERS[self.combine], finish)
+        return AsWritten(term, _COMBINERS[self.combine], finish)
 
 
 @dataclass(frozen=True, eq=False)
-class _AsWritten(Formula):
+class AsWritten(Formula):
     """Nothing bounds its rounding, so the scorer adds in the tiles' order and the two agree."""
 
     term: Node

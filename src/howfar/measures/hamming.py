@@ -108,22 +108,22 @@ class _OfSequences(SequenceComparison):
         scores = super().score(rows, columns)
         for n in np.flatnonzero(np.isnan(scores)):
             i, j = rows[n], columns[n]
-            if not (self._left.missing[i] or self._right.missing[j]):
+            if not (self.left.missing[i] or self.right.missing[j]):
                 _require_one_length(
-                    self._left.lengths(range(i, i + 1)), self._right.lengths(range(j, j + 1))
+                    self.left.lengths(range(i, i + 1)), self.right.lengths(range(j, j + 1))
                 )
         return scores
 
     def tiling(self, tolerance: float, run: Run) -> Tiling:
-        left, right = self._left, self._right
+        left, right = self.left, self.right
         length = _require_one_length(*(side.lengths()[side.missing == 0] for side in (left, right)))
         if not length or min(self.shape) < 8:
             return super().tiling(tolerance, run)
         dtype = np.float32 if self._alphabet < 2**24 else np.float64
         a, b = (_as_vectors(side, length, dtype) for side in (left, right))
         # Counts are exact in float32 too, but only float64 rounds a similarity well enough.
-        tolerance = tolerance if self._similarity or length > 2**24 else max(tolerance, 1e-4)
-        return OF_VECTORS.compare(a, b, self._similarity).tiling(tolerance, run)
+        tolerance = tolerance if self.similarity or length > 2**24 else max(tolerance, 1e-4)
+        return OF_VECTORS.compare(a, b, self.similarity).tiling(tolerance, run)
 
 
 def _require_one_length(*lengths: np.ndarray) -> int:

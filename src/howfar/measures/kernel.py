@@ -77,9 +77,9 @@ class KernelDistance(VectorMetric, name="kernel"):
     def similarity_formula(self, dimensions: int) -> Formula:
         return (Cosine() if self.kernel == "linear" else self).formula(dimensions)
 
-    def _compare_rows(self, left: np.ndarray, right: np.ndarray, similarity: bool) -> Comparison:
+    def compare_rows(self, left: np.ndarray, right: np.ndarray, similarity: bool) -> Comparison:
         if not callable(self.kernel):
-            return super()._compare_rows(left, right, similarity)
+            return super().compare_rows(left, right, similarity)
         kernel = self.kernel
         _require_semi_definite(kernel, spaced_sample(right).astype(np.float64))
         sides = (

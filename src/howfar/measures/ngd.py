@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from howfar.counts.corpus import Corpus
+from howfar.counts.corpus import Corpus, Postings
 from howfar.counts.source import FromFunction, Source
 from howfar.items.columns import as_list, only_column
 from howfar.items.missing import is_missing
@@ -34,7 +34,7 @@ class NGD(Metric, name="ngd"):
 
     compares = "terms"
 
-    source: Corpus | Source | Callable[[tuple[str, ...]], float] | None = None
+    source: Corpus | Postings | Source | Callable[[tuple[str, ...]], float] | None = None
     total: float | None = None
 
     def __post_init__(self) -> None:
@@ -43,14 +43,14 @@ class NGD(Metric, name="ngd"):
         if callable(self.source):
             if self.total is None:
                 raise ValueError("a function as the source needs total=, the number of documents")
-        elif not isinstance(self.source, Corpus | Source | None):
+        elif not isinstance(self.source, Corpus | Postings | Source | None):
             raise TypeError(
                 "the source must be a Corpus, a search service or a function, "
                 f"not {self.source!r:.40}. For documents, write NGD(Corpus(documents))"
             )
 
     @cached_property
-    def _source(self) -> Corpus | Source:
+    def _source(self) -> Corpus | Postings | Source:
         if self.source is None:
             raise ValueError("ngd needs a source of counts, as in NGD(Corpus(documents))")
         return FromFunction(self.source) if callable(self.source) else self.source
@@ -59,9 +59,21 @@ class NGD(Metric, name="ngd"):
         """How many documents hold all of the terms. Without terms, N."""
         return self.total if self.total and not terms else self._source.count(*terms)
 
+    def detached(self, given: list[Any]) -> Metric:
+        """The counts are fetched here, once."""
+        sides = list(map(_as_terms, given))
+        if isinstance(self._source, Corpus | Postings):
+            terms = list({term for side in sides for term in side})
+            return NGD(Postings(terms, *self._source.postings(terms)), self.total)
+        known: dict[tuple[str, ...], float] = {}
+        recorder = NGD(lambda terms: known.setdefault(terms, self.count(*terms)), self.count())
+        comparison = recorder._compare(sides, False)
+        comparison.score(*np.indices(comparison.shape).reshape(2, -1))
+        return NGD(known.__getitem__, recorder.total)
+
     def _compare(self, given: list[Any], similarity: bool) -> Comparison:
         sides = list(map(_as_terms, given))
-        if all(sides) and isinstance(self._source, Corpus):
+        if all(sides) and isinstance(self._source, Corpus | Postings):
             return self._in_corpus(self._source, sides, similarity)
 
         def score(a: str, b: str) -> float:
@@ -74,7 +86,9 @@ class NGD(Metric, name="ngd"):
         calls.cost = 1e7  # a request, which the progress should count
         return calls
 
-    def _in_corpus(self, corpus: Corpus, sides: list[list[str]], similarity: bool) -> Comparison:
+    def _in_corpus(
+        self, corpus: Corpus | Postings, sides: list[list[str]], similarity: bool
+    ) -> Comparison:
         postings, size = corpus.postings([term for side in sides for term in side])
         total = self.total or size
         _require_within(max(map(len, postings)), total)

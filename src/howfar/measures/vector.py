@@ -77,7 +77,7 @@ class VectorMetric(Metric):
             dimensions = first.rows.shape[1]
             require_same_length(dimensions, second.rows.shape[1])
             fitted = self.fit_rows(second.rows) if self.needs_fit else self
-            comparison = fitted._compare_rows(first.rows, second.rows, similarity)
+            comparison = fitted.compare_rows(first.rows, second.rows, similarity)
         else:
             comparison = Calls(self, range(len(first.rows)), range(len(second.rows)))
         comparison.single = first.single and second.single
@@ -111,7 +111,7 @@ class VectorMetric(Metric):
         rows, single, names = as_vectors(data).ordered_like(columns)
         return Vectors(self.transform(rows) if len(rows) else rows, single, names)
 
-    def _compare_rows(self, left: np.ndarray, right: np.ndarray, similarity: bool) -> Comparison:
+    def compare_rows(self, left: np.ndarray, right: np.ndarray, similarity: bool) -> Comparison:
         return DenseComparison(left, right, self._scorer(left.shape[1], similarity))
 
     def _compare_sparse(self, sides: list[SparseRows], similarity: bool) -> Comparison:

@@ -6,9 +6,11 @@ from typing import Any, Literal
 import numpy as np
 
 from howfar.engines.cpu import scored
-from howfar.items.keys import as_blocks
+from howfar.items.keys import Blocks, as_blocks
 from howfar.kernels.grouping import flatten, follow, unite
 from howfar.measures.catalogue import MetricLike, resolve
+from howfar.measures.comparison import Comparison
+from howfar.operations.engine import Engine, elsewhere
 from howfar.operations.goal import Goal
 from howfar.operations.joins import pairs_of
 from howfar.operations.results import Pairs
@@ -30,6 +32,7 @@ def groups(
     by: Any = None,
     workers: int | None = None,
     progress: Progress = None,
+    engine: Engine = "cpu",
 ) -> np.ndarray:
     """A group number for each item, in order of first appearance.
 
@@ -41,13 +44,26 @@ def groups(
         raise ValueError(f"linkage must be 'single' or 'leader', not {linkage!r}")
     run, chosen = Run(workers, progress), resolve(metric)
     goal = Goal.required(max_distance, min_similarity, "groups").of_one_collection(chosen.symmetric)
-    comparison = chosen.compare(items, None, goal.similarity)
+    if other := elsewhere(engine, "groups", items):
+        heads = other(items, chosen, goal, by, run, linkage)
+    else:
+        comparison = chosen.compare(items, None, goal.similarity)
+        heads = grouped(
+            comparison, goal, run, as_blocks(by, items, None, comparison.shape), linkage
+        )
+    return (np.cumsum(heads == np.arange(len(heads))) - 1)[heads]
+
+
+def grouped(
+    comparison: Comparison, goal: Goal, run: Run, blocks: Blocks | None, linkage: str
+) -> np.ndarray:
+    """Each item's group's first item."""
     count = comparison.shape[0]
-    blocks, everyone = as_blocks(by, items, None, comparison.shape), np.arange(count)
+    everyone = np.arange(count)
 
     # Equal items match the same others, so the first of them stands for all.
     firsts = everyone
-    if count and (chosen.symmetric or linkage == "single"):
+    if count and (goal.triangle or linkage == "single"):
         firsts = comparison.first_equals(
             np.zeros(count, np.int64) if blocks is None else blocks.labels()
         )
@@ -58,7 +74,7 @@ def groups(
             blocks and blocks.subset(distinct),
         )
     if linkage == "single":
-        roots = _components(Search(comparison, goal, run, blocks))
+        roots = components(Search(comparison, goal, run, blocks))
     else:
         roots = _leaders(
             Search(comparison, goal, run, blocks, _MOST_WAITING // (len(distinct) or 1) + 1)
@@ -69,16 +85,17 @@ def groups(
     copied = np.unique(places[copies])
     joins = np.bincount(roots)[roots] > 1 if linkage == "single" else roots != np.arange(len(roots))
     joins[copied] |= scored(comparison, copied, copied) * goal.sign <= goal.limit
-    heads = np.where(joins[places], distinct[roots[places]], everyone)
-    return (np.cumsum(heads == everyone) - 1)[heads]
+    return np.where(joins[places], distinct[roots[places]], everyone)
 
 
-def _components(search: Search) -> np.ndarray:
-    parents, lock = np.arange(search.comparison.shape[0]), threading.Lock()
+def components(search: Search, apart: bool = False) -> np.ndarray:
+    """With `apart`, the columns are other items than the rows, and are numbered after them."""
+    height, width = search.comparison.shape
+    parents, lock = np.arange(height + width * apart), threading.Lock()
 
     def consume(rows: np.ndarray, columns: np.ndarray, keys: np.ndarray) -> None:
         with lock:
-            unite(parents, rows, columns)
+            unite(parents, rows, columns + height * apart)
 
     search.map(lambda task: search.stream(task, consume))
     flatten(parents)

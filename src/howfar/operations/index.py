@@ -6,6 +6,7 @@ from typing import Any
 from howfar.items.columns import rereadable, snapshot
 from howfar.items.keys import Blocks, Keys, key_column
 from howfar.measures.catalogue import MetricLike, resolve
+from howfar.measures.comparison import Comparison
 from howfar.operations.goal import Goal
 from howfar.operations.joins import passing_pairs
 from howfar.operations.neighbors import best_items, best_of
@@ -52,8 +53,8 @@ class Index:
     ) -> Neighbors:
         """The `k` best items for each query."""
         run, goal = Run(workers, progress), best_of(k, max_distance, min_similarity, similarity)
-        comparison = self._compare(rereadable(queries), goal.similarity)
-        return best_items(comparison, goal, run, self._blocks(by, queries, comparison.shape[0]))
+        comparison, blocks = self.compare(queries, goal.similarity, by)
+        return best_items(comparison, goal, run, blocks)
 
     def within(
         self,
@@ -67,10 +68,15 @@ class Index:
     ) -> Pairs:
         """Every pair of a query and an item that meets the threshold."""
         run, goal = Run(workers, progress), Goal.required(max_distance, min_similarity, "within")
-        comparison = self._compare(rereadable(queries), goal.similarity)
-        return passing_pairs(comparison, goal, run, self._blocks(by, queries, comparison.shape[0]))
+        comparison, blocks = self.compare(queries, goal.similarity, by)
+        return passing_pairs(comparison, goal, run, blocks)
 
-    def _blocks(self, by: Any, queries: Any, count: int) -> Blocks | None:
+    def compare(self, queries: Any, similarity: bool, by: Any) -> tuple[Comparison, Blocks | None]:
+        """What a search of these queries works on."""
         if (by is None) != (self._keys is None):
             raise ValueError("give by= both to the Index and to its searches, or to neither")
-        return self._keys.blocks(key_column(by, queries), count) if self._keys else None
+        queries = rereadable(queries)
+        comparison = self._compare(queries, similarity)
+        if self._keys is None:
+            return comparison, None
+        return comparison, self._keys.blocks(key_column(by, queries), comparison.shape[0])

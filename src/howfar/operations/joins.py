@@ -9,6 +9,7 @@ import numpy as np
 from howfar.items.keys import Blocks, as_blocks
 from howfar.measures.catalogue import MetricLike, resolve
 from howfar.measures.comparison import Comparison
+from howfar.operations.engine import Engine, elsewhere
 from howfar.operations.goal import Goal
 from howfar.operations.results import Pairs
 from howfar.operations.search import Search, Task
@@ -31,6 +32,7 @@ def within(
     by: Any = None,
     workers: int | None = None,
     progress: Progress = None,
+    engine: Engine = "cpu",
 ) -> Pairs:
     """Every pair that meets the threshold, which is inclusive and sets the unit of the scores.
 
@@ -40,8 +42,10 @@ def within(
     """
     run, goal = Run(workers, progress), Goal.required(max_distance, min_similarity, "within")
     chosen = resolve(metric)
-    comparison = chosen.compare(left, right, goal.similarity)
     goal = goal.of_one_collection(chosen.symmetric) if right is None else goal
+    if other := elsewhere(engine, "within", left, right):
+        return other(left, right, chosen, goal, by, run)
+    comparison = chosen.compare(left, right, goal.similarity)
     return passing_pairs(comparison, goal, run, as_blocks(by, left, right, comparison.shape))
 
 

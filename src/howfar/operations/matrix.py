@@ -8,13 +8,15 @@ from numpy.typing import DTypeLike
 
 from howfar.engines.cpu import Scan, Strip
 from howfar.kernels import reducers
+from howfar.measures.base import Metric
 from howfar.measures.catalogue import MetricLike, resolve
+from howfar.operations.engine import Engine, elsewhere
 from howfar.runtime.memory import require_memory
 from howfar.runtime.progress import Progress
-from howfar.runtime.threads import Run
+from howfar.runtime.threads import Run, cut
 
 _SINGLE, _DOUBLE = np.dtype(np.float32), np.dtype(np.float64)
-_ACCURACY = {_SINGLE: 1e-4, _DOUBLE: 1e-10}
+ACCURACY = {_SINGLE: 1e-4, _DOUBLE: 1e-10}
 # Work of fewer nanoseconds than this is over before it could be planned.
 _TRIVIAL = 40_000
 
@@ -30,6 +32,7 @@ def pairwise(
     out: np.ndarray | None = None,
     workers: int | None = None,
     progress: Progress = None,
+    engine: Engine = "cpu",
 ) -> np.ndarray:
     """The matrix of `left` against `right`, or against itself.
 
@@ -42,14 +45,12 @@ def pairwise(
         raise ValueError("condensed=True is for one collection against itself")
     if condensed and not chosen.symmetric:
         raise ValueError(f"condensed=True needs a symmetric metric, which {chosen!r} is not")
+    if other := elsewhere(engine, "pairwise", left, right):
+        return other(left, right, chosen, similarity, condensed, dtype, out, run)
     comparison = chosen.compare(left, right, similarity)
     rows, columns = comparison.shape
     shape = (rows * (rows - 1) // 2,) if condensed else (rows, columns)
-    if out is None:
-        default = _SINGLE if comparison.single else _DOUBLE
-        out = _allocate(shape, default if dtype is None else _float_type(dtype))
-    else:
-        _check_out(out, shape, dtype, left, right)
+    out = matrix_for(shape, comparison.single, dtype, out, left, right)
     if not out.size:
         return out
 
@@ -60,7 +61,7 @@ def pairwise(
         comparison.fill(range(rows), range(columns), target, 0, 0)
         return out
 
-    scan = Scan(comparison, _ACCURACY[out.dtype], run, triangle=condensed or mirrored)
+    scan = Scan(comparison, ACCURACY[out.dtype], run, triangle=condensed or mirrored)
 
     def write_in_place(strip: Strip) -> None:
         for tile in scan.tiles(strip):
@@ -74,25 +75,67 @@ def pairwise(
         for tile in scan.tiles(strip):
             values = buffer[: len(tile.rows) * len(tile.columns)].reshape(len(tile.rows), -1)
             scan.write(tile, values, 0, 0)
-            if condensed:
-                reducers.condense(values, tile.rows.start, tile.columns.start, rows, target)
-                continue
-            place = (
-                slice(tile.rows.start, tile.rows.stop),
-                slice(tile.columns.start, tile.columns.stop),
-            )
-            target[place] = values
-            if mirrored:
-                above = np.less.outer(tile.rows, tile.columns)
-                np.copyto(target.T[place], values, where=above)
+            place(values, tile.rows, tile.columns, rows, target, mirrored)
 
     scan.map(write_in_place if direct and not condensed else write_through_buffer)
     return out
 
 
+def place(
+    values: np.ndarray, rows: range, columns: range, size: int, out: np.ndarray, mirrored: bool
+) -> None:
+    """Copy a tile into a matrix of `size` items, or into its condensed form."""
+    if out.ndim == 1:
+        reducers.condense(values, rows.start, columns.start, size, np.asarray(out))
+        return
+    at = slice(rows.start, rows.stop), slice(columns.start, columns.stop)
+    if not mirrored:
+        out[at] = values
+        return
+    above = np.less_equal.outer(rows, columns)
+    for target in (out, out.T):
+        np.copyto(target[at], values, where=above)
+
+
+def band(
+    metric: Metric,
+    *given: Any,
+    rows: range,
+    similarity: bool,
+    dtype: np.dtype,
+    condensed: bool,
+    workers: int,
+) -> tuple[np.ndarray, bool]:
+    """These rows of what `pairwise` gives, and whether they are only from the diagonal on."""
+    comparison = metric._compare(list(given), similarity)
+    height, width = comparison.shape
+    triangle = condensed or (len(given) == 1 and metric.symmetric and comparison.compiled)
+    first = rows.start * triangle
+    values = np.empty((len(rows), width - first), dtype)
+    if not condensed and height * width * comparison.cost < _TRIVIAL:
+        comparison.fill(rows, range(first, width), values, 0, 0)
+        return values, triangle
+    scan = Scan(comparison, ACCURACY[dtype], Run(workers, progress=False), triangle)
+    for part in cut(rows, scan.tiling.height):
+        for tile in scan.tiles(Strip(part, range(part.start * triangle, width), 0)):
+            scan.write(tile, values, part.start - rows.start, tile.columns.start - first)
+    return values, triangle
+
+
+def matrix_for(
+    shape: tuple[int, ...], single: bool, dtype: Any, out: Any = None, *inputs: Any
+) -> np.ndarray:
+    if out is None:
+        return _allocate(
+            shape, _float_type((_SINGLE if single else _DOUBLE) if dtype is None else dtype)
+        )
+    _check_out(out, shape, dtype, *inputs)
+    return out
+
+
 def _float_type(dtype: Any) -> np.dtype:
     found = np.dtype(dtype)
-    if found not in _ACCURACY:
+    if found not in ACCURACY:
         raise TypeError(f"scores are float32 or float64, not {found}")
     return found
 

@@ -9,6 +9,7 @@ from howfar.items.keys import Blocks, as_blocks
 from howfar.kernels.reducers import NOBODY
 from howfar.measures.catalogue import MetricLike, resolve
 from howfar.measures.comparison import Comparison
+from howfar.operations.engine import Engine, elsewhere
 from howfar.operations.goal import Goal
 from howfar.operations.results import Neighbors
 from howfar.operations.search import Search
@@ -29,6 +30,7 @@ def nearest(
     by: Any = None,
     workers: int | None = None,
     progress: Progress = None,
+    engine: Engine = "cpu",
 ) -> Neighbors:
     """The `k` best items for each query. Ties go to the lowest index.
 
@@ -37,8 +39,10 @@ def nearest(
     `by` gives each item a key, or is a pair of both sides' keys; only equal keys are compared.
     """
     run, goal = Run(workers, progress), best_of(k, max_distance, min_similarity, similarity)
-    comparison = resolve(metric).compare(queries, items, goal.similarity)
-    goal = goal.of_one_collection(False) if items is None else goal
+    chosen, goal = resolve(metric), goal.of_one_collection(False) if items is None else goal
+    if other := elsewhere(engine, "nearest", queries, items):
+        return other(queries, items, chosen, goal, by, run)
+    comparison = chosen.compare(queries, items, goal.similarity)
     return best_items(comparison, goal, run, as_blocks(by, queries, items, comparison.shape))
 
 

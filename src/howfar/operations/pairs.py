@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from howfar.measures.catalogue import MetricLike, resolve
+from howfar.operations.engine import Engine, elsewhere
 from howfar.runtime.progress import Progress
 from howfar.runtime.threads import Run, cut
 
@@ -27,9 +28,11 @@ def paired(
     similarity: bool = False,
     workers: int | None = None,
     progress: Progress = None,
+    engine: Engine = "cpu",
 ) -> np.ndarray:
     """The score of `left[i]` against `right[i]`, for each i."""
     run, chosen = Run(workers, progress), resolve(metric)
+    elsewhere(engine, "paired", left, right)  # no other engine has it, and that says so
     chosen.require_fitted()
     if right is None:
         raise TypeError("paired needs two collections. For one against itself, use pairwise")

@@ -65,6 +65,11 @@ class Neighbors(_Neighbors, _Found):
         found = np.nonzero(self.indices >= 0)
         return found[0], self.indices[found], self.scores[found]
 
+    def as_pairs(self) -> "Pairs":
+        """Without the padding, and best first within a row."""
+        pairs = Pairs(*self._entries())
+        return pairs.of_search(self._shape, self._one_collection) if self._shape else pairs
+
 
 class _Pairs(NamedTuple):
     left: np.ndarray

@@ -21,7 +21,7 @@ def run(job: Job, threshold: Threshold, chain: bool, drop: bool) -> None:
         job.metric,
         linkage="single" if chain else "leader",
         by=job.by,
-        workers=job.workers,
+        **job.running,
         **asdict(threshold),
     )
     _, firsts, sizes = np.unique(found, return_index=True, return_counts=True)
@@ -36,7 +36,10 @@ def run(job: Job, threshold: Threshold, chain: bool, drop: bool) -> None:
             sides = take(items, copies), take(items, heads[copies])
             by_similarity = threshold.max_distance is None
             scores[copies] = paired(
-                *sides, job.metric.fit(items), similarity=by_similarity, workers=job.workers
+                *sides,
+                job.metric.fit(items),
+                similarity=by_similarity,
+                workers=job.running["workers"],
             )
         duplicate_of = side.labels().gather(pl.Series(originals).replace(-1, None))
         table = writing.with_added(side.cells, group=found, duplicate_of=duplicate_of, score=scores)

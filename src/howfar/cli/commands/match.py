@@ -19,7 +19,7 @@ from howfar.operations.results import Pairs
 def run(
     job: Job, threshold: Threshold, one_to_one: bool, all_pairs: bool, keep_unmatched: bool
 ) -> None:
-    options = {"by": job.by, "workers": job.workers, **asdict(threshold)}
+    options = {"by": job.by, **job.running, **asdict(threshold)}
     if all_pairs:
         pairs = within(*job.pair, job.metric, **options)
     else:
@@ -63,7 +63,7 @@ def _margins(job: Job, pairs: Pairs, similarity: bool) -> np.ndarray:
         k=2,
         similarity=similarity,
         by=by,
-        workers=job.workers,
+        **job.running,
     )
     rivals = scores[places, (indices[places, 0] == pairs.right).astype(int)]
     with np.errstate(invalid="ignore"):

@@ -8,7 +8,7 @@ import polars as pl
 from howfar import plots
 from howfar.cli import writing
 from howfar.cli.job import Job
-from howfar.cli.options import Measuring, Reading
+from howfar.cli.options import Measuring, Reading, Running
 from howfar.cli.terminal import say
 from howfar.operations.matrix import pairwise
 from howfar.operations.trees import newick
@@ -22,12 +22,12 @@ def run(
     long: str | None,
     similarity: bool,
     plot: Path | None,
-    workers: int | None,
+    running: Running,
     output: Path | None,
 ) -> None:
     writing.check_picture(plot, [file])
     job = Job.read(
-        [file], reading, measuring, output, workers, long=long, formats=[*writing.TABLES, ".nwk"]
+        [file], reading, measuring, output, running, long=long, formats=[*writing.TABLES, ".nwk"]
     )
     (side,), (items,), suffix = job.sides, job.items, output and output.suffix.lower()
     labels = side.labels()
@@ -44,9 +44,9 @@ def run(
         )
 
     similarity &= suffix != ".nwk"
-    scores = pairwise(items, None, job.metric, similarity=similarity, workers=workers)
+    scores = pairwise(items, None, job.metric, similarity=similarity, **job.running)
     if plot:
-        distances = pairwise(items, None, job.metric, workers=workers) if similarity else scores
+        distances = pairwise(items, None, job.metric, **job.running) if similarity else scores
         writing.write_picture(
             plots.plot_matrix(distances, names, f"{job.metric.name} distance"), plot
         )

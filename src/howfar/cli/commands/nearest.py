@@ -14,12 +14,13 @@ from howfar.operations.neighbors import nearest
 def run(job: Job, k: int, threshold: Threshold, similarity: bool) -> None:
     queries, items = len(job.sides[0]), len(job.sides[-1])
     indices, scores = nearest(
-        *job.pair,
+        job.pair[0],
+        job.pair[1],
         job.metric,
         k=max(1, min(k, items)),
         similarity=similarity,
         by=job.by,
-        workers=job.workers,
+        **job.running,
         **asdict(threshold),
     )
     found = np.nonzero(indices >= 0)

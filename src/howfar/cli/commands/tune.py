@@ -12,7 +12,7 @@ from howfar import plots
 from howfar.cli import writing
 from howfar.cli.choosing import chosen_metric
 from howfar.cli.job import Job
-from howfar.cli.options import Measuring, Reading
+from howfar.cli.options import Measuring, Reading, Running
 from howfar.cli.terminal import say
 from howfar.cli.truth import Truth
 from howfar.kernels.grouping import follow
@@ -42,7 +42,7 @@ def run(
     answers: str | None,
     one_to_one: bool,
     plot: Path | None,
-    workers: int | None,
+    running: Running,
     output: Path | None,
 ) -> None:
     inputs = [Path(path) for path in (*paths, answers) if path]
@@ -50,7 +50,7 @@ def run(
     writing.check_picture(plot, inputs)
     if one_to_one and paths[1] is None:
         raise ValueError("--one-to-one needs two files")
-    job = Job.read(paths, reading, measuring, output, workers, by=by, mixed=True)
+    job = Job.read(paths, reading, measuring, output, running, by=by, mixed=True)
     truth = Truth.read(answers, job.sides, reading) if answers else None
     if truth and truth.column in job.sides[0].compared:
         raise ValueError(f"{truth.column!r} holds the answers. Choose the other columns with --on")
@@ -106,9 +106,7 @@ def _metrics(job: Job, given: Measuring) -> Iterator[tuple[str, Metric]]:
 def _neighbours(job: Job, metric: Metric, one_to_one: bool) -> Pairs:
     """Each row's best few, best first, from which every threshold's outcome follows."""
     k = 1 if job.sides[1:] and not one_to_one else _NEIGHBOURS
-    indices, scores = nearest(
-        *job.pair, metric, k=k, similarity=True, by=job.by, workers=job.workers
-    )
+    indices, scores = nearest(*job.pair, metric, k=k, similarity=True, by=job.by, **job.running)
     found = np.nonzero(indices >= 0)
     return Pairs(found[0].copy(), indices[found], scores[found])
 
@@ -130,8 +128,7 @@ def _outcome(
 ) -> dict[str, Any]:
     pairs = Pairs(*(column[pairs.scores >= threshold] for column in pairs))
     if one_to_one:
-        edges = heaviest_matching(pairs, pairs.scores, (len(job.sides[0]), len(job.sides[1])))
-        pairs = Pairs(*(column[edges] for column in pairs))
+        pairs = heaviest_matching(pairs, pairs.scores, (len(job.sides[0]), len(job.sides[1])))
     outcome: dict[str, Any] = {"rows_matched": len(np.unique(pairs.left))}
     if truth is None:
         weakest = pairs.scores.argmin() if len(pairs.scores) else None

@@ -30,47 +30,47 @@ class BitsComparison(Comparison):
         constants: np.ndarray,
         whole_numbers: bool = False,
     ) -> None:
-        self._left, self._right, self._score, self._constants = left, right, score, constants
+        self.left, self.right, self.of_counts, self.constants = left, right, score, constants
         self._whole_numbers = whole_numbers
         self.shape = len(left.words), len(right.words)
         self.cost = 4 + 0.4 * left.words.shape[1]
 
     def score(self, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
         scores = np.empty(len(rows))
-        kernels.listed_pairs(self._score)(
-            *self._left[:2], *self._right[:2], self._constants, rows, columns, scores
+        kernels.listed_pairs(self.of_counts)(
+            *self.left[:2], *self.right[:2], self.constants, rows, columns, scores
         )
         return scores
 
     def subset(self, rows: np.ndarray, columns: np.ndarray) -> Comparison:
-        sides = self._left.take(rows), self._right.take(columns)
-        return BitsComparison(*sides, self._score, self._constants, self._whole_numbers)
+        sides = self.left.take(rows), self.right.take(columns)
+        return BitsComparison(*sides, self.of_counts, self.constants, self._whole_numbers)
 
     def first_equals(self, labels: np.ndarray) -> np.ndarray:
-        return first_equal_rows(self._left.words, 2 * labels + np.isnan(self._left.counts))
+        return first_equal_rows(self.left.words, 2 * labels + np.isnan(self.left.counts))
 
     def filters(self, demand: Demand) -> Iterator[Filter]:
         rival = self._tile_cost()[0]
-        return by_popcounts(self._left, self._right, self._score, self._constants, rival, demand)
+        return by_popcounts(self.left, self.right, self.of_counts, self.constants, rival, demand)
 
     def _tile_cost(self) -> tuple[float, float]:
         """The nanoseconds for a pair, and the ones in a row."""
-        (rows, columns), words = self.shape, self._left.words.shape[1]
-        ones = float(np.nansum(self._left.counts)) / rows + 8
+        (rows, columns), words = self.shape, self.left.words.shape[1]
+        ones = float(np.nansum(self.left.counts)) / rows + 8
         emptiness = max(1, kernels.panel_width() / columns)
         return (0.3 + ones / 500 + 0.8 * words / rows) * emptiness + ones / columns, ones
 
     def tiling(self, tolerance: float, run: Run) -> Tiling:
         (rows, columns), (cost, ones) = self.shape, self._tile_cost()
-        panel, words = kernels.panel_width(), self._left.words.shape[1]
+        panel, words = kernels.panel_width(), self.left.words.shape[1]
         if rows * columns * (self.cost - cost) < _SET_UP or words > _PANEL_BYTES // 64:
             return super().tiling(tolerance, run)
         height = min(rows, int(np.clip(_LISTED_BITS / ones, 16, 256)))
         width = max(min(TILE_AREA // height, _PANEL_BYTES // (8 * words)) // panel, 1) * panel
         rough = (
             tolerance > 1e-5
-            and self._left.length <= _MOST_IN_FLOAT32
-            and not (self._constants > 1e4).any()
+            and self.left.length <= _MOST_IN_FLOAT32
+            and not (self.constants > 1e4).any()
         )
         dtype = FLOATS[0] if rough else FLOATS[1]
         slack = Slack(absolute=1e-6) if rough and not self._whole_numbers else None
@@ -79,9 +79,9 @@ class BitsComparison(Comparison):
         )
 
     def _sweep(self, strip: range, width: int, dtype: np.dtype) -> Fill:
-        panel, words = kernels.panel_width(), self._left.words.shape[1]
+        panel, words = kernels.panel_width(), self.left.words.shape[1]
         lanes, part = panel // 64, slice(strip.start, strip.stop)
-        own = self._left.words[part]
+        own = self.left.words[part]
         starts = np.empty(len(strip) + 1, np.int64)
         places = np.empty(
             int(np.bitwise_count(own.view(np.uint64)).sum()) + kernels.BITS_AT_ONCE * len(strip),
@@ -99,14 +99,14 @@ class BitsComparison(Comparison):
         )
 
         def fill(rows: range, columns: range, out: np.ndarray, top: int, left: int) -> np.ndarray:
-            items = self._right.words[columns.start : columns.stop]
+            items = self.right.words[columns.start : columns.stop]
             if len(items) % panel:
                 items = np.concatenate([items, np.zeros((-len(items) % panel, words), np.int64)])
             kernels.panel_kernel()(items, square, panels)
-            counts[: len(columns)] = self._right.counts[columns.start : columns.stop]
-            kernels.tile_kernel(self._score)(
-                *(starts[: len(rows) + 1], places, self._left.counts[part]),
-                *(panels, counts, len(columns), self._constants, square, *scratch),
+            counts[: len(columns)] = self.right.counts[columns.start : columns.stop]
+            kernels.tile_kernel(self.of_counts)(
+                *(starts[: len(rows) + 1], places, self.left.counts[part]),
+                *(panels, counts, len(columns), self.constants, square, *scratch),
                 *(out, top * out.shape[1] + left),
             )
             return NO_DOUBTS

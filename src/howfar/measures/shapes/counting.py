@@ -37,6 +37,8 @@ class Counting:
     whole_numbers: bool = False
     """Whether the distance is the part itself, not its share of the whole."""
     lanes: InLanes | None = None
+    alignment: Alignment | None = None
+    """Set if the count is a bit-parallel step's."""
     arrange: Function = as_given
     """Rewrites each item once, before any is compared."""
     limited: bool = False
@@ -74,7 +76,14 @@ def edit_count(distance: Function) -> Function:
 def aligned(alignment: Alignment, ratio: Function, registers: int = 2, **more: Any) -> Counting:
     """A number of edits that a bit-parallel step finds."""
     lanes = InLanes(group_distances(alignment), _as_floats, 2048, registers)
-    return Counting(edit_count(pair_distance(alignment)), ratio, lanes=lanes, limited=True, **more)
+    return Counting(
+        edit_count(pair_distance(alignment)),
+        ratio,
+        lanes=lanes,
+        alignment=alignment,
+        limited=True,
+        **more,
+    )
 
 
 def _as_floats(counts: Lanes) -> Lanes:

@@ -29,58 +29,58 @@ class Scorer(NamedTuple):
 
 class DenseComparison(Comparison):
     def __init__(self, left: np.ndarray, right: np.ndarray, scorer: Scorer) -> None:
-        self._left, self._right = left, right
-        self._scorer = scorer
-        self._formula, self._pair, self._similarity = scorer
+        self.left, self.right = left, right
+        self.scorer = scorer
+        self.formula, self._pair, self.similarity = scorer
         self._length = known_length(left.shape[1])
         self.shape = len(left), len(right)
-        self.cost = self._formula.cost(left.shape[1])
+        self.cost = self.formula.cost(left.shape[1])
 
     def score(self, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
         scores = np.empty(len(rows))
-        formula = self._formula
+        formula = self.formula
         listed_pairs(self._pair, self._length)(
-            self._left, self._right, formula.weights, formula.constants, rows, columns, scores
+            self.left, self.right, formula.weights, formula.constants, rows, columns, scores
         )
         return scores
 
     def fill(self, rows: range, columns: range, out: np.ndarray, top: int, left: int) -> np.ndarray:
         all_pairs(self._pair, self._length)(
-            self._left[rows.start : rows.stop],
-            self._right[columns.start : columns.stop],
-            self._formula.weights,
-            self._formula.constants,
+            self.left[rows.start : rows.stop],
+            self.right[columns.start : columns.stop],
+            self.formula.weights,
+            self.formula.constants,
             out,
             top * out.shape[1] + left,
         )
         return NO_DOUBTS
 
     def subset(self, rows: np.ndarray, columns: np.ndarray) -> Comparison:
-        left = self._left[rows]
+        left = self.left[rows]
         return DenseComparison(
             left,
-            left if rows is columns and self._left is self._right else self._right[columns],
-            self._scorer,
+            left if rows is columns and self.left is self.right else self.right[columns],
+            self.scorer,
         )
 
     def first_equals(self, labels: np.ndarray) -> np.ndarray:
-        return first_equal_rows(self._left, labels)
+        return first_equal_rows(self.left, labels)
 
     def is_total(self) -> bool:
-        return self._formula.grows and all(
-            np.isfinite(side).all() for side in (self._left, self._right)
+        return self.formula.grows and all(
+            np.isfinite(side).all() for side in (self.left, self.right)
         )
 
     def filters(self, demand: Demand) -> Iterator[Filter]:
-        sides, dimensions = (self._left, self._right), self._left.shape[1]
-        if self._formula.grows:
-            yield from by_tree(*sides, self._formula, self._pair, 0.3 + dimensions / 50, demand)
-        yield from by_sketches(*sides, self._formula, self._pair, 0.4 + dimensions / 40, demand)
+        sides, dimensions = (self.left, self.right), self.left.shape[1]
+        if self.formula.grows:
+            yield from by_tree(*sides, self.formula, self._pair, 0.3 + dimensions / 50, demand)
+        yield from by_sketches(*sides, self.formula, self._pair, 0.4 + dimensions / 40, demand)
 
     def tiling(self, tolerance: float, run: Run) -> Tiling:
-        job = Job(self._left, self._right, self._similarity, tolerance, run)
+        job = Job(self.left, self.right, self.similarity, tolerance, run)
         if self._repays_packing(job):
-            for plan in self._formula.plans(job):
+            for plan in self.formula.plans(job):
                 if not plan.cancels or job.size < _WORTH_SAMPLING or plan.doubts_few():
                     return plan.tiling()
         return super().tiling(tolerance, run)
@@ -89,4 +89,4 @@ class DenseComparison(Comparison):
         rows, columns = self.shape
         if job.dimensions > _MOST_TILED_DIMENSIONS:
             return False
-        return rows * columns * self.cost > self._formula.tile_cost(rows, columns, job.dimensions)
+        return rows * columns * self.cost > self.formula.tile_cost(rows, columns, job.dimensions)

@@ -69,7 +69,7 @@ class _Expandable(Fold):
                 )
 
 
-class _Squares(_Expandable):
+class Squares(_Expandable):
     def embedding(self, dimensions: int, similarity: bool) -> Embedding | None:
         if not np.isfinite(self.weights).all():
             return None
@@ -108,7 +108,7 @@ def squares(
         magnitude = scaled_difference if np.isfinite(scales).all() else _guarded_difference
         more["weights"] = scales
     rescue = magnitude if finish is root else None
-    return _Squares(_squared(magnitude), finish, power=2, magnitude=rescue, grows=True, **more)
+    return Squares(_squared(magnitude), finish, power=2, magnitude=rescue, grows=True, **more)
 
 
 def difference(x: Lanes, y: Lanes, weight: Lanes, constants: Any) -> Lanes:

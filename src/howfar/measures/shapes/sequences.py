@@ -33,8 +33,8 @@ class SequenceComparison(Comparison):
         self, left: Sequences, right: Sequences, formula: Counting, similarity: bool
     ) -> None:
         """Both sides are `arranged`."""
-        self._left, self._right = left, right
-        self._formula, self._similarity = formula, similarity
+        self.left, self.right = left, right
+        self.formula, self.similarity = formula, similarity
         self._constants = formula.constants_for(similarity)
         self._alphabet = max(left.alphabet, right.alphabet)
         self.shape = left.size, right.size
@@ -44,49 +44,47 @@ class SequenceComparison(Comparison):
 
     def restricted(self, threshold: float) -> Comparison:
         result = copy(self)
-        result._constants = self._formula.constants_for(self._similarity, threshold)
+        result._constants = self.formula.constants_for(self.similarity, threshold)
         return result
 
     def subset(self, rows: np.ndarray, columns: np.ndarray) -> Comparison:
-        left = self._left.take(rows)
-        right = left if rows is columns and self._left is self._right else self._right.take(columns)
-        result = type(self)(left, right, self._formula, self._similarity)
+        left = self.left.take(rows)
+        right = left if rows is columns and self.left is self.right else self.right.take(columns)
+        result = type(self)(left, right, self.formula, self.similarity)
         result._constants = self._constants
         return result
 
     def first_equals(self, labels: np.ndarray) -> np.ndarray:
-        return first_equal_runs(
-            self._left.codes, self._left.starts, 2 * labels + self._left.missing
-        )
+        return first_equal_runs(self.left.codes, self.left.starts, 2 * labels + self.left.missing)
 
     def is_total(self) -> bool:
-        return not (self._left.missing.any() or self._right.missing.any())
+        return not (self.left.missing.any() or self.right.missing.any())
 
     def filters(self, demand: Demand) -> Iterator[Filter]:
-        rival = self.cost if self._formula.lanes is None else self._tile_cost()
-        return by_letters(self._left, self._right, self._formula, self._constants, rival, demand)
+        rival = self.cost if self.formula.lanes is None else self._tile_cost()
+        return by_letters(self.left, self.right, self.formula, self._constants, rival, demand)
 
     def _tile_cost(self) -> float:
         return 1 + self._cells / 100 + self.cost / min(*self.shape, _FEW) / 2
 
     def score(self, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
-        left, right, scores = self._left, self._right, np.empty(len(rows))
+        left, right, scores = self.left, self.right, np.empty(len(rows))
         work = workspace(self._alphabet, left.longest + right.longest)
-        listed_pairs(self._formula.pair(self._similarity))(
+        listed_pairs(self.formula.pair(self.similarity))(
             *left[:3], *right[:3], *work, self._constants, rows, columns, scores
         )
         return scores
 
     def tiling(self, tolerance: float, run: Run) -> Tiling:
         rows, columns = self.shape
-        lanes = self._formula.lanes
+        lanes = self.formula.lanes
         if lanes is None or rows * columns * self.cost < _WORTH_GROUPING:
             return super().tiling(tolerance, run)
         # Building a group costs as much as a text or two, so a small side gets the lanes, unless
         # it would leave most of them empty through several stripes.
-        few = self._left if rows < columns else self._right
+        few = self.left if rows < columns else self.right
         fills_lanes = few.size >= 6 or few.lengths().max() <= 64
-        rows_in_lanes = few.size < _FEW and fills_lanes == (few is self._left)
+        rows_in_lanes = few.size < _FEW and fills_lanes == (few is self.left)
         cost = self._tile_cost()
         if few.size < _FEW:
             many = int(np.clip(_TILE_TIME / cost / few.size, _FEW, 8192))
@@ -113,8 +111,8 @@ class SequenceComparison(Comparison):
         top: int,
         left: int,
     ) -> np.ndarray:
-        down = row_lineups.get(rows) or row_lineups.setdefault(rows, _lineup(self._left, rows))
-        across = column_lineups.get(columns) or _lineup(self._right, columns)
+        down = row_lineups.get(rows) or row_lineups.setdefault(rows, _lineup(self.left, rows))
+        across = column_lineups.get(columns) or _lineup(self.right, columns)
         if len(column_lineups) < 1000:
             column_lineups[columns] = across
         patterns, texts = (down, across) if rows_in_lanes else (across, down)
@@ -125,7 +123,7 @@ class SequenceComparison(Comparison):
         )
         text_places[len(texts.order) :] = 0
         places = (patterns.places, text_places) if rows_in_lanes else (text_places, patterns.places)
-        finish_kernel(lanes.unpack, self._formula.score(self._similarity))(
+        finish_kernel(lanes.unpack, self.formula.score(self.similarity))(
             counts,
             places[0][: len(rows)],
             down.lengths,
@@ -168,7 +166,7 @@ class SequenceComparison(Comparison):
             )
             scratch = np.empty((3 * int(texts.descending[0]) + stripes + 1) * width, dtype)
             kernel = group_kernel(
-                lanes.measure_for, self._formula.limit(), 8 * itemsize, width, striped
+                lanes.measure_for, self.formula.limit(), 8 * itemsize, width, striped
             )
             kernel(
                 *(patterns.codes, patterns.starts, members),

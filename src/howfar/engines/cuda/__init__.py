@@ -1,0 +1,1 @@
+"""Runs comparisons on a GPU, a block of pairs at a time."""

@@ -1,0 +1,60 @@
+"""The device's arrays: CuPy's, or NumPy's in the simulator."""
+
+from functools import cache
+from importlib import import_module
+from typing import Any
+
+import numpy as np
+
+_TILE_BYTES, _BLOCK_BYTES = 2**30, 2**29
+
+
+@cache
+def library() -> Any:
+    try:
+        from howfar.kernels.cuda import device
+
+        if device.SIMULATED:
+            return np
+        cupy = import_module("cupy")
+    except ImportError as error:
+        raise ImportError(
+            f'engine="cuda" needs howfar\'s `cuda` extra: pip install ".[cuda]" ({error})'
+        ) from None
+    if not device.is_available():
+        raise OSError('engine="cuda" found no NVIDIA GPU with a working driver. Use engine="cpu"')
+    return cupy
+
+
+def is_on_device(data: Any) -> bool:
+    return hasattr(data, "__dlpack_device__") and data.__dlpack_device__()[0] in (
+        2,
+        13,
+    )  # CUDA, managed
+
+
+def borrowed(data: Any) -> Any:
+    """Another library's array, without a copy."""
+    return library().from_dlpack(data.detach() if hasattr(data, "detach") else data)
+
+
+def returned(array: Any, like: Any) -> Any:
+    """In the library that the user's array came from."""
+    if type(like).__module__.partition(".")[0] == "torch":
+        return import_module("torch").from_dlpack(array)
+    return array
+
+
+def on_host(array: Any) -> np.ndarray:
+    return array if isinstance(array, np.ndarray) else array.get()
+
+
+def block_shape(shape: tuple[int, int], row_bytes: int, column_bytes: int) -> tuple[int, int]:
+    """As many rows and columns as keep a tile and its items within a share of the free memory."""
+    xp, share = library(), 1.0
+    if xp is not np:
+        free = xp.cuda.Device().mem_info[0] + xp.get_default_memory_pool().free_bytes()
+        share = min(free / (12 * _TILE_BYTES), 1.0)
+    area, room = _TILE_BYTES * share / 8, _BLOCK_BYTES * share
+    width = int(min(shape[1], max(area**0.5, area / shape[0]), room / column_bytes + 1))
+    return int(min(shape[0], area / width + 1, room / row_bytes + 1)), width

@@ -1,0 +1,1 @@
+"""Loops for a GPU, made from the functions that the processor runs."""

@@ -1,0 +1,1 @@
+"""The operations on Dask, which only schedules the local ones on blocks."""
