@@ -1,6 +1,7 @@
 """`nearest`, `within` and `Index` on vectors, against FAISS and SciPy's k-d tree."""
 
 from collections.abc import Iterator
+from unittest.mock import patch
 
 import faiss
 import numpy as np
@@ -9,6 +10,7 @@ from scipy.spatial import cKDTree
 import howfar as hf
 from benchmarks import embeddings, images, texts
 from benchmarks.harness import Case, close
+from howfar.measures.filters.demand import Demand
 
 K = 10
 
@@ -67,7 +69,37 @@ def _few_dimensions(
     )
 
 
+def _in_vain() -> Iterator[Case]:
+    """Searches that no filter can help, against the scan alone."""
+    chance = np.random.default_rng(1)
+    letters = ["".join(row) for row in chance.choice(list("ACGT"), (6000, 40))]
+    searches = {
+        "DNA": (letters, "levenshtein", {}),
+        "DNA, with a threshold": (letters, "levenshtein", {"max_distance": 16}),
+        "sets": (
+            [set(row) for row in chance.integers(6000, size=(5000, 300)).tolist()],
+            "jaccard",
+            {},
+        ),
+        "bits": (hf.Bits(chance.integers(256, size=(20_000, 32), dtype=np.uint8)), "hamming", {}),
+        "7 dimensions": (chance.random((20_000, 7), np.float32), "manhattan", {"k": 100}),
+    }
+    for label, (items, metric, options) in searches.items():
+
+        def search(n: int, items=items, metric=metric, options=options) -> np.ndarray:
+            return hf.nearest(items, metric=metric, workers=n, **options).scores
+
+        def scan(n: int, search=search) -> np.ndarray:
+            with patch.object(Demand, "affords", return_value=False):
+                return search(n)
+
+        yield Case(
+            "searches that no filter helps", f"in vain {label}", 1 / 1.1, search, {"scan": scan}
+        )
+
+
 def cases() -> Iterator[Case]:
+    yield from _in_vain()
     chance = np.random.default_rng(0)
     for dimensions, count in ((16, 200_000), (100, 20_011), (500, 20_011)):
         noise = chance.standard_normal((count, dimensions), np.float32)

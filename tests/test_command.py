@@ -70,6 +70,7 @@ def test_metrics_lists_the_registry(howfar):
         ("--id name -o out.doc", CLEAN, "must end in"),
         ("--id name", CLEAN.replace("b,", "a,"), "must all differ"),
         ("", "x,y\n1,2\n3,4\n5,6,7\n", "line 4 has 3 cells"),
+        ("", "x,*\n1,2\n", "cannot be named '*'"),
         ("", "x;y\n1,234;5\n", "--decimal"),
         ("", "0,1\n5,6\n", "--header or --no-header"),
         ("", "1,#REF!\n5,6\n", "--header or --no-header"),

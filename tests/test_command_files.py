@@ -4,7 +4,7 @@ import gzip
 import io
 import json
 import sys
-from datetime import date
+from datetime import date, datetime, timedelta
 from pathlib import Path
 
 import openpyxl
@@ -134,3 +134,45 @@ def test_a_damaged_file_gets_one_line(howfar, name):
     Path(name).write_text('a,b\n"not what,it seems\n')
     (line,) = howfar(f"dedupe {name}", status=1).splitlines()
     assert line.startswith(f"error: {name}: ")
+
+
+def test_no_row_is_taken_for_a_title(howfar, monkeypatch):
+    assert "Acme,,0" in howfar("dedupe in.csv --no-header", "Acme,\nAcme,Paris\nBolt,Rome\n")
+    assert "Acme,1,2,0" in howfar("dedupe in.csv --header", "name,,\nAcme,1,2\nBolt,3,4\n")
+    assert "no column 'name'" in howfar(
+        "dedupe in.csv --on name", "firm,city\nname,Oslo\nBolt,Rome\n", 1
+    )
+    assert "names or data" in howfar("outliers in.csv", "name,2019,2020\nA,1,2\nB,2,5\nC,7,1\n", 1)
+    lines = b"Acme\nSmith, John\nSmith, Jon\nDoe, Jane\n"
+    monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(lines)))
+    assert len(howfar("dedupe -").splitlines()) == 5
+
+
+def test_json_values_come_back_as_they_were(howfar):
+    values = [7, "007", True, 2.5, 2**53 + 1, [1], {"a": None}, None]
+    rows = [
+        {"name": str(n), "v": value, "n": [1, 2.5][n % 2], "e": [n, 0] if n else None}
+        for n, value in enumerate(values)
+    ]
+    Path("in.jsonl").write_text(
+        "".join(json.dumps(row, separators=(",", ":")) + "\n" for row in rows)
+    )
+    howfar("dedupe in.jsonl --on name -m jaro --drop --max-distance 0 -o out.jsonl")
+    assert Path("out.jsonl").read_text() == Path("in.jsonl").read_text()
+    assert howfar("nearest in.jsonl --on e -k 1").splitlines()[1] == "1,1,007,2.5,2,2,true,1,1.0"
+
+
+@pytest.mark.parametrize("output", ["", "-o x.jsonl", "-o x.xlsx", "-o x.parquet"])
+def test_durations_bytes_and_days(howfar, output):
+    table = {
+        "name": ["a", "a"],
+        "took": [timedelta(hours=2)] * 2,
+        "raw": [b"\xff", None],
+        "day": [datetime(2020, 1, 1)] * 2,
+    }
+    pl.DataFrame(table).write_parquet("in.parquet")
+    howfar(
+        f"match in.csv in.parquet --on name --by day,took {output}",
+        "name,day,took\na,2020-01-01,2:00:00\n",
+    )
+    assert "1 left rows have a match" in howfar.messages

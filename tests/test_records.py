@@ -2,6 +2,8 @@
 
 import pickle
 import random
+from datetime import date, datetime
+from decimal import Decimal
 from math import nan
 
 import numpy as np
@@ -116,3 +118,15 @@ def test_mistakes_are_named():
         hf.Record({"name": "jaro"}, {"nmae": 2})
     with pytest.raises(TypeError, match="needs a frame"):
         hf.pairwise(["a", "b"], metric=METRIC)
+
+
+def test_dates_decimals_and_flags():
+    table = {
+        "day": [date(2020, 1, 1), datetime(2020, 1, 4)],
+        "price": [Decimal(1), None],
+        "flag": [np.True_, np.False_],
+    }
+    metric = hf.Record({"day": "euclidean", "price": "euclidean", "flag": "hamming"})
+    assert hf.pairwise(table, metric=metric, similarity=True)[0, 1] == (1 / 4 + 0) / 2
+    with pytest.raises(TypeError, match="column 'day'"):
+        hf.pairwise(table, metric=hf.Record({"day": "jaro"}))

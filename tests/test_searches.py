@@ -1,5 +1,6 @@
 """`Index`, `by=`, `groups` and `match`, against what follows from the full matrix."""
 
+import pickle
 import random
 import tracemalloc
 from concurrent.futures import ThreadPoolExecutor
@@ -188,3 +189,20 @@ def test_an_answer_that_cannot_fit_stops_early(by):
             max_distance=3,
             by=by,
         )
+
+
+def test_keys_are_equal_whatever_their_units_or_their_columns_order():
+    days = np.array(["2020-01-01"], "M8[D]")
+    frames = pd.DataFrame({"x": [1], "y": [2]}), pl.DataFrame({"y": [2], "x": [1]})
+    for by in (days, days.astype("M8[ns]")), (pd.Series(days), days.astype("M8[ns]")), frames:
+        assert len(hf.match(["a"], ["a"], "jaro", by=by).left) == 1
+        assert (
+            len(hf.Index(["a"], "jaro", by=by[1]).within(["a"], max_distance=0, by=by[0]).left) == 1
+        )
+
+
+def test_an_index_pickles_as_the_items_were_when_it_was_made():
+    items = [[0.0, 0.0], [5.0, 5.0]]
+    index = hf.Index(items)
+    items[0][0] = 100
+    assert pickle.loads(pickle.dumps(index)).nearest([[0, 0]], 1).indices == 0

@@ -38,6 +38,18 @@ OneToOne = Annotated[
 ]
 
 
+_IN_THE_COMMANDS_WORDS = {
+    "pseudo_inverse=True": "--pseudo-inverse (in other commands, --param pseudo_inverse=true)",
+    "total=": "--total",
+    "Corpus(documents, path)": "`howfar corpus`",
+    "howfar.metrics()": "`howfar metrics`",
+    "min_similarity must": "--min-similarity must",
+    "max_distance must": "--max-distance must",
+    'engine="cuda"': "--engine cuda",
+    'engine="cpu"': "--engine cpu",
+}
+
+
 def _show_version(asked: bool) -> None:
     if asked:
         print(f"howfar {__version__}")
@@ -308,5 +320,9 @@ def _explained(error: Exception) -> str | None:
         return error.format_message()
     if isinstance(error, OSError) and error.filename:
         return f"{error.filename}: {error.strerror}"
-    expected = ValueError | TypeError | MemoryError | OSError | ImportError
-    return str(error) if isinstance(error, expected) else None
+    if not isinstance(error, ValueError | TypeError | MemoryError | OSError | ImportError):
+        return None
+    message = str(error)
+    for spelling, option in _IN_THE_COMMANDS_WORDS.items():
+        message = message.replace(spelling, option)
+    return message

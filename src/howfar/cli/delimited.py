@@ -28,7 +28,7 @@ class Cells(NamedTuple):
     """Rows of titles or notes above the table."""
 
 
-def read_cells(text: str, wanted: set[str]) -> Cells:
+def read_cells(text: str, wanted: set[str], titled: bool) -> Cells:
     """A row with all the `wanted` names is the header."""
     csv.field_size_limit(2**31 - 1)
     samples = {
@@ -39,7 +39,7 @@ def read_cells(text: str, wanted: set[str]) -> Cells:
     sample = samples[separator]
     if not sample:
         return Cells(pl.DataFrame(), ",", 0)
-    skipped = titles([row.cells for row in sample], wanted)
+    skipped = titles([row.cells for row in sample], wanted) if titled else 0
     above, cells = sample[skipped]
     body = io.StringIO(text, newline="")
     for _ in range(above):
@@ -115,18 +115,36 @@ def _fit(sample: list[Row], wanted: set[str]) -> tuple[bool, bool, bool]:
     header = next((cells for cells in rows if _names_all(cells, wanted)), None)
     if header is not None:
         return True, len(header) > 1, len(header) == width
-    return False, width > 1 and 2 * count >= len(rows), bool(rows) and len(rows[0]) > 1
+    # Under a first line without one, marks that a space follows are those of "Smith, John".
+    prose = (
+        bool(rows)
+        and len(rows[0]) == 1
+        and all(cell[:1] == " " for row in rows for cell in row[1:])
+    )
+    return (
+        False,
+        width > 1 and 2 * count >= len(rows) and not prose,
+        bool(rows) and len(rows[0]) > 1,
+    )
 
 
 def titles(rows: list[list[str]], wanted: set[str]) -> int:
     """How many of these filled rows come before the table."""
     width, _ = _usual_width(rows)
-    named = (n for n, cells in enumerate(rows) if _names_all(cells, wanted))
-    untitled = (n for n, cells in enumerate(rows) if not _is_title(cells, width))
-    return next(named, next(untitled, 0))
+    named = next((n for n, cells in enumerate(rows) if _names_all(cells, wanted)), None)
+    if named is not None and not (len(rows[0]) == width > 1 and all(rows[0])):
+        return named
+    count = next((n for n, cells in enumerate(rows) if not _is_title(cells, width)), 0)
+    # A spreadsheet pads a title to the table's width, but so is a row with only its first cell.
+    padded = count and len(rows[count - 1]) == width
+    return 0 if padded and not all(map(_has_words, filter(None, rows[count]))) else count
+
+
+def _has_words(cell: str) -> bool:
+    return any(letter.isalpha() for letter in cell)
 
 
 def _is_title(cells: list[str], width: int) -> bool:
     filled = [cell for cell in cells if cell.strip()]
-    words = any(letter.isalpha() for letter in filled[0])
-    return words and (len(cells) < width or (len(filled) == 1 and bool(cells[0]) and width > 1))
+    alone = len(filled) == 1 and bool(cells[0]) and width > 1
+    return _has_words(filled[0]) and (len(cells) < width or alone)

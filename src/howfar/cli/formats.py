@@ -2,12 +2,11 @@
 
 import gzip
 import io
-import json
 import sys
 import zlib
 from collections import Counter
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -15,6 +14,7 @@ import numpy as np
 import polars as pl
 
 from howfar.cli import numbers
+from howfar.cli.cells import read_json_lines
 from howfar.cli.delimited import read_cells, titles
 from howfar.cli.options import Reading
 from howfar.cli.terminal import say
@@ -25,6 +25,7 @@ STANDARD_INPUT = Path("-")
 _FORMATS = {
     ".jsonl": "jsonl",
     ".ndjson": "jsonl",
+    ".json": "jsonl",
     ".parquet": "parquet",
     ".npy": "npy",
 } | dict.fromkeys([".xlsx", ".xlsm", ".xls", ".ods"], "xlsx")
@@ -109,29 +110,14 @@ def read_table(path: Path, how: Reading, encoding: str, wanted: set[str]) -> Tab
         return _from_workbook(path, content, how, wanted)
     text = decoded(content, encoding)
     if kind == "jsonl":
-        return Table(path, _from_json_lines(text))
+        return Table(path, read_json_lines(text))
     if kind == "csv":
-        cells, separator, skipped = read_cells(text, wanted)
+        cells, separator, skipped = read_cells(text, wanted, how.header is not False)
         # Only a name such as .csv says that a single column starts with a header.
         if cells.width > 1 or wanted or how.header or how.format or suffix in (".csv", ".tsv"):
             return Table(path, _shaped(path, cells, skipped, how.header, wanted), separator)
     lines = [line.removesuffix("\n") for line in io.StringIO(text, newline=None)]
     return Table(path, _without_blanks(path, pl.DataFrame({"text": lines}, {"text": pl.String})))
-
-
-def _from_json_lines(text: str) -> pl.DataFrame:
-    lines = [line.strip() for line in io.StringIO(text, newline=None)]
-    try:
-        return pl.read_ndjson("\n".join(lines).encode(), infer_schema_length=None)
-    except pl.exceptions.PolarsError:
-        for number, line in enumerate(lines, 1):
-            with suppress(ValueError):
-                if not line or isinstance(json.loads(line), dict):
-                    continue
-            raise ValueError(f"line {number} is not one whole JSON object") from None
-        if any(lines):
-            raise
-        return pl.DataFrame()
 
 
 def _from_array(path: Path, source: Any) -> Table:
@@ -180,7 +166,7 @@ def _from_workbook(path: Path, content: bytes, how: Reading, wanted: set[str]) -
         raise ValueError(f"it has several sheets. Choose with --sheet: {', '.join(fitting)}")
     if not fitting:
         return Table(path, pl.DataFrame())
-    skipped = titles(tops[fitting[0]], wanted)
+    skipped = 0 if how.header is False else titles(tops[fitting[0]], wanted)
     columns = list(zip(*filled[fitting[0]][skipped:], strict=True))
     texts = {
         f"column {n + 1}": [None if cell is None else str(cell) for cell in column]
@@ -238,11 +224,10 @@ def _shaped(
 def _has_header(table: pl.DataFrame) -> bool:
     cells = [cell for cell in table.row(0) if cell]
     text_on_top = np.array(table.head(1).select(numbers.is_text(pl.all())).row(0))
-    text_below = np.array(table.slice(1, 20).select(numbers.is_text(pl.all()).any()).row(0))
     if text_on_top.sum() == len(cells):
         return True
     counting = len(cells) > 1 and cells == [str(n) for n in range(len(cells))]
-    if counting or (text_on_top & ~text_below).any():
+    if counting or text_on_top.any():
         raise ValueError(
             f"the first row, {', '.join(cells):.60}, may be names or data. "
             "Pass --header or --no-header"

@@ -2,6 +2,8 @@
 
 import polars as pl
 
+from howfar.cli.terminal import say
+
 _MISSING = ["", "na", "n/a", "#n/a", "nan", "null", "none"]
 _NUMBER = r"^[+-]?([\d.,]*\d[\d.,]*(e[+-]?\d+)?|inf(inity)?)$"
 
@@ -26,7 +28,8 @@ def mostly_numbers(table: pl.DataFrame) -> list[bool]:
 
     def judged(name: str, dtype: pl.DataType) -> bool:
         if dtype != pl.String:
-            return dtype.is_numeric() or dtype.is_nested() or dtype == pl.Boolean
+            inner = getattr(dtype, "inner", dtype)
+            return inner.is_numeric() or inner == pl.Boolean
         cells = (
             table[name]
             .gather_every(table.height // 1000 + 1)
@@ -51,6 +54,8 @@ def parse(table: pl.DataFrame, decimal: str | None, separator: str) -> pl.DataFr
 
     tidy = table.select(_tidy(pl.all()))
     comma = decimal == "comma" if decimal else _uses_decimal_comma(tidy, separator)
+    if comma and not decimal:
+        say("reading commas as decimal marks; --decimal point says otherwise")
     point, group = (",", ".") if comma else (".", ",")
     cells = pl.all()
     grouped = cells.str.contains(_grouped(group, rest=rf"([{point}]\d*)?"))

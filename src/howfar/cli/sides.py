@@ -1,5 +1,6 @@
 """One input as the options describe it: its rows' labels, keys, texts or vectors."""
 
+import re
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -8,12 +9,14 @@ import numpy as np
 import polars as pl
 
 from howfar.cli import numbers
+from howfar.cli.cells import as_text, plain
 from howfar.cli.formats import about, decoded, read_table
 from howfar.cli.options import Reading
 from howfar.cli.terminal import say
 from howfar.items.pivot import LabelledRows, pivot
 from howfar.items.vectors import as_vectors
 
+_POLARS_PATTERN = re.compile(r"\*|\^.*\$")
 _TOTALS = ("total", "grand total", "sum", "合计", "合計")
 
 
@@ -41,6 +44,10 @@ class Side:
             self.table = read_table(path, how, encoding, wanted)
             if not self.table.cells.width:
                 raise ValueError("it is empty")
+            for name in filter(_POLARS_PATTERN.fullmatch, self.table.cells.columns):
+                raise ValueError(
+                    f"a column cannot be named {name!r}, which reads as a pattern. Rename it"
+                )
             on, label, self._by = (
                 list(dict.fromkeys(map(self.table.find, names))) for names in options
             )
@@ -89,7 +96,7 @@ class Side:
 
     def _present(self, names: list[str]) -> pl.DataFrame:
         """These columns, with null for the cells that count as missing."""
-        cells = self.cells[names]
+        cells = pl.DataFrame({name: plain(self.cells[name]) for name in names})
         if not self._how.na:
             return cells
         kept = [~as_text(column).is_in(self._how.na) for column in cells]
@@ -101,7 +108,13 @@ class Side:
         )
 
     def keys(self) -> pl.DataFrame | None:
-        return pl.DataFrame(list(map(as_text, self._present(self._by)))) if self._by else None
+        return self._numbered_texts(self._by) if self._by else None
+
+    def _numbered_texts(self, names: list[str]) -> pl.DataFrame:
+        """Numbered and not named, since two files may name a column differently."""
+        return pl.DataFrame(
+            {str(n): as_text(column) for n, column in enumerate(self._present(names))}
+        )
 
     def texts(self) -> list[str | None]:
         """The compared columns joined, or each file's text."""
@@ -110,7 +123,7 @@ class Side:
         with about(self.path):
             if self.table.items is not None:
                 raise ValueError("it holds numbers, and the metric compares text")
-            parts = pl.DataFrame(list(map(as_text, self._present(self.compared))))
+            parts = self._numbered_texts(self.compared)
         joined = pl.concat_str(pl.all(), separator=" ", ignore_nulls=True).replace("", None)
         return parts.select(joined).to_series().to_list()
 
@@ -159,16 +172,6 @@ class Side:
         self.cells = pl.DataFrame({item: rows.items[order].tolist()}, {item: pl.String})
         self._label, self.compared, self._by = item, [], []
         return LabelledRows(rows.rows[order], rows.items[order], rows.features)
-
-
-def as_text(column: pl.Series) -> pl.Series:
-    """As a person would type the cells, without spaces around them, and null for blank ones."""
-    if column.dtype.is_nested():
-        return column.cast(pl.List(pl.String)).list.join(" ")
-    text = column.cast(pl.String)
-    if column.dtype.is_float():
-        text = text.str.strip_suffix(".0").replace("NaN", None)
-    return text.str.strip_chars().replace("", None)
 
 
 def take(items: Any, places: np.ndarray) -> Any:

@@ -6,9 +6,10 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
+from howfar.cli.cells import as_text
 from howfar.cli.formats import about, read_table
 from howfar.cli.options import Reading
-from howfar.cli.sides import Side, as_text
+from howfar.cli.sides import Side
 from howfar.cli.terminal import say
 from howfar.kernels.grouping import flatten, unite
 

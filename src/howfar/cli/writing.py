@@ -12,6 +12,7 @@ import numpy as np
 import polars as pl
 
 from howfar.cli import terminal
+from howfar.cli.cells import MIXED, flat, json_lines, plain
 from howfar.cli.formats import about, files_in
 from howfar.plots import require_matplotlib
 from howfar.runtime.files import replacing
@@ -73,11 +74,11 @@ def _write(table: pl.DataFrame, name: str, file: IO[bytes]) -> None:
         with gzip.GzipFile("", "wb", 6, file, mtime=0) as zipped:
             _write(table, name.removesuffix(".gz"), zipped)  # type: ignore[arg-type]
     elif name.endswith(".parquet"):
-        table.write_parquet(file)
+        table.with_columns(plain(each) for each in table if each.dtype == MIXED).write_parquet(file)
     elif name.endswith(".jsonl"):
-        table.write_ndjson(file)
+        file.writelines(json_lines(table))
     elif name.endswith(".xlsx"):
-        _write_workbook(_flat(table), file)
+        _write_workbook(_flat(table, kept=[pl.Duration]), file)
     elif name.endswith(".npy"):
         if not all(dtype.is_numeric() for dtype in table.dtypes):
             raise ValueError(
@@ -88,20 +89,8 @@ def _write(table: pl.DataFrame, name: str, file: IO[bytes]) -> None:
         file.writelines(_delimited(table, "\t" if name.endswith(".tsv") else ","))
 
 
-def _flat(table: pl.DataFrame) -> pl.DataFrame:
-    """With lists and records as JSON."""
-    nested = [name for name, dtype in table.schema.items() if dtype.is_nested()]
-    return table.with_columns(
-        table[name]
-        .rename("v")
-        .to_frame()
-        .to_struct(name)
-        .struct.json_encode()
-        .str.slice(5)
-        .str.strip_suffix("}")
-        .replace("null", None)
-        for name in nested
-    )
+def _flat(table: pl.DataFrame, kept: Any = ()) -> pl.DataFrame:
+    return pl.DataFrame({each.name: each if each.dtype in kept else flat(each) for each in table})
 
 
 def _delimited(table: pl.DataFrame, separator: str) -> Iterator[bytes]:

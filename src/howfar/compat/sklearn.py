@@ -53,7 +53,12 @@ def pairwise_distances(
 
     finite = "allow-nan" if metric == "nan_euclidean" else ensure_all_finite
     sides = [
-        check_array(side, accept_sparse=metric in _OWN, ensure_all_finite=finite) for side in given
+        check_array(
+            side,
+            accept_sparse=metric in _OWN - {"haversine", "nan_euclidean"},
+            ensure_all_finite=finite,
+        )
+        for side in given
     ]
     if metric in _OWN:
         return _own_distances(sides, metric, workers, **kwds)

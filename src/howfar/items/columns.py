@@ -63,6 +63,12 @@ def joined_text(column: Any) -> JoinedText | None:
 
 def snapshot(data: Any) -> Any:
     """A copy that later changes to the user's collection do not reach."""
+    if isinstance(data, list | tuple) and not hasattr(data, "_fields"):
+        return [
+            item if type(item) is str or not hasattr(item, "copy") else item.copy() for item in data
+        ]
+    if isinstance(data, dict):
+        return {name: snapshot(column) for name, column in data.items()}
     if hasattr(data, "clone"):
         return data.clone()
     return data.copy() if hasattr(data, "copy") else data

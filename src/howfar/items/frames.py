@@ -60,4 +60,6 @@ def table_column(table: Any, name: Any) -> list[Any]:
         raise ValueError(f"there is no column {name!r}. There are: {names!r:.200}")
     else:
         cells = table[name] if frame is None else frame.get_column(name).to_list()
+    if isinstance(cells, str) or not hasattr(cells, "__iter__"):
+        raise TypeError(f"the column {name!r} is a single value. For one row, write [row]")
     return [None if is_missing(cell) else cell for cell in cells]

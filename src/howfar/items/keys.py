@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
+from datetime import date, datetime
 from itertools import count
 from typing import Any, NamedTuple
 
@@ -96,7 +97,10 @@ class Keys:
 
 def _numbered(keys: list[Any], size: int, number: Any) -> np.ndarray:
     if len(keys) != size:
-        raise ValueError(f"by has {len(keys):,} keys for {size:,} items. It needs one for each")
+        raise ValueError(
+            f"by has {len(keys):,} keys for {size:,} items. It needs one for each; "
+            "for several columns, pass a frame of them"
+        )
     try:
         return np.fromiter(map(number, keys), np.int64, size)
     except TypeError as error:
@@ -107,17 +111,29 @@ def _is_blank(key: Any) -> bool:
     return any(map(is_missing, key)) if isinstance(key, tuple) else is_missing(key)
 
 
-def key_column(by: Any, items: Any) -> list[Any]:
-    """Keys as given, the rows of a frame or an array, or the items' column of that name."""
+def key_column(by: Any, items: Any, like: Any = None) -> list[Any]:
+    """Keys as given, the rows of a frame or an array, or the items' column of that name.
+
+    A frame's columns follow the order of those of `like`, if the two have the same names.
+    """
     if isinstance(by, str):
-        return table_column(items, by)
+        return _comparable(table_column(items, by))
     if (frame := as_frame(by)) is not None:
-        return list(zip(*(table_column(by, name) for name in frame.columns), strict=True))
-    return (
-        list(map(tuple, by.tolist()))
-        if isinstance(by, np.ndarray) and by.ndim == 2
-        else as_list(by)
-    )
+        order = getattr(as_frame(like), "columns", [])
+        names = order if set(order) == set(frame.columns) else frame.columns
+        return list(zip(*(_comparable(table_column(by, name)) for name in names), strict=True))
+    if isinstance(by, np.ndarray) and by.dtype.kind == "M":
+        by = by.astype("M8[us]")  # finer units would become plain integers
+    if isinstance(by, np.ndarray) and by.ndim == 2:
+        return list(map(tuple, by.tolist()))
+    return _comparable(as_list(by))
+
+
+def _comparable(keys: list[Any]) -> list[Any]:
+    """A date equals its midnight."""
+    if date not in set(map(type, keys)):
+        return keys
+    return [datetime(key.year, key.month, key.day) if type(key) is date else key for key in keys]
 
 
 def both_keys(by: Any) -> Any:
@@ -137,4 +153,6 @@ def as_blocks(by: Any, left: Any, right: Any | None, shape: tuple[int, int]) -> 
     if right is None:
         return Keys(key_column(by, left), shape[0]).own
     both = both_keys(by)
-    return Keys(key_column(both[1], right), shape[1]).blocks(key_column(both[0], left), shape[0])
+    return Keys(key_column(both[1], right), shape[1]).blocks(
+        key_column(both[0], left, both[1]), shape[0]
+    )

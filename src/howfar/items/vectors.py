@@ -39,8 +39,10 @@ def as_vectors(data: Any) -> Vectors:
         array, columns = _frame_numbers(frame)
     else:
         array, columns = _array(data), None
-    if array.ndim == 1 and array.dtype == object and len(array) and np.ndim(array[0]):
-        array = _array(list(array))
+    if array.ndim == 1 and array.dtype == object and np.ndim(first := _first_present(array)):
+        array = _array(
+            [np.full(np.shape(first), np.nan) if is_missing(row) else row for row in array]
+        )
     rows = _readable(array)
     if rows.ndim != 2:
         if rows.shape != (0,):
@@ -49,6 +51,10 @@ def as_vectors(data: Any) -> Vectors:
     elif rows.size == 0 and len(rows):
         raise ValueError("the vectors are empty: each needs at least one number")
     return Vectors(rows, array.dtype.char in "ef", columns)
+
+
+def _first_present(cells: np.ndarray) -> Any:
+    return next((cell for cell in cells if not is_missing(cell)), None)
 
 
 def holds_vectors(data: Any) -> bool:
@@ -136,7 +142,7 @@ def _frame_numbers(frame: Any) -> tuple[np.ndarray, tuple[Any, ...] | None]:
     dtypes = frame.schema.dtypes()
     if len(dtypes) == 1 and not dtypes[0].is_numeric() and len(frame):
         cells = np.asarray(frame[:, 0].to_numpy())
-        if np.ndim(cells[0]):
+        if np.ndim(_first_present(cells)):
             return cells, None  # a column of vectors
     if all(dtype.is_numeric() and dtype == dtypes[0] for dtype in dtypes):
         return frame.to_numpy(), tuple(frame.columns)

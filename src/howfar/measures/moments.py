@@ -96,6 +96,10 @@ def whitening(covariance: np.ndarray, unit: np.ndarray, pseudo_inverse: bool) ->
     if not (kept.all() or pseudo_inverse):
         raise ValueError(f"{_defect(values[0] < -noise, constant)}, or pass pseudo_inverse=True")
     deviations *= unit
+    if deviations.min() < 1e-290:
+        raise ValueError(
+            "a column varies by less than 1e-290, too little to divide by. Scale it up"
+        )
     matrix = (vectors[:, kept] / np.sqrt(values[kept])).T / deviations
     if not kept.all():
         # The Moore-Penrose inverse ignores what is perpendicular to the data in its own units.

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import field
+from datetime import UTC, date, datetime, timedelta
 from math import inf
 from typing import Any, Self
 
@@ -21,7 +22,8 @@ class Record(Metric):
 
     `columns` gives each column's metric, and `weights` those that are not 1. Where the shared
     columns carry less than half of the weight, it is NaN. Rows come as frames, dicts of columns or
-    lists of dicts. A tuple of names as a key compares those columns as one vector.
+    lists of dicts. A tuple of names as a key compares those columns as one vector, and dates
+    count in days.
     """
 
     columns: Mapping[Any, MetricLike]
@@ -77,10 +79,13 @@ class Record(Metric):
         return type(self)({**self.columns, **metrics}, self.weights)
 
     def _compare(self, given: list[Any], similarity: bool) -> Comparison:
-        parts = [
-            metric._compare([_column(data, name, metric) for data in given], True)
-            for name, metric in self._metrics.items()
-        ]
+        parts = []
+        for name, metric in self._metrics.items():
+            columns = [_column(data, name, metric) for data in given]
+            try:
+                parts.append(metric._compare(columns, True))
+            except (TypeError, ValueError) as error:
+                raise type(error)(f"column {name!r}: {error}") from None
         return self._mean(parts, similarity)
 
     def prepare(self, items: Any) -> Prepared:
@@ -103,12 +108,18 @@ def _column(table: Any, name: Any, metric: Metric) -> Any:
     if isinstance(name, tuple):
         return list(zip(*(table_column(table, each) for each in name), strict=True))
     cells = table_column(table, name)
-    if isinstance(metric, VectorMetric) or metric.name == "hamming":
-        present = next((cell for cell in cells if cell is not None), None)
-        if isinstance(present, int | float | np.number) or (
-            present is None and metric.name != "hamming"
-        ):
-            return np.array(cells, object).reshape(-1, 1)
-        if not isinstance(present, str | bytes | None):
-            return [np.full(np.shape(present), np.nan) if cell is None else cell for cell in cells]
-    return cells
+    present = next((cell for cell in cells if cell is not None), None)
+    single = not hasattr(present, "__len__")
+    if metric.name == "hamming" and single:
+        return [None if cell is None else [cell] for cell in cells]
+    if not isinstance(metric, VectorMetric):
+        return cells
+    column = np.fromiter(map(_in_days, cells), object, len(cells))
+    return column.reshape(-1, 1) if single else column
+
+
+def _in_days(cell: Any) -> Any:
+    if isinstance(cell, date):
+        moment = cell if isinstance(cell, datetime) else datetime(cell.year, cell.month, cell.day)
+        cell = moment - datetime(1970, 1, 1, tzinfo=moment.tzinfo and UTC)
+    return cell / timedelta(days=1) if isinstance(cell, timedelta) else cell

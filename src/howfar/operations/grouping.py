@@ -20,6 +20,7 @@ from howfar.runtime.threads import Run
 
 # Leaders are settled in order, so a task's pairs wait for their turn. It may have this many.
 _MOST_WAITING = 2**23
+_SAMPLE = 20_000
 
 
 def groups(
@@ -76,9 +77,7 @@ def grouped(
     if linkage == "single":
         roots = components(Search(comparison, goal, run, blocks))
     else:
-        roots = _leaders(
-            Search(comparison, goal, run, blocks, _MOST_WAITING // (len(distinct) or 1) + 1)
-        )
+        roots = _leaders(Search(comparison, goal, run, blocks, _tallest(comparison, goal)))
 
     # An item need not match itself. Its copies then go only where another item takes it.
     places, copies = distinct.searchsorted(firsts), np.flatnonzero(firsts != everyone)
@@ -100,6 +99,16 @@ def components(search: Search, apart: bool = False) -> np.ndarray:
     search.map(lambda task: search.stream(task, consume))
     flatten(parents)
     return parents
+
+
+def _tallest(comparison: Comparison, goal: Goal) -> int:
+    """The rows that a task may have. At worst, the pairs that pass are all of one clique."""
+    count = comparison.shape[0]
+    if count * count <= _MOST_WAITING:
+        return count + 1
+    sample = np.random.default_rng(0).integers(count, size=(2, _SAMPLE))
+    hits = np.count_nonzero(scored(comparison, *sample) * goal.sign <= goal.limit)
+    return int(_MOST_WAITING / (count * ((hits + 1) / _SAMPLE) ** 0.5)) + 1
 
 
 def _leaders(search: Search) -> np.ndarray:

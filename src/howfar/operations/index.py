@@ -27,8 +27,8 @@ class Index:
         self.metric = chosen.fit(items) if chosen.needs_fit else chosen
         self._compare = self.metric.prepare(items)
         self._size = self._compare([], False).shape[1]
-        self._items, self._by = items, None if by is None else list(key_column(by, items))
-        self._keys = None if self._by is None else Keys(self._by, self._size)
+        self._items, self._by = items, snapshot(rereadable(by))
+        self._keys = None if self._by is None else Keys(key_column(self._by, items), self._size)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return partial(Index, by=self._by), (self._items, self.metric)
@@ -79,4 +79,4 @@ class Index:
         comparison = self._compare(queries, similarity)
         if self._keys is None:
             return comparison, None
-        return comparison, self._keys.blocks(key_column(by, queries), comparison.shape[0])
+        return comparison, self._keys.blocks(key_column(by, queries, self._by), comparison.shape[0])

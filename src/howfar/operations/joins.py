@@ -58,7 +58,7 @@ def passing_pairs(comparison: Comparison, goal: Goal, run: Run, blocks: Blocks |
 
 
 def pairs_of(search: Search, task: Task, count: Callable[[int], object] = int) -> Pairs:
-    """One task's pairs, in order. `count` hears how many come, as they do."""
+    """One task's pairs, in order if they are of its own rows. `count` hears how many come."""
     pieces = []
 
     def keep(rows: np.ndarray, columns: np.ndarray, keys: np.ndarray) -> None:
@@ -66,7 +66,9 @@ def pairs_of(search: Search, task: Task, count: Callable[[int], object] = int) -
         pieces.append(Pairs(rows, columns, keys * search.goal.sign))
 
     search.stream(task, keep)
-    return _in_order(_joined(pieces), search.comparison.shape[1])
+    found = _joined(pieces)
+    scattered = task.rows is None and found.left.size and np.ptp(found.left) >= len(task.strip.rows)
+    return found if scattered else _in_order(found, search.comparison.shape[1])
 
 
 def _joined(pieces: list[Any]) -> Pairs:

@@ -8,6 +8,7 @@ import polars as pl
 
 from howfar import plots
 from howfar.cli import writing
+from howfar.cli.formats import about
 from howfar.cli.options import Reading
 from howfar.cli.sides import Side
 from howfar.cli.terminal import say
@@ -26,19 +27,17 @@ def run(
     writing.check_picture(plot, [file])
     side = Side(file, reading, reading.encodings(1)[0])
     if not reading.on and any(side.numeric):
-        side.compared = [
+        numeric = [
             name
             for name in compress(side.compared, side.numeric)
             if side.cells[name].null_count() < len(side)
         ]
-
+        if others := [name for name in side.compared if name not in numeric]:
+            say(f"left out {', '.join(others):.200}, as text or blank. --on chooses the columns")
+        side.compared = numeric
     vectors = side.vectors(drop_totals=True)
-    try:
+    with about(file):
         distances = Mahalanobis(pseudo_inverse=pseudo_inverse).distance_to_mean(vectors)
-    except ValueError as error:
-        raise ValueError(
-            f"{file}: {error}".replace("pseudo_inverse=True", "--pseudo-inverse")
-        ) from None
     labels = side.labels().cast(pl.String).fill_null("").to_list()
     if plot:
         writing.write_picture(plots.plot_outliers(distances, labels), plot)

@@ -210,7 +210,7 @@ def _settler(pair: Function, floor: Function) -> tuple[Function, Function]:
     ) -> None:
         ceilings, best_gaps, best_columns, deferred = progress
         k, room = best_gaps.shape[1], deferred.shape[1] // 2 - 1
-        hits &= (1 << min(len(job.right) - first, gaps.size)) - 1
+        hits &= -1 if len(job.right) - first >= gaps.size else (1 << len(job.right) - first) - 1
         while hits:
             lane, hits = trailing_zeros(hits), hits & hits - 1
             column, gap = first + lane, get(gaps, lane)
