@@ -112,15 +112,29 @@ def distances(
     )
     if recipe.divisor != 1:
         found /= recipe.divisor
-    if (
-        recipe.odd is not None
-        and (flags := [recipe.odd[0](side) for side in sides])
-        and any(map(np.any, flags))
-    ):
-        _, combine, value = recipe.odd
-        pairs = combine.outer(flags[0], flags[-1])
-        found[pairs[np.triu_indices(len(pairs), 1)] if condensed else pairs] = value
+    if recipe.odd is not None:
+        _overrule(found, recipe.odd, sides)
     return found
+
+
+class _Odd(NamedTuple):
+    """Pairs to which SciPy gives another value than howfar does."""
+
+    flags: Callable[[np.ndarray], Any]
+    combine: np.ufunc
+    """Whether both rows must be flagged, or one."""
+    value: float
+
+
+_NO_DISTRIBUTION = _Odd(lambda x: (x < 0).any(axis=1) | ~x.any(axis=1), np.logical_or, inf)
+_BOTH_EMPTY = _Odd(lambda x: ~x.any(axis=1), np.logical_and, nan)
+
+
+def _overrule(found: np.ndarray, odd: _Odd, sides: list[np.ndarray]) -> None:
+    first, second = odd.flags(sides[0]), odd.flags(sides[-1])
+    if first.any() or second.any():
+        pairs = odd.combine.outer(first, second)
+        found[pairs[np.triu_indices(len(pairs), 1)] if found.ndim == 1 else pairs] = odd.value
 
 
 def _name(given: str) -> str:
@@ -134,8 +148,7 @@ class _Recipe(NamedTuple):
     metric: Any
     sides: list[np.ndarray]
     divisor: float = 1
-    odd: tuple[Callable[[np.ndarray], Any], np.ufunc, float] | None = None
-    """Flags rows, says whether a pair needs both flagged or one, and gives SciPy's value for it."""
+    odd: _Odd | None = None
 
 
 def _recipe(name: str, sides: list[np.ndarray], options: dict[str, Any]) -> _Recipe:
@@ -159,9 +172,7 @@ def _recipe(name: str, sides: list[np.ndarray], options: dict[str, Any]) -> _Rec
         return _Recipe(_standardized(name, sides, options), sides)
     metric: Any = catalogue.resolve(name)
     if name == "jensenshannon":
-        return _Recipe(
-            metric, sides, odd=(lambda x: (x < 0).any(axis=1) | ~x.any(axis=1), np.logical_or, inf)
-        )
+        return _Recipe(metric, sides, odd=_NO_DISTRIBUTION)
     if weights is None:
         return _Recipe(metric, sides)
     if name == "sqeuclidean":
@@ -175,11 +186,7 @@ def _recipe(name: str, sides: list[np.ndarray], options: dict[str, Any]) -> _Rec
 
 def _of_booleans(name: str, sides: list[np.ndarray], weights: np.ndarray | None) -> _Recipe:
     metric: Any = catalogue.resolve(name)
-    odd = (
-        (lambda rows: ~rows.any(axis=1), np.logical_and, nan)
-        if name in ("dice", "sokalsneath")
-        else None
-    )
+    odd = _BOTH_EMPTY if name in ("dice", "sokalsneath") else None
     if weights is not None:
         metric, whole = weighted.weighted_sets(metric, weights)
         sides = [side * whole for side in sides]

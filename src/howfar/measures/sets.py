@@ -58,34 +58,31 @@ class SetMetric(TokenMetric):
 
     def prepare(self, items: Any) -> Prepared:
         known, general = as_sets([items], self.tokens), super().prepare(items)
-        if isinstance(known, Bags) and self.compares == "sets":
-            kept = self._sparse(True).side(*members(known.sides[0], known.missing[0]))
-
-            def of_members(queries: Any, similarity: bool) -> Comparison | None:
-                # An empty set beside the queries settles that they hold members too.
-                own, formula = (
-                    as_sets([queries, [frozenset()]], self.tokens),
-                    self._sparse(similarity),
-                )
-                assert isinstance(own, Bags)
-                return SparseComparison(
-                    formula.side(*members(own.in_columns_of(known), own.missing[0])), kept, formula
-                )
-
-            return remembering(of_members, general)
-        if (
-            isinstance(known, Bags)
-            or not isinstance(known[0], BitRows)
-            or as_frame(items) is not None
-        ):
+        if isinstance(known, Bags):
+            return (
+                remembering(self._with_members(known), general)
+                if self.compares == "sets"
+                else general
+            )
+        if not isinstance(bits := known[0], BitRows) or as_frame(items) is not None:
             return general
-        bits = known[0]
-        return remembering(
-            lambda queries, similarity: (
-                None if is_sparse(queries) else self._compare([queries, bits], similarity)
-            ),
-            general,
-        )
+
+        def of_bits(queries: Any, similarity: bool) -> Comparison | None:
+            return None if is_sparse(queries) else self._compare([queries, bits], similarity)
+
+        return remembering(of_bits, general)
+
+    def _with_members(self, known: Bags) -> Prepared:
+        kept = self._sparse(True).side(*members(known.sides[0], known.missing[0]))
+
+        def compare(queries: Any, similarity: bool) -> Comparison:
+            # An empty set beside the queries settles that they hold members too.
+            own = as_sets([queries, [frozenset()]], self.tokens)
+            assert isinstance(own, Bags)
+            formula, rows = self._sparse(similarity), own.in_columns_of(known)
+            return SparseComparison(formula.side(*members(rows, own.missing[0])), kept, formula)
+
+        return compare
 
 
 def _meet_often(left: Members, right: Members) -> bool:

@@ -101,9 +101,9 @@ class VectorMetric(Metric):
     def _pack(self, given: list[Any]) -> tuple[Vectors, Vectors]:
         # The items' columns set the order, so that no query changes a sum's rounding.
         second = self._packed(given[-1], self._columns)
-        return self._packed(given[0], self._columns or second.columns) if given[
-            1:
-        ] else second, second
+        if len(given) == 1:
+            return second, second
+        return self._packed(given[0], self._columns or second.columns), second
 
     def _packed(self, data: Any, columns: tuple[Any, ...] | None) -> Vectors:
         if isinstance(data, Vectors):
@@ -125,11 +125,8 @@ class VectorMetric(Metric):
         from howfar.measures.shapes.bits import BitsComparison
         from howfar.measures.shapes.overlap import Overlap
 
-        formula = (
-            None
-            if self.needs_fit or self.needs_dense
-            else self._scorer(sides[0].length, similarity).formula
-        )
+        plain = not (self.needs_fit or self.needs_dense)
+        formula = self._scorer(sides[0].length, similarity).formula if plain else None
         if not isinstance(formula, Overlap) or formula.centred:
             raise TypeError(f"{self.name} does not compare Bits. Use hamming, jaccard or the like")
         return BitsComparison(sides[0], sides[-1], formula.on_counts(similarity), formula.constants)

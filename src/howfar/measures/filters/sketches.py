@@ -1,6 +1,5 @@
 """The filter of dense vectors whose score follows from a Euclidean distance."""
 
-from bisect import bisect_left
 from collections.abc import Iterator
 from math import inf
 from typing import NamedTuple
@@ -19,10 +18,10 @@ from howfar.kernels.filters.sketches import (
     sketch_kernel,
 )
 from howfar.kernels.folds import lanes_for
-from howfar.kernels.scorer import one_pair
 from howfar.kernels.simd import Function
 from howfar.kernels.sink import Sink
 from howfar.kernels.tiles import ROWS, panel_width, row_kernel
+from howfar.measures.filters.components import MOST_COMPONENTS, best_basis, reach_of
 from howfar.measures.filters.demand import Demand, Filter
 from howfar.measures.shapes.formula import Embedding, Formula
 from howfar.measures.shapes.plan import FLOATS, aligned_empty, rounding_bound, spaced_sample
@@ -30,10 +29,7 @@ from howfar.runtime.threads import cut
 
 _MOST_DIMENSIONS = 2**15
 _DEFERRED = 1023
-_SAMPLE, _SAMPLED_QUERIES, _MOST_COMPONENTS = 2048, 48, 256
-# The projection keeps this share of a squared length at most, so the lost length is never so
-# small that rounding could swamp it.
-_KEPT = 0.99
+_SAMPLE, _SAMPLED_QUERIES = 2048, 48
 
 
 class _Sketcher(NamedTuple):
@@ -161,7 +157,7 @@ def _sketcher(
 ) -> _Sketcher | None:
     dimensions = right.shape[1]
     explores = dimensions >= 48 and demand.affords(
-        12 * _SAMPLE * dimensions * _MOST_COMPONENTS / 10, rival, sure=True
+        1.2 * _SAMPLE * dimensions * MOST_COMPONENTS, rival, sure=True
     )
     sample = spaced_sample(right, count=_SAMPLE if explores else 128)
     centre, scales = embedding.centre(sample), np.ones(dimensions) * embedding.scales
@@ -185,60 +181,7 @@ def _sketcher(
             (side[np.linalg.norm(side, axis=1) <= radius] / radius).astype(np.float32)
             for side in (queries, sample)
         )
-        reach = _reach(embedding.floor, formula.constants, radius, demand)
-        basis = _best_basis(queries, sample, reach, demand)
+        reach = reach_of(embedding.floor, formula.constants, radius, demand)
+        basis = best_basis(queries, sample, reach, demand)
     projection = _in_panels(basis).ravel()
     return _Sketcher(embedding, Space(centre, scales / radius, projection), len(basis), radius)
-
-
-def _reach(floor: Function, constants: np.ndarray, radius: float, demand: Demand) -> float:
-    """The threshold as a distance in the unit ball."""
-    if demand.memo or demand.limit == inf:
-        return inf
-    kernel, steps = one_pair(floor), np.linspace(0, 2, 512).tolist()
-    return (
-        bisect_left(steps, demand.limit, key=lambda d: demand.sign * kernel(d * radius, constants))
-        / 255
-    )
-
-
-def _best_basis(queries: np.ndarray, items: np.ndarray, reach: float, demand: Demand) -> np.ndarray:
-    """As many principal components as promise the shortest search, then a zero row. Or nothing."""
-    (count, dimensions), columns, width = items.shape, demand.shape[1], panel_width(4)
-    most = min(_MOST_COMPONENTS, dimensions * 2 // 3, count // 4) // width * width
-    if not (most and len(queries)):
-        return np.empty((0, dimensions), np.float32)
-    # The sample's own rows span a fair guess, which a step of the power method improves.
-    guess = np.linalg.qr((items[:most] @ items.T @ items).T.astype(np.float64))[0]
-    seen = items @ guess.astype(np.float32)
-    basis = (guess @ np.linalg.eigh((seen.T @ seen).astype(np.float64))[1][:, ::-1]).T
-    basis = (basis * _KEPT**0.5).astype(np.float32)
-
-    norms = [np.einsum("ij,ij->i", side, side) for side in (queries, items)]
-    sums = norms[0][:, None] + norms[1]
-    limits, growth = np.full((len(queries), 1), reach**2), columns / count
-    if k := 10 if demand.memo else demand.k:
-        rank = min(k, count - 1)
-        nearest = np.partition(sums - 2 * queries @ items.T, rank)[:, rank : rank + 1]
-        if np.median(nearest) < reach**2:
-            limits, growth = nearest, max(growth, 1) ** 0.7  # more items also bring a lower limit
-    x, y = queries @ basis.T, items @ basis.T
-    pairs = inf if demand.memo else demand.pairs / sum(demand.shape)
-    reading = 0.05 if demand.memo else 0.016  # one query waits for memory
-
-    def cost(kept: int) -> float:
-        """The nanoseconds for a pair."""
-        a, b = x[:, : kept - 1], y[:, : kept - 1]
-        lost = [
-            np.sqrt(np.abs(norm - np.einsum("ij,ij->i", side, side)))
-            for norm, side in zip(norms, (a, b), strict=True)
-        ]
-        scored = (
-            (sums - 2 * (a @ b.T + np.outer(*lost)) <= limits).mean() * count * growth / columns
-        )
-        return kept * (reading + 0.03 * dimensions / pairs) + scored * (120 + 0.17 * dimensions)
-
-    costs = {kept: cost(kept) for kept in range(width, most + 1, width)} | {0: reading * dimensions}
-    basis = basis[: min(costs, key=costs.__getitem__)]
-    basis[-1:] = 0
-    return basis
