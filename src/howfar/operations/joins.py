@@ -85,7 +85,12 @@ def _in_order(pairs: Pairs, columns: int) -> Pairs:
     places += pairs.right
     if (places[1:] > places[:-1]).all():
         return pairs
-    order = np.argsort(places)
+    bits = len(places).bit_length()
+    if int(places.max()).bit_length() + bits < 64:
+        # Sorting numbers is several times quicker than sorting their positions.
+        order = np.sort(places << bits | np.arange(len(places))) & (1 << bits) - 1
+    else:
+        order = np.argsort(places)
     return Pairs(*(column[order] for column in pairs))
 
 

@@ -71,6 +71,9 @@ class Fold(Formula):
             distance = _adjusted(distance, second, self.second.adjust)
         return as_similarity(distance) if similarity else distance
 
+    def cost(self, dimensions: int) -> float:
+        return super().cost(dimensions) * (1 if self.combiner is SUM and not self.second else 3)
+
     def _tile_finish(self, similarity: bool) -> Function:
         if self.second is None:
             return _if_sound(self.finish_for(similarity))
