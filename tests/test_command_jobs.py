@@ -164,3 +164,13 @@ def test_labels_in_pictures_are_legible_and_only_text():
     assert shown == {*labels, "\\x1b[2J"} - {"\x1b[2J"}
     with pytest.raises(ValueError, match="'한국' lacks"):
         hf.newick(distances, labels)
+
+
+def test_long_codes_are_not_rounded_into_duplicates(howfar):
+    content = "code\n110101199003070011\n110101199003070012\n"
+    assert howfar("dedupe in.csv --drop --min-similarity 1", content) == content
+
+
+def test_the_users_own_index_column_is_kept(howfar):
+    found = howfar("nearest in.csv --on x", "index,x\na,0\nb,1\n")
+    assert found == "left_index,right_index,score\na,b,1.0\nb,a,1.0\n"

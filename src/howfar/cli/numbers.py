@@ -6,6 +6,8 @@ from howfar.cli.terminal import say
 
 _MISSING = ["", "na", "n/a", "#n/a", "nan", "null", "none"]
 _NUMBER = r"^[+-]?([\d.,]*\d[\d.,]*(e[+-]?\d+)?|inf(inity)?)$"
+# Digits with a leading zero, or too many for a float to tell apart, are text.
+_CODE = r"^\s*(0\d+|\d{16,})\s*$"
 
 
 def _tidy(cells: pl.Expr) -> pl.Expr:
@@ -24,26 +26,19 @@ def is_text(cells: pl.Expr) -> pl.Expr:
 
 
 def mostly_numbers(table: pl.DataFrame) -> list[bool]:
-    """For each column. Digits with a leading zero are codes, and so text."""
+    """For each column."""
+    return list(map(_is_numeric, table))
 
-    def judged(name: str, dtype: pl.DataType) -> bool:
-        if dtype != pl.String:
-            inner = getattr(dtype, "inner", dtype)
-            return inner.is_numeric() or inner == pl.Boolean
-        cells = (
-            table[name]
-            .gather_every(table.height // 1000 + 1)
-            .to_frame()
-            .select(_tidy(pl.all()))
-            .to_series()
-            .drop_nulls()
-        )
-        return (
-            2 * cells.str.contains(_NUMBER).sum() >= len(cells)
-            and not cells.str.contains(r"^0\d+$").any()
-        )
 
-    return [judged(*column) for column in table.schema.items()]
+def _is_numeric(column: pl.Series) -> bool:
+    if column.dtype != pl.String:
+        inner = getattr(column.dtype, "inner", column.dtype)
+        return inner.is_numeric() or inner == pl.Boolean
+    sample = column.gather_every(len(column) // 1000 + 1).to_frame()
+    cells = sample.select(_tidy(pl.all())).to_series().drop_nulls()
+    return (
+        2 * cells.str.contains(_NUMBER).sum() >= len(cells) and not column.str.contains(_CODE).any()
+    )
 
 
 def parse(table: pl.DataFrame, decimal: str | None, separator: str) -> pl.DataFrame:

@@ -88,11 +88,10 @@ class Side:
     def described(self, vectors: bool) -> pl.DataFrame:
         """The columns that tell a row in a result. Vectors would only clutter it."""
         shown = self.cells.drop(self.compared) if vectors else self.cells
-        if vectors and (self._label is None or self._label not in shown.columns):
-            return pl.DataFrame([self.labels(), *shown.drop("index", strict=False)])
-        return (
-            shown.rename({"": "id"}) if "" in shown.columns and "id" not in shown.columns else shown
-        )
+        if vectors and ("index" if self._label is None else self._label) not in shown.columns:
+            return pl.DataFrame([self.labels(), *shown])
+        unnamed = "" in shown.columns and "id" not in shown.columns
+        return shown.rename({"": "id"}) if unnamed else shown
 
     def _present(self, names: list[str]) -> pl.DataFrame:
         """These columns, with null for the cells that count as missing."""

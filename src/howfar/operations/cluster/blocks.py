@@ -67,8 +67,11 @@ def _part(data: Any, part: slice) -> Any:
     return data[part] if (frame := as_frame(data)) is None else frame[part].to_native()
 
 
-def as_blocks(data: Any, by: Any, count: int, client: Any) -> list[Block]:
-    """A Dask collection keeps its own blocks. Any other is cut into `count`."""
+def as_blocks(data: Any, by: Any, count: int, client: Any, like: Any = None) -> list[Block]:
+    """A Dask collection keeps its own blocks. Any other is cut into `count`.
+
+    `like` is the other side's keys.
+    """
     if not is_dask_collection(data):
         size = size_of(data)
         starts = (
@@ -85,7 +88,9 @@ def as_blocks(data: Any, by: Any, count: int, client: Any) -> list[Block]:
     spans = list(pairwise(starts.tolist()))
     keys = [by] * len(parts)
     if not (by is None or isinstance(by, str)):
-        every = key_column(by.compute(scheduler=client) if is_dask_collection(by) else by, None)
+        every = key_column(
+            by.compute(scheduler=client) if is_dask_collection(by) else by, None, like
+        )
         if len(every) != starts[-1]:
             raise ValueError(
                 f"by has {len(every):,} keys for {starts[-1]:,} items. It needs one for each"

@@ -103,7 +103,7 @@ class Cluster:
             count = max(needed, round((self._tasks * (2 if goal.triangle else 1)) ** 0.5 / 2) * 2)
             rows = columns = as_blocks(sides[0], by, count, self._client)
         else:
-            rows = as_blocks(sides[0], keys[0], self._tasks, self._client)
+            rows = as_blocks(sides[0], keys[0], self._tasks, self._client, keys[1])
             columns = as_blocks(sides[1], keys[1], needed, self._client)
         indexes = [_task(tasks.indexed, block.items, ready, block.keys) for block in columns]
 
