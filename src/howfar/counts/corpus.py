@@ -121,7 +121,7 @@ class Corpus:
             return nullcontext(self._memory)
         if not _is_corpus(self.path):
             raise ValueError(f"{self.path} is not a corpus. Build one with Corpus(documents, path)")
-        return closing(sqlite3.connect(self.path, _WAIT_FOR_A_WRITER))
+        return closing(sqlite3.connect(self.path, timeout=_WAIT_FOR_A_WRITER))
 
     @contextmanager
     def _explaining(self) -> Iterator[None]:
