@@ -3,6 +3,8 @@
 import gzip
 import io
 import json
+import resource
+import subprocess
 import sys
 from datetime import date, datetime, timedelta
 from pathlib import Path
@@ -176,3 +178,21 @@ def test_durations_bytes_and_days(howfar, output):
         "name,day,took\na,2020-01-01,2:00:00\n",
     )
     assert "1 left rows have a match" in howfar.messages
+
+
+@pytest.mark.parametrize("suffix", ["csv", "csv.gz", "jsonl", "parquet", "xlsx"])
+def test_a_full_disk_gets_one_line_and_spares_the_earlier_file(tmp_path, suffix):
+    source, target = tmp_path / "in.txt", tmp_path / f"out.{suffix}"
+    source.write_text("".join(f"{n * 7919**3:x}\n" for n in range(2000)))
+    target.write_text("earlier")
+    done = subprocess.run(
+        [sys.executable, "-m", "howfar", "dedupe", source, "-o", target],
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (4096, 4096)),
+        capture_output=True,
+        text=True,
+    )
+    assert done.returncode == 1
+    assert "too large" in done.stderr.splitlines()[-1]
+    assert "Traceback" not in done.stderr
+    assert target.read_text() == "earlier"
+    assert sorted(tmp_path.iterdir()) == [source, target]

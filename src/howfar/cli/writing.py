@@ -4,6 +4,7 @@ import gzip
 import sys
 from collections.abc import Iterator, Sequence
 from datetime import date, datetime, time, timedelta
+from io import BytesIO
 from math import isfinite
 from pathlib import Path
 from typing import IO, Any
@@ -78,7 +79,7 @@ def _write(table: pl.DataFrame, name: str, file: IO[bytes]) -> None:
     elif name.endswith(".jsonl"):
         file.writelines(json_lines(table))
     elif name.endswith(".xlsx"):
-        _write_workbook(_flat(table, kept=[pl.Duration]), file)
+        file.write(_workbook(_flat(table, kept=[pl.Duration])))
     elif name.endswith(".npy"):
         if not all(dtype.is_numeric() for dtype in table.dtypes):
             raise ValueError(
@@ -100,7 +101,7 @@ def _delimited(table: pl.DataFrame, separator: str) -> Iterator[bytes]:
         yield part.write_csv(include_header=False, separator=separator).encode()
 
 
-def _write_workbook(table: pl.DataFrame, file: IO[bytes]) -> None:
+def _workbook(table: pl.DataFrame) -> bytes:
     """Cell by cell, since the library's own choice makes formulas and links of text."""
     from xlsxwriter import Workbook
 
@@ -109,7 +110,8 @@ def _write_workbook(table: pl.DataFrame, file: IO[bytes]) -> None:
             f"a sheet holds {_SHEET_ROWS:,} rows of {_SHEET_COLUMNS:,} cells. "
             "Choose .csv or .parquet"
         )
-    with Workbook(file, {"remove_timezone": True}) as book:
+    file = BytesIO()  # the library hides a full disk behind an error of its own
+    with Workbook(file, {"remove_timezone": True, "in_memory": True}) as book:
         sheet = book.add_worksheet()
         styles = {
             kind: book.add_format({"num_format": code}) for kind, code in _TIME_FORMATS.items()
@@ -130,6 +132,7 @@ def _write_workbook(table: pl.DataFrame, file: IO[bytes]) -> None:
                         f"row {row} has a cell of over {_CELL_LENGTH:,} characters. "
                         "Choose .csv or .parquet"
                     )
+    return file.getvalue()
 
 
 def write_picture(figure: Any, output: Path) -> None:
