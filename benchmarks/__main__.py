@@ -16,6 +16,8 @@ SUITES = (
     "searches",
     "joins",
     "compat",
+    "odd_vectors",
+    "odd_strings",
     "cluster",
     "gpu",
     "scale",

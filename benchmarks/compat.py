@@ -1,25 +1,26 @@
 """Every one of SciPy's metrics through `howfar.compat`, and users' own formulas."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from typing import Any
 
 import numpy as np
 from scipy.spatial import distance
 from sklearn.metrics import pairwise_distances
 
 import howfar as hf
-from benchmarks.harness import Case
+from benchmarks.harness import Case, Work
 from howfar.compat import scipy, sklearn
 
 BOOLEAN = {"dice", "jaccard", "rogerstanimoto", "russellrao", "sokalsneath", "yule"}
 
 
-def _on_one_core(function, *arguments):
+def on_cores(function: Callable[..., Any], *arguments: Any) -> Work:
     """The stand-ins have no option for threads, and use the cores that the process may."""
+    cores = sorted(os.sched_getaffinity(0))
 
     def work(threads: int) -> np.ndarray:
-        cores = os.sched_getaffinity(0)
-        os.sched_setaffinity(0, {min(cores)})
+        os.sched_setaffinity(0, cores[:threads])
         try:
             return function(*arguments)
         finally:
@@ -40,7 +41,7 @@ def cases() -> Iterator[Case]:
         )
         for function, sides in (("cdist", (a, b)), ("pdist", (a,))):
             ours, theirs = (
-                _on_one_core(getattr(each, function), *sides, name) for each in (scipy, distance)
+                on_cores(getattr(each, function), *sides, name) for each in (scipy, distance)
             )
             yield Case(
                 "SciPy's metrics through compat",
@@ -53,8 +54,7 @@ def cases() -> Iterator[Case]:
     for name in ("euclidean", "manhattan", "cosine", "nan_euclidean", "haversine"):
         a, b = numbers[:, :, :2] if name == "haversine" else numbers
         ours, theirs = (
-            _on_one_core(each, a, b, name)
-            for each in (sklearn.pairwise_distances, pairwise_distances)
+            on_cores(each, a, b, name) for each in (sklearn.pairwise_distances, pairwise_distances)
         )
         yield Case(
             "scikit-learn's metrics through compat",

@@ -28,7 +28,7 @@ HEADLINE = {"levenshtein", "indel", "jaro_winkler"}
 SLOW = {"damerau_levenshtein": 6, "partial_ratio": 4, "token_set": 3}
 
 
-def _agree(scorer: Callable[..., float]) -> Callable[[Any, Any], bool]:
+def agreeing(scorer: Callable[..., float]) -> Callable[[Any, Any], bool]:
     scale = 100 if scorer.__name__.endswith("ratio") else 1
     # A Jaro similarity of exactly 0.7 gets Winkler's bonus here, and may not in RapidFuzz.
     return lambda ours, theirs: np.isclose(np.multiply(ours, scale), theirs).mean() > 0.999
@@ -39,7 +39,7 @@ def _cases(name: str, kind: str, items: list[str]) -> Iterator[Case]:
     length = round(np.mean([len(item) for item in items[:1000]]))
     if name == "hamming":
         items = [item.ljust(length)[:length] for item in items]
-    similarity, agree = scorer.__name__ != "distance", _agree(scorer)
+    similarity, agree = scorer.__name__ != "distance", agreeing(scorer)
     options = {"metric": metric, "similarity": similarity}
 
     def take(count: int, skip: int = 0) -> list[str]:
