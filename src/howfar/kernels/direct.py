@@ -10,7 +10,7 @@ from functools import cache
 from typing import Any
 
 import numpy as np
-from numpy import float64, int32, int64
+from numpy import float64, int32, int64, uint64
 
 from howfar.kernels.foreign import array_at, call, copy_text, text_length, word_at
 from howfar.kernels.jit.cache import entry_address
@@ -154,7 +154,7 @@ def _text_entry(pair: Function, arrange: Function, whole: bool) -> Function:
             _listed(slots, _OWN + 3, int64),
             _listed(slots, _OWN + 5, int64),
             _listed(slots, _OWN + 7, int32),
-            0,
+            uint64(0),
         )
         a, b = codes[0][:a_length], codes[1][:b_length]
         copy_text(first, a)

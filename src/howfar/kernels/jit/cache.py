@@ -8,6 +8,7 @@ import hashlib
 import os
 import sys
 import threading
+from collections.abc import Iterator
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
@@ -42,21 +43,29 @@ class Kernel:
         self._function = function
         self._entry = "keep the GIL" if keep_gil else "release the GIL"
         self._versions: dict[tuple[Any, ...], Function] = {}
+        self._latest: Function = lambda *arguments: NotImplemented
 
     def __call__(self, *arguments: Any) -> Any:
-        kinds = _kinds(arguments)
-        return (self._versions.get(kinds) or self._load(kinds))(*arguments)
+        # A version checks its arguments far sooner than Python could find the right one.
+        result = self._latest(*arguments)
+        return self._in_another_version(arguments) if result is NotImplemented else result
 
-    def _load(self, kinds: tuple[Any, ...]) -> Function:
-        address = entry_address(self._function, kinds, self._entry)
-        self._versions[kinds] = builtin(self._function.__name__, address)
-        return self._versions[kinds]
+    def _in_another_version(self, arguments: tuple[Any, ...]) -> Any:
+        kinds = _kinds(arguments)
+        if (version := self._versions.get(kinds)) is None:
+            address = entry_address(self._function, kinds, self._entry)
+            expected = NotImplemented, *_types(arguments)
+            version = self._versions[kinds] = builtin(self._function.__name__, address, expected)
+        self._latest = version
+        if (result := version(*arguments)) is NotImplemented:
+            raise ValueError("a kernel's arrays must be C-contiguous and in native byte order")
+        return result
 
 
 def _kinds(arguments: tuple[Any, ...]) -> tuple[Any, ...]:
     return tuple(
         [
-            (a.dtype, a.ndim)
+            (a.dtype.type, a.ndim)
             if type(a) is ndarray
             else (type(a), _kinds(a))
             if isinstance(a, tuple)
@@ -64,6 +73,15 @@ def _kinds(arguments: tuple[Any, ...]) -> tuple[Any, ...]:
             for a in arguments
         ]
     )
+
+
+def _types(arguments: tuple[Any, ...]) -> Iterator[type]:
+    for argument in arguments:
+        yield type(argument)
+        if type(argument) is ndarray:
+            yield argument.dtype.type
+        elif isinstance(argument, tuple):
+            yield from _types(argument)
 
 
 def entry_address(function: Function, kinds: tuple[Any, ...], entry: str) -> int:

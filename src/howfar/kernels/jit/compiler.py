@@ -14,7 +14,6 @@ from typing import Any
 
 import numba
 from llvmlite import binding as llvm
-from llvmlite import ir
 from numba.core import codegen, compiler, compiler_lock, registry
 
 from howfar.kernels import elementary
@@ -23,6 +22,7 @@ from howfar.kernels.jit import arithmetic, memory  # noqa: F401  (they register 
 from howfar.kernels.jit.entry import ENTRIES
 from howfar.kernels.jit.lanes import Code, LanesType, Value, lowers
 from howfar.kernels.jit.loader import ENTRY, target_machine
+from howfar.kernels.jit.pipeline import Pipeline
 from howfar.kernels.jit.references import is_plain_function, references
 
 # No exceptions and no wrappers: the code must need nothing from Numba at run time.
@@ -67,7 +67,9 @@ def _lowered(function: FunctionType, *argument_types: Any) -> Any:
     flags.no_compile = True
     contexts = target.typing_context, target.target_context
     library = _Collector(target.target_context)
-    return compiler.compile_extra(*contexts, function, argument_types, None, flags, {}, library)
+    return compiler.compile_extra(
+        *contexts, function, argument_types, None, flags, {}, library, Pipeline
+    )
 
 
 @cache
@@ -98,7 +100,6 @@ def _optimized(entry: str, *parts: str) -> bytes:
             if not function.is_declaration and function.linkage == llvm.Linkage.external:
                 function.linkage = "weak_odr"  # libraries repeat the functions that they call
         module.link_in(part)
-    module.link_in(llvm.parse_assembly(str(_no_reference_counts())))
     for value in (*module.functions, *module.global_variables):
         if not value.is_declaration and value.name != ENTRY:
             value.linkage = "internal"
@@ -110,15 +111,6 @@ def _optimized(entry: str, *parts: str) -> bytes:
     if any(function.name.startswith(("NRT_", "numba_")) for function in module.functions):
         raise TypeError("compiled code cannot allocate memory or use Numba's runtime")
     return machine.emit_object(module)
-
-
-def _no_reference_counts() -> ir.Module:
-    """Stands in for Numba's runtime. Every array is borrowed, so there is nothing to count."""
-    module = ir.Module()
-    signature = ir.FunctionType(ir.VoidType(), [ir.IntType(8).as_pointer()])
-    for name in ("NRT_incref", "NRT_decref"):
-        ir.IRBuilder(ir.Function(module, signature, name).append_basic_block()).ret_void()
-    return module
 
 
 def _numba_type(kind: Any) -> Any:

@@ -1,5 +1,6 @@
 """The doors between CPython and compiled functions, on the stable ABI."""
 
+import sys
 from functools import partial
 from typing import Any
 
@@ -16,70 +17,97 @@ _POINTER, _VOID, _DOUBLE = ir.IntType(8).as_pointer(), ir.VoidType(), ir.DoubleT
 _NULL = _POINTER(None)
 _SIZES = INT64.as_pointer()
 
-# Py_buffer: buf, obj, len, itemsize, readonly, ndim, format, shape, strides, suboffsets, internal.
-_BUFFER = ir.LiteralStructType(
-    [_POINTER, _POINTER, INT64, INT64, INT32, INT32, _POINTER, _SIZES, _SIZES, _SIZES, _POINTER]
-)
-_DATA, _SHAPE = 0, 7
-_C_CONTIGUOUS = 0x38
+_BYTE = ir.IntType(8)
+_HEADER = [ir.ArrayType(_BYTE, object.__basicsize__ - 8), _POINTER]
+# NumPy's ABI fixes an array's data, ndim, shape, strides, base, dtype and flags, and a dtype's
+# scalar type, kind, character and byte order.
+_ARRAY = ir.LiteralStructType([*_HEADER, _POINTER, INT32, _SIZES, _SIZES, *[_POINTER] * 2, INT32])
+_DTYPE = ir.LiteralStructType([*_HEADER, _POINTER, _BYTE, _BYTE, _BYTE])
+_TYPE, _DATA, _NDIM, _SHAPE, _ELEMENTS, _FLAGS = 1, 2, 3, 4, 7, 8
+_SCALAR_TYPE, _BYTE_ORDER = 2, 5
+_C_CONTIGUOUS = 1
+_SWAPPED = ord(">" if sys.byteorder == "little" else "<")
 
 
-def _unpacking_entry(compiled: Any, name: str, keep_gil: bool) -> ir.Module:
-    """A METH_FASTCALL function that unpacks its arguments and runs `compiled`.
+class _Unpacker:
+    """Emits the checks of an entry's arguments, and their conversion."""
 
-    The caller vouches for the arguments' number and types; their layout is checked here.
-    An object that is neither an array nor a number is passed as its address.
-    """
-    signature = compiled.signature
-    code = _start(compiled, name, _POINTER, [_POINTER, _POINTER.as_pointer(), INT64])
-    builder = code.builder
-    # Each exit releases one buffer and goes on to the exit before it.
-    outcome, exits = cgutils.alloca_once(builder, _POINTER), [builder.append_basic_block()]
-    with builder.goto_block(exits[0]):
-        builder.ret(builder.load(outcome))
+    def __init__(self, code: Code) -> None:
+        self._code, self._builder, self._checked = code, code.builder, 0
+        self._refusal = code.builder.append_basic_block()
+        with code.builder.goto_block(self._refusal):
+            refusal = self._expected()
+            code.call("Py_IncRef", _VOID, refusal)
+            code.builder.ret(refusal)
 
-    def leave(result: Any) -> None:
-        builder.store(result, outcome)
-        builder.branch(exits[-1])
+    def _expected(self) -> Any:
+        self._checked += 1
+        return self._item(self._builder.function.args[0], self._checked - 1)
 
-    def unpacked(given: Any, wanted: Any) -> Any:
+    def _item(self, members: Any, position: int) -> Any:
+        return self._code.call("PyTuple_GetItem", _POINTER, members, INT64(position))
+
+    def _field(self, item: Any, layout: Any, field: int) -> Any:
+        fields = self._builder.bitcast(item, layout.as_pointer())
+        return self._builder.load(cgutils.gep_inbounds(self._builder, fields, 0, field))
+
+    def require(self, found: Any, relation: str, wanted: Any) -> None:
+        onward = self._builder.append_basic_block()
+        holds = self._builder.icmp_unsigned(relation, found, wanted)
+        self._builder.cbranch(holds, onward, self._refusal)
+        self._builder.position_at_end(onward)
+
+    def unpacked(self, given: Any, wanted: Any) -> Any:
+        code, builder = self._code, self._builder
+        self.require(self._field(given, _ARRAY, _TYPE), "==", self._expected())
         if isinstance(wanted, types.BaseTuple):
-            members = [
-                unpacked(code.call("PyTuple_GetItem", _POINTER, given, INT64(position)), member)
-                for position, member in enumerate(wanted)
-            ]
+            self.require(code.call("PyTuple_Size", INT64, given), "==", INT64(len(wanted)))
+            members = [self.unpacked(self._item(given, n), each) for n, each in enumerate(wanted)]
             return code.context.make_tuple(builder, wanted, members)
         if isinstance(wanted, types.Array):
-            buffer = cgutils.alloca_once(builder, _BUFFER)
-            status = code.call("PyObject_GetBuffer", INT32, given, buffer, INT32(_C_CONTIGUOUS))
-            with builder.if_then(cgutils.is_true(builder, status), likely=False):
-                leave(_NULL)
-            exits.append(builder.append_basic_block())
-            with builder.goto_block(exits[-1]):
-                code.call("PyBuffer_Release", _VOID, buffer)
-                builder.branch(exits[-2])
-            return _array(code, buffer, wanted)
+            return self._array(given, wanted)
         if isinstance(wanted, types.Float):
             return code.call("PyFloat_AsDouble", _DOUBLE, given)
         if wanted == types.uint64:
             return builder.ptrtoint(given, INT64)
         return code.call("PyLong_AsLongLong", INT64, given)
 
+    def _array(self, given: Any, wanted: Any) -> Any:
+        builder = self._builder
+        data, ndim, sizes, dtype, flags = (
+            self._field(given, _ARRAY, n) for n in (_DATA, _NDIM, _SHAPE, _ELEMENTS, _FLAGS)
+        )
+        self.require(self._field(dtype, _DTYPE, _SCALAR_TYPE), "==", self._expected())
+        self.require(self._field(dtype, _DTYPE, _BYTE_ORDER), "!=", _BYTE(_SWAPPED))
+        self.require(ndim, "==", INT32(wanted.ndim))
+        self.require(builder.and_(flags, INT32(_C_CONTIGUOUS)), "!=", INT32(0))
+        shape = [builder.load(builder.gep(sizes, [INT64(axis)])) for axis in range(wanted.ndim)]
+        return _array_over(self._code, data, shape, wanted)
+
+
+def _unpacking_entry(compiled: Any, name: str, keep_gil: bool) -> ir.Module:
+    """A METH_FASTCALL function that unpacks its arguments and runs `compiled`.
+
+    Its `self` is a tuple: what it returns for arguments of other kinds, and then the types that it
+    expects. An object that is neither an array nor a number is passed as its address.
+    """
+    signature = compiled.signature
+    code = _start(compiled, name, _POINTER, [_POINTER, _POINTER.as_pointer(), INT64])
+    builder, unpacker = code.builder, _Unpacker(code)
+    _, given, count = builder.function.args
+    unpacker.require(count, "==", INT64(len(signature.args)))
     arguments = [
-        unpacked(builder.load(builder.gep(builder.function.args[1], [INT64(position)])), wanted)
+        unpacker.unpacked(builder.load(builder.gep(given, [INT64(position)])), wanted)
         for position, wanted in enumerate(signature.args)
     ]
-    with builder.if_then(
-        cgutils.is_not_null(builder, code.call("PyErr_Occurred", _POINTER)), likely=False
-    ):
-        leave(_NULL)
-
+    with builder.if_then(cgutils.is_not_null(builder, code.call("PyErr_Occurred", _POINTER))):
+        builder.ret(_NULL)
     thread = None if keep_gil else code.call("PyEval_SaveThread", _POINTER)
     status, result = _run(code, compiled, arguments)
     if thread is not None:
         code.call("PyEval_RestoreThread", _VOID, thread)
-    _on_failure(code, status, lambda: leave(_NULL))
-    leave(_boxed(code, Value(signature.return_type, result)))
+    _on_failure(code, status, lambda: builder.ret(_NULL))
+    builder.ret(_boxed(code, Value(signature.return_type, result)))
     return builder.module
 
 
@@ -119,15 +147,6 @@ def _on_failure(code: Code, status: Any, leave: Function) -> None:
         with builder.if_then(cgutils.is_null(builder, code.call("PyErr_Occurred", _POINTER))):
             code.call("PyErr_BadInternalCall", _VOID)
         leave()
-
-
-def _array(code: Code, buffer: Any, array_type: Any) -> Any:
-    builder = code.builder
-    data, sizes = (
-        builder.load(cgutils.gep_inbounds(builder, buffer, 0, n)) for n in (_DATA, _SHAPE)
-    )
-    shape = [builder.load(builder.gep(sizes, [INT64(axis)])) for axis in range(array_type.ndim)]
-    return _array_over(code, data, shape, array_type)
 
 
 def _array_over(code: Code, data: Any, shape: list[Any], array_type: Any) -> Any:
