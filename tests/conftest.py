@@ -8,8 +8,11 @@ from pathlib import Path
 import pytest
 
 from howfar.cli.app import main
+from howfar.items import columns
 from howfar.measures import comparison
-from howfar.measures.filters import demand
+from howfar.measures.base import Metric
+from howfar.measures.filters import components, demand
+from howfar.measures.sequence import SequenceMetric
 from howfar.measures.shapes import (
     bits,
     expansion,
@@ -20,12 +23,23 @@ from howfar.measures.shapes import (
     sparse,
     whitened,
 )
-from howfar.operations import goal, matrix, sieve, walks
+from howfar.measures.vector import VectorMetric
+from howfar.operations import goal, ranking, sieve, walks
 from howfar.runtime import threads
 
 
 @pytest.fixture
-def small_tiles(monkeypatch):
+def no_shortcuts(monkeypatch):
+    """Has small jobs packed and planned as large ones are."""
+    monkeypatch.setattr(ranking, "_TILED_SEARCH", 0)
+    monkeypatch.setattr(ranking, "SMALL_SEARCH", 0)
+    monkeypatch.setattr(SequenceMetric, "paired_at_once", Metric.paired_at_once)
+    for family in (VectorMetric, SequenceMetric):
+        monkeypatch.setattr(family, "at_once", Metric.at_once)
+
+
+@pytest.fixture
+def small_tiles(monkeypatch, no_shortcuts):
     """Sends small inputs down the paths of large ones: many tiles, threads and batches."""
     for module, name, value in [
         (formula.Formula, "tile_cost", lambda *_: 0),
@@ -43,22 +57,38 @@ def small_tiles(monkeypatch):
         (sparse, "TILE_AREA", 1200),
         (sparse, "_SUMS_BYTES", 8 * 37),
         (sizes, "_BLOCK_BYTES", 40_000),
-        (matrix, "_TRIVIAL", 0),
+        (walks, "_RANKED_UP_TO", 12),
+        (walks, "_RANKED_AREA", 2400),
+        (columns, "_WORTH_JOINING", 1),
         (sieve, "_BATCH", 50),
         (threads, "_WORTH_A_THREAD", 1),
     ]:
         monkeypatch.setattr(module, name, value)
 
 
+@pytest.fixture(params=["small_tiles", "as small jobs"])
+def each_way(request):
+    if request.param == "small_tiles":
+        request.getfixturevalue("small_tiles")
+
+
 @pytest.fixture
-def filters(monkeypatch):
+def filters(monkeypatch, no_shortcuts):
     """Makes searches take the first filter or cover that there is. Gives a list of those taken."""
     taken = []
     monkeypatch.setattr(demand.Demand, "affords", lambda *_, **__: True)
     monkeypatch.setattr(walks, "_probed", lambda offered, *_: taken.append(offered) or 0.01)
     monkeypatch.setattr(walks, "_WORTH_A_COVER", 0)
+    monkeypatch.setattr(walks, "_FILTERED_FROM", 0)
     monkeypatch.setattr(goal, "_LISTED_AT_ONCE", 37)
     return taken
+
+
+@pytest.fixture(params=["words", "bytes", "projected words", "projected bytes"])
+def each_sketch(request, monkeypatch):
+    """Forces a kind of sketch, where a sample would choose one."""
+    projected, narrow = "projected" in request.param, "bytes" in request.param
+    monkeypatch.setattr(components, "_designs", lambda _, most: [(most * projected, narrow)])
 
 
 @pytest.fixture

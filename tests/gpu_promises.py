@@ -10,7 +10,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 import howfar as hf
 from howfar.engines.cuda import arrays
 from tests.reference import check_nearest, check_within, every_score
-from tests.specimens import SPECIMENS, both_units, mistyped, text
+from tests.specimens import SPECIMENS, both_units, is_bounded, mistyped, text
 
 REAL = bool(os.environ.get("HOWFAR_GPU"))
 ROWS, COLUMNS = (150, 330) if REAL else (7, 30)
@@ -60,7 +60,7 @@ def test_vectors(specimen, dtype, similarity):
     metric = specimen.metric_for(right)
     found = hf.pairwise(left, right, metric, similarity=similarity, engine="cuda")
     tolerance = 1e-4 if dtype == np.float32 else 1e-10
-    absolute = tolerance * (similarity or metric.bounded)
+    absolute = tolerance * (similarity or is_bounded(metric))
     assert found.dtype == dtype
     assert_allclose(found, every_score(metric, left, right, similarity), tolerance, absolute)
     check_searches(left, right, metric, similarity)

@@ -14,6 +14,11 @@ WORDS = ["red", "green", "apple", "big", "pear", "tree", "york", "new", "rare"]
 _chance = random.Random(0)
 DOCUMENTS = [" ".join(_chance.choices(WORDS, range(9, 0, -1), k=n % 7)) for n in range(300)]
 CORPUS = hf.Corpus(DOCUMENTS)
+BOUNDED = """
+    cosine correlation spearman tanimoto soft_dice jensenshannon jaro jaro_winkler token_sort
+    token_set partial_ratio jaccard dice overlap tversky rogerstanimoto russellrao sokalsneath yule
+    tfidf_cosine adjusted_cosine ncd
+""".split()  # noqa: SIM905
 VARIANTS = {
     "minkowski": [
         {"p": 3},
@@ -81,6 +86,14 @@ class Specimen:
             return special[self.name]
         undefined = {"vectors": np.array([*range(12), np.nan]), "ratings": np.full(13, np.nan)}
         return (undefined | {"indicators": np.array([1] * 12 + [np.nan])}).get(self.compares)
+
+
+def is_bounded(metric):
+    """Whether its distances have an upper bound, which makes their accuracy absolute."""
+    name = getattr(metric, "name", None)
+    if name == "kernel":
+        return metric.kernel in ("rbf", "laplacian")
+    return name in BOUNDED
 
 
 def awkward_vectors(count, chance):

@@ -37,8 +37,8 @@ def test_a_damaged_entry_is_replaced(run, tmp_path):
         ("measures/shapes/expansion.py", "return abs(x - y)\n", "return abs(x - y) * 2.0\n"),
         (
             "kernels/jit/arithmetic.py",
-            "fadd(low, high)",
-            "fadd(low, code.builder.fadd(high, high))",
+            "builder.fadd(x, y)",
+            "builder.fadd(x, code.builder.fadd(y, y))",
         ),
     ],
 )

@@ -31,6 +31,14 @@ def test_every_number_of_vectors(filters, dimensions):
     assert filters
 
 
+def test_every_length_of_a_sketch(filters, each_sketch):
+    chance = np.random.default_rng(0)
+    for dimensions in [*range(24, 34), 97, 130]:
+        rows = chance.normal(size=(300, 3)) @ chance.normal(size=(3, dimensions))
+        check(rows[: dimensions % 5 + 1], rows, "euclidean", max_distance=dimensions**0.5 / 2)
+    assert filters
+
+
 def test_more_deferred_pairs_than_there_is_room_for(filters, monkeypatch):
     monkeypatch.setattr("howfar.measures.filters.sketches._DEFERRED", 5)
     rows = np.random.default_rng(0).integers(2, size=(400, 12)).astype(float)

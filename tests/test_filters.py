@@ -70,6 +70,16 @@ def test_sketches(filters, metric, dimensions, harm):
     assert filters or harm in ("huge", "outliers")
 
 
+@pytest.mark.parametrize("harm", [*HARMS[:4], "one large column"])
+@pytest.mark.parametrize("metric", ["euclidean", "cosine"])
+def test_each_kind_of_sketch(filters, each_sketch, metric, harm):
+    left, right = vectors(101, harm)
+    if harm == "one large column":  # which puts bytes at the ends of their range
+        left, right = (side * [300, *[1] * 100] for side in (left, right))
+    check_searches(left, right, metric, [metric == "cosine"])
+    assert filters or harm == "outliers"
+
+
 def test_the_tree_on_a_sphere(filters):
     places = np.random.default_rng(0).uniform([-90, -180], [90, 180], (2000, 2))
     places[::5] = places[::5] * 1e-9 + [0, 180]

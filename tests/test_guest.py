@@ -4,6 +4,8 @@ import numpy as np
 import pytest
 
 import howfar as hf
+from howfar.kernels.jit import Kernel
+from howfar.kernels.simd import get
 
 ROWS = np.random.default_rng(0).random((600, 40))
 
@@ -14,6 +16,8 @@ import os, sys, warnings, numpy as np
 state = lambda: (dict(os.environ), np.geterr(), list(warnings.filters))
 before = state()
 import howfar as hf
+from howfar.kernels.jit import Kernel
+from howfar.kernels.simd import get
 [getattr(hf, name) for name in hf.__all__]
 print("numba" in sys.modules, state() == before, callable(hf.metrics))
 """
@@ -84,3 +88,13 @@ def test_the_bar_is_shown_only_when_asked_for_or_on_a_terminal(capsys, monkeypat
     monkeypatch.setattr("sys.stderr.isatty", lambda: True)
     hf.nearest(ROWS)
     assert "100%" in capsys.readouterr().err
+
+
+def test_a_kernel_never_runs_code_that_was_made_for_other_types():
+    total = Kernel(lambda pair, n: get(pair[0], n) + get(pair[1], n))
+    numbers = np.arange(6.0)
+    for dtype in ("f8", "f4", "i2", "f8"):
+        assert total((numbers.astype(dtype), numbers.reshape(2, 3)), 2) == 4
+    for unreadable in (numbers[::2], numbers.astype(">f8")):
+        with pytest.raises(ValueError, match="C-contiguous"):
+            total((unreadable, numbers.reshape(2, 3)), 2)

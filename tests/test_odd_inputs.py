@@ -33,96 +33,30 @@ def malformed(**parts):
     return matrix
 
 
+# fmt: off
 INPUTS = [
-    *(
-        None,
-        7,
-        "text",
-        b"bytes",
-        {},
-        [],
-        [[]],
-        [None],
-        [[None]],
-        [[1, 2], [3]],
-        [object()],
-        range(4),
-        [date.today()],
-    ),
-    *(
-        GRID,
-        GRID[:1],
-        GRID[:, :2],
-        GRID[::-2, ::-1],
-        GRID.T,
-        GRID[:0],
-        GRID[:, :0],
-        GRID[0],
-        GRID[None],
-        GRID > 1,
-    ),
+    None, 7, "text", b"bytes", {}, [], [[]], [None], [[None]], [[1, 2], [3]], [object()], range(4),
+    [date.today()], GRID, GRID[:1], GRID[:, :2], GRID[::-2, ::-1], GRID.T, GRID[:0], GRID[:, :0],
+    GRID[0], GRID[None], GRID > 1,
     *(GRID.astype(kind) for kind in (">f8", ">i2", object, complex, str, np.longdouble, "m8[s]")),
-    *(
-        read_only(GRID.copy()),
-        np.broadcast_to(1.0, (5, 4)),
-        np.frombuffer(bytes(193), offset=1).reshape(6, 4),
-    ),
-    *(GRID * 4e307, GRID * 5e-324, np.where(GRID > 2, np.inf, np.nan), np.ma.masked_less(GRID, 1)),
-    *(
-        sparse.coo_array(GRID),
-        sparse.csr_array((3, 4)),
-        sparse.csr_array((0, 4)),
-        sparse.lil_matrix(GRID > 1),
-    ),
-    *(
-        malformed(indices=[99] * 19),
-        malformed(indices=[-1] * 19),
-        malformed(indptr=[0, 9, 3, 3, 3, 3, 19]),
-    ),
-    *(
-        pd.DataFrame(GRID),
-        pl.DataFrame(GRID),
-        pl.DataFrame({"a": ["x", None]}),
-        pd.Series(["a", pd.NA]),
-    ),
-    *(
-        ["", "a b", "a b", None],
-        ["\ud800", "\0", "\U0010ffff" * 70],
-        ["a", b"a"],
-        [b"", b"\xff"],
-        [{1}, set()],
-        [["a"], ("b", 1)],
-    ),
-    *(
-        hf.Bits(GRID.astype(np.uint8)),
-        hf.Bits(np.zeros((0, 4), np.uint8)),
-        hf.Bits(b"x"),
-        {"a": ["x", "y"]},
-        [{"a": "x"}, {}],
-    ),
+    read_only(GRID.copy()), np.broadcast_to(1.0, (5, 4)),
+    np.frombuffer(bytes(193), offset=1).reshape(6, 4),
+    GRID * 4e307, GRID * 5e-324, np.where(GRID > 2, np.inf, np.nan), np.ma.masked_less(GRID, 1),
+    sparse.coo_array(GRID), sparse.csr_array((3, 4)), sparse.csr_array((0, 4)),
+    sparse.lil_matrix(GRID > 1), malformed(indices=[99] * 19), malformed(indices=[-1] * 19),
+    malformed(indptr=[0, 9, 3, 3, 3, 3, 19]),
+    pd.DataFrame(GRID), pl.DataFrame(GRID), pl.DataFrame({"a": ["x", None]}),
+    pd.Series(["a", pd.NA]), ["", "a b", "a b", None], ["\ud800", "\0", "\U0010ffff" * 70],
+    ["a", b"a"], [b"", b"\xff"], [{1}, set()], [["a"], ("b", 1)],
+    hf.Bits(GRID.astype(np.uint8)), hf.Bits(np.zeros((0, 4), np.uint8)), hf.Bits(b"x"),
+    {"a": ["x", "y"]}, [{"a": "x"}, {}],
 ]
 METRICS = [
-    *(
-        "euclidean",
-        "cosine",
-        "mahalanobis",
-        "haversine",
-        "kl_divergence",
-        "spearman",
-        "hamming",
-        "levenshtein",
-    ),
-    *(
-        "token_set",
-        "jaccard",
-        "yule",
-        "tfidf_cosine",
-        "adjusted_cosine",
-        "ncd",
-        hf.NGD(CORPUS),
-        hf.Record({"a": "jaro"}),
-    ),
+    "euclidean", "cosine", "mahalanobis", "haversine", "kl_divergence", "spearman", "hamming",
+    "levenshtein", "token_set", "jaccard", "yule", "tfidf_cosine", "adjusted_cosine", "ncd",
+    hf.NGD(CORPUS), hf.Record({"a": "jaro"}),
 ]
+# fmt: on
 CALLS = [
     lambda a, b, metric: hf.distance(a, b, metric),
     lambda a, b, metric: hf.paired(a, b, metric),
@@ -137,10 +71,11 @@ CALLS = [
 ]
 
 
-@pytest.mark.parametrize("way", ["small_tiles", "filters"])
+@pytest.mark.parametrize("way", ["small_tiles", "filters", None])
 def test_nothing_worse_than_a_plain_error(way, request):
-    request.getfixturevalue(way)
-    chance, results, faults = random.Random(way), 0, {}
+    if way:
+        request.getfixturevalue(way)
+    chance, results, faults = random.Random(str(way)), 0, {}
     for _ in range(ROUNDS):
         a, b, metric, call = (
             chance.randrange(len(each)) for each in (INPUTS, INPUTS, METRICS, CALLS)

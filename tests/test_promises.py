@@ -11,9 +11,9 @@ from numpy.testing import assert_allclose, assert_array_equal, assert_equal
 import howfar as hf
 from tests import oracle
 from tests.reference import check_nearest, check_within, every_score, threshold_on_a_score
-from tests.specimens import both_units, every_metric
+from tests.specimens import both_units, every_metric, is_bounded
 
-pytestmark = pytest.mark.usefixtures("small_tiles")
+pytestmark = pytest.mark.usefixtures("each_way")
 
 
 @every_metric
@@ -38,7 +38,7 @@ def test_matrices_are_accurate(specimen, similarity):
     left, right = specimen.items(9, seed=1), specimen.items(40, seed=2)
     metric = specimen.metric_for(right)
     truth = [[oracle.scores(metric, a, b, right)[similarity] for b in right] for a in left]
-    absolute = similarity or metric.bounded
+    absolute = similarity or is_bounded(metric)
     for dtype, tolerance in ((np.float64, 1e-10), (np.float32, 1e-4)):
         found = hf.pairwise(left, right, metric, similarity=similarity, dtype=dtype)
         assert found.dtype == dtype

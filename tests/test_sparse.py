@@ -15,7 +15,7 @@ from sklearn.cluster import DBSCAN
 
 import howfar as hf
 from tests.reference import check_nearest, check_within, every_score, threshold_on_a_score
-from tests.specimens import both_units, every_vector_metric
+from tests.specimens import both_units, every_vector_metric, is_bounded
 
 
 @every_vector_metric
@@ -35,7 +35,7 @@ def test_sparse_rows_give_what_dense_ones_give(specimen, similarity):
     rows = plain if specimen.name == "haversine" else rows
     matrix = sparse.csr_array(rows)
     expected = hf.pairwise(rows, metric=metric, similarity=similarity)
-    absolute = 2e-10 * (similarity or metric.bounded)
+    absolute = 2e-10 * (similarity or is_bounded(metric))
     for left in (matrix, rows):
         found = hf.pairwise(left, matrix, metric, similarity=similarity)
         assert_allclose(found, expected, rtol=2e-10, atol=absolute)

@@ -9,7 +9,7 @@ from sklearn.metrics import pairwise_kernels
 import howfar as hf
 from tests import oracle
 from tests.reference import check_nearest, check_within, every_score, threshold_on_a_score
-from tests.specimens import every_vector_metric
+from tests.specimens import every_vector_metric, is_bounded
 
 
 def _nearly_equal(rows, single):
@@ -32,7 +32,7 @@ def assert_accurate(found, truth, metric):
     tolerance = 1e-4 if found.dtype == np.float32 else 1e-10
     with np.errstate(over="ignore"):
         representable = np.where(np.abs(truth) > info.max, np.inf, truth)
-    if metric.bounded:
+    if is_bounded(metric):
         assert_allclose(found, representable, rtol=0, atol=tolerance)
     else:
         assert_allclose(found, representable, rtol=tolerance, atol=float(info.tiny))
@@ -40,7 +40,7 @@ def assert_accurate(found, truth, metric):
 
 @every_vector_metric
 @pytest.mark.parametrize("dtype", [np.float32, np.float64])
-@pytest.mark.usefixtures("small_tiles")
+@pytest.mark.usefixtures("each_way")
 def test_hard_data(specimen, dtype, subtests):
     plain = np.random.default_rng(0).normal(size=(45, 13))
     for name, distort in HARD.items():
@@ -57,7 +57,7 @@ def test_hard_data(specimen, dtype, subtests):
 
 
 @every_vector_metric
-@pytest.mark.usefixtures("small_tiles")
+@pytest.mark.usefixtures("each_way")
 def test_small_integers_do_not_wrap(specimen):
     rows = np.random.default_rng(0).integers(0, 256, (30, 13)).astype(np.uint8)
     rows = rows[:, :2] // [3, 1] if specimen.name == "haversine" else rows
@@ -69,7 +69,7 @@ def test_small_integers_do_not_wrap(specimen):
 
 @pytest.mark.parametrize("name", ["euclidean", "manhattan", "cosine", "tanimoto"])
 @pytest.mark.parametrize("dimensions", [30_000, 400_000])
-@pytest.mark.usefixtures("small_tiles")
+@pytest.mark.usefixtures("each_way")
 def test_very_many_dimensions(name, dimensions):
     # Every term is the same, so that rounding errors pile up instead of cancelling.
     pattern = np.array([[0.1, 0.7], [0.3, 0.2], [0.9, 0.4]], np.float32)
@@ -96,7 +96,7 @@ def test_canberra_at_the_ends_of_the_range():
     assert hf.distance([1.5e308], [0.5e308], "canberra") == 0.5
 
 
-@pytest.mark.usefixtures("small_tiles")
+@pytest.mark.usefixtures("each_way")
 def test_a_constant_column_counts_nothing_or_infinity():
     rows = np.random.default_rng(0).normal(size=(40, 13))
     rows[:, 4] = 0.1
@@ -108,7 +108,7 @@ def test_a_constant_column_counts_nothing_or_infinity():
     assert_allclose(found[1:], cdist(varying[1:5], varying, "seuclidean", V=varying.var(0, ddof=1)))
 
 
-@pytest.mark.usefixtures("small_tiles")
+@pytest.mark.usefixtures("each_way")
 def test_the_pseudo_inverse_is_moore_and_penroses():
     random = np.random.default_rng(0)
     rows = random.normal(size=(60, 3)) @ random.normal(size=(3, 5)) * [1, 10, 0, 3, 1]

@@ -1,7 +1,7 @@
 """`cdist` and `pdist` as in `scipy.spatial.distance`."""
 
 from collections.abc import Callable
-from functools import partial
+from functools import lru_cache, partial
 from math import inf, nan
 from typing import Any, NamedTuple
 
@@ -47,6 +47,8 @@ _OPTIONS = {
     "jensenshannon": set(),
 }
 
+_unweighted = lru_cache(Minkowski)  # a metric keeps its loops
+
 
 def cdist(
     XA: ArrayLike,
@@ -80,7 +82,7 @@ def distances(
     workers: int | None = None,
 ) -> np.ndarray:
     sides = list(map(np.asarray, given))
-    if any(side.ndim != 2 for side in sides):
+    if sides[0].ndim != 2 or sides[-1].ndim != 2:
         raise ValueError(
             f"the arrays must be 2-dimensional, not of shape {[x.shape for x in sides]}"
         )
@@ -167,7 +169,8 @@ def _recipe(name: str, sides: list[np.ndarray], options: dict[str, Any]) -> _Rec
         for side in sides
     ]
     if name in _POWERS:
-        return _Recipe(Minkowski(float(options.get("p", _POWERS[name])), weights), sides)
+        p = float(options.get("p", _POWERS[name]))
+        return _Recipe(_unweighted(p) if weights is None else Minkowski(p, weights), sides)
     if name in ("seuclidean", "mahalanobis"):
         return _Recipe(_standardized(name, sides, options), sides)
     metric: Any = catalogue.resolve(name)

@@ -59,7 +59,7 @@ class _WeightedCounts(Formula):
     def pair(self, dimensions: int, similarity: bool) -> Function:
         return _parts(self.score, lanes_for(dimensions))[0]
 
-    def plans(self, job: Job) -> Iterator[Plan]:
+    def plans_as_given(self, job: Job) -> Iterator[Plan]:
         finish = _parts(self.score, lanes_for(job.dimensions))[1]
         yield Plan(
             left=job.left,

@@ -6,7 +6,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from howfar.items.vectors import as_vectors, require_same_length
-from howfar.kernels.bits import count_bits
+from howfar.kernels.bits import count_kernel, pack_indicators
+from howfar.kernels.folds import known_length
 
 
 class Bits:
@@ -58,27 +59,33 @@ def is_bits(data: Any) -> bool:
 
 
 def bit_rows(packed: np.ndarray, length: int, missing: np.ndarray | None = None) -> BitRows:
-    if packed.shape[1] % 8 or not packed.flags.c_contiguous or packed.ctypes.data % 8:
+    if packed.shape[1] % 8 or not packed.flags.c_contiguous:
         padded = np.zeros((len(packed), -(-packed.shape[1] // 8) * 8), np.uint8)
         padded[:, : packed.shape[1]] = packed
         packed = padded
     words, counts = packed.view(np.int64), np.empty(len(packed))
-    count_bits(words, counts)
+    count_kernel(known_length(words.shape[1]))(words, counts)
     if missing is not None:
         counts[missing] = np.nan
     return BitRows(words, counts, length)
 
 
-def require_indicators(rows: np.ndarray) -> None:
-    if not ((rows == 1) | (rows == 0) | (rows != rows)).all():
+def from_indicators(rows: np.ndarray) -> BitRows:
+    """NaN makes a row missing."""
+    packed, missing = (
+        np.zeros((len(rows), -(-rows.shape[1] // 64) * 2), np.int32),
+        np.empty(len(rows), np.uint8),
+    )
+    if pack_indicators(rows, packed, missing):
         raise ValueError(
             "an array of other numbers than 0 and 1 may hold members or counts. For members, "
             "write [set(row) for row in rows]; for indicators, write rows != 0"
         )
+    return bit_rows(packed.view(np.uint8), rows.shape[1], missing.view(bool))
 
 
 def as_bits(collections: Sequence[Any]) -> list[BitRows]:
-    """`Bits`, and dense rows of 0 and 1, in which NaN makes a row missing."""
+    """`Bits`, and dense rows of 0 and 1."""
     sides, names = [], None
     for data in collections:
         if isinstance(data, BitRows):
@@ -95,10 +102,7 @@ def as_bits(collections: Sequence[Any]) -> list[BitRows]:
             continue
         rows, _, own = as_vectors(data).ordered_like(names)
         names = names or own
-        require_indicators(rows)
-        sides.append(
-            bit_rows(np.packbits(rows == 1, axis=1), rows.shape[1], (rows != rows).any(axis=1))
-        )
+        sides.append(from_indicators(rows))
     if any(is_bits(data) and not isinstance(data, BitRows) for data in collections):
         sides = [side._replace(length=side.length + -side.length % 8) for side in sides]
     if all(len(side.words) for side in sides):

@@ -1,16 +1,18 @@
 """Collections of items that are not vectors: lists, arrays, and columns of any frame library."""
 
 import sys
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from howfar.items.frames import as_frame
 
+_WORTH_JOINING = 1000
+
 
 def rereadable(data: Any) -> Any:
-    return list(data) if isinstance(data, Iterator) else data
+    return list(data) if hasattr(type(data), "__next__") else data
 
 
 def only_column(data: Any) -> Any:
@@ -42,13 +44,15 @@ class JoinedText(NamedTuple):
 
 def joined_text(column: Any) -> JoinedText | None:
     """A column of Arrow or Polars strings as one string, with no Python object for each row."""
+    if type(column) is list or not hasattr(column, "__len__") or len(column) < _WORTH_JOINING:
+        return None
     polars, arrow = sys.modules.get("polars"), sys.modules.get("pyarrow")
     if polars and isinstance(column, polars.Series) and column.dtype == polars.String:
         lengths = column.str.len_chars().fill_null(0).to_numpy()
         return JoinedText(column.str.join("").item(), lengths, column.is_null().to_numpy())
     if getattr(getattr(column, "dtype", None), "storage", None) == "pyarrow":
         column = getattr(column, "array", column).__arrow_array__()  # pandas
-    if not (arrow and isinstance(column, arrow.Array | arrow.ChunkedArray) and len(column)):
+    if not (arrow and isinstance(column, arrow.Array | arrow.ChunkedArray)):
         return None
     if column.type not in (arrow.string(), arrow.large_string()):
         return None

@@ -22,7 +22,7 @@ def _from_native(data: object) -> Any:
 
 def as_frame(data: object) -> Any:
     """A Narwhals frame, or None if `data` is not a table."""
-    table = _from_native(data)
+    table = None if type(data).__name__ == "Series" else _from_native(data)
     if table is None or table is data:
         return None
     import narwhals

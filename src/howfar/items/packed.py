@@ -52,7 +52,7 @@ def from_strings(texts: Any) -> Sequences | None:
     # One pass over the strings, with room that follows what it has seen so far.
     codes, highest = np.empty(min(64 * size, 2**14), np.int32), np.array([127, 0])
     done = 0
-    while (done := pack_texts(texts, None, done, starts, missing, codes, highest)) < size:
+    while (done := pack_texts(texts, None, 0, done, starts, missing, codes, highest)) < size:
         if done < 0:
             return None
         used = int(starts[done])

@@ -15,12 +15,12 @@ from howfar.items.vocabulary import OfObjects, OfTexts, Vocabulary
 def as_sequences(collections: Sequence[Any], tokens: Tokens = PLAIN) -> list[Sequences]:
     """Collections that will be compared with each other, and so must share their codes."""
     columns = [only_column(data) for data in collections]
-    if isinstance(tokens, Chars) and (texts := _as_texts(columns, tokens)):
-        return texts
+    if texts := _as_texts(columns, tokens):
+        return texts if isinstance(tokens, Chars) else OfTexts(texts, *tokens.cutter).sides
     sides = [as_list(column) for column in columns]
     if tokens == PLAIN and all(type(item) is bytes for side in sides for item in side):
         return as_sequences([[item.decode("latin-1") for item in side] for side in sides])
-    return as_tokens(sides, tokens).sides
+    return _of_objects(sides, tokens).sides
 
 
 def keep_sequences(
@@ -56,7 +56,10 @@ def as_tokens(collections: Sequence[Any], tokens: Tokens, unordered: bool = Fals
     columns = [only_column(data) for data in collections]
     if texts := _as_texts(columns, tokens):
         return OfTexts(texts, *tokens.cutter)
-    sides = [as_list(column) for column in columns]
+    return _of_objects([as_list(column) for column in columns], tokens, unordered)
+
+
+def _of_objects(sides: list[list[Any]], tokens: Tokens, unordered: bool = False) -> Vocabulary:
     if _kinds(sides) >= {str, bytes}:
         raise TypeError("strings and bytes never match each other. Encode or decode one of them")
     return OfObjects([[cut(item, tokens, unordered) for item in side] for side in sides])

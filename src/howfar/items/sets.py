@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from howfar.items.bags import Bags
-from howfar.items.bits import BitRows, Bits, as_bits, is_bits, require_indicators
+from howfar.items.bits import BitRows, Bits, as_bits, from_indicators, is_bits
 from howfar.items.columns import as_list, only_column
 from howfar.items.frames import as_frame
 from howfar.items.sparse import SparseRows, as_sparse, is_sparse
@@ -42,7 +42,7 @@ def as_sets(collections: Sequence[Any], tokens: Tokens) -> Bags | list[Members] 
     ]
     for data in given:
         if not is_sparse(data):
-            require_indicators(as_vectors(data).rows)
+            from_indicators(as_vectors(data).rows)  # refuses other numbers
     return [
         members(rows.keeping(rows.values != 0), rows.any_in_row(np.isnan(rows.values)))
         for rows in as_sparse(given)

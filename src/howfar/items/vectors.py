@@ -11,7 +11,7 @@ from howfar.items.frames import as_frame, column_order
 from howfar.items.missing import is_missing
 
 # Each is widened as it is loaded, so none needs a copy.
-_READABLE = frozenset(map(np.dtype, (np.float64, np.float32, np.uint8, np.int8)))
+READABLE = frozenset(map(np.dtype, (np.float64, np.float32, np.uint8, np.int8)))
 _LARGEST_EXACT_INTEGER = 2**53
 
 
@@ -35,6 +35,8 @@ def as_vectors(data: Any) -> Vectors:
         array, columns = data, None
     elif isinstance(data, Vectors):
         return data
+    elif _is_plain_pandas(data):
+        array, columns = data.to_numpy(), tuple(data.columns.tolist())
     elif (frame := as_frame(data)) is not None:
         array, columns = _frame_numbers(frame)
     else:
@@ -51,6 +53,14 @@ def as_vectors(data: Any) -> Vectors:
     elif rows.size == 0 and len(rows):
         raise ValueError("the vectors are empty: each needs at least one number")
     return Vectors(rows, array.dtype.char in "ef", columns)
+
+
+def _is_plain_pandas(data: Any) -> bool:
+    """Narwhals would take longer to look at such a frame than a small job takes."""
+    if type(data) is not getattr(sys.modules.get("pandas"), "DataFrame", None):
+        return False
+    kinds = set(data.dtypes.array)
+    return len(kinds) == 1 and kinds <= READABLE and data.columns.is_unique
 
 
 def _first_present(cells: np.ndarray) -> Any:
@@ -160,7 +170,7 @@ def _frame_numbers(frame: Any) -> tuple[np.ndarray, tuple[Any, ...] | None]:
 def _readable(array: np.ndarray) -> np.ndarray:
     """The same numbers, exactly, in a type and layout that kernels read."""
     dtype = array.dtype
-    if dtype in _READABLE:
+    if dtype in READABLE:
         flags = array.flags
         return array if flags.c_contiguous and flags.aligned else array.copy()
     if dtype.kind == "b":

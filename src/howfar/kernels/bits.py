@@ -13,14 +13,16 @@ from numpy import int64, uint8
 from howfar.kernels.cpu import lanes_per_register
 from howfar.kernels.foreign import address_of, array_at
 from howfar.kernels.jit import Kernel
+from howfar.kernels.scorer import expect
 from howfar.kernels.simd import (
     Array,
     Function,
     Lanes,
-    first_lane,
     gather,
     get,
+    lane_bits,
     load,
+    load_up_to,
     popcount,
     put,
     several,
@@ -42,20 +44,70 @@ def panel_width() -> int:
 
 
 def shared_bits(a: Array, b: Array) -> int:
-    total = zero = zeros(int64, 4)
-    whole = a.size & -4
-    for at in range(0, whole, 4):
-        total += popcount(load(a, at, zero) & load(b, at, zero))
-    count, one = sum_lanes(total), zeros(int64, 1)
+    count, whole = 0, 0
+    if a.size >= 8:
+        total = zero = zeros(int64, 4)
+        whole = a.size & -4
+        for at in range(0, whole, 4):
+            total += popcount(load(a, at, zero) & load(b, at, zero))
+        count = sum_lanes(total)
     for at in range(whole, a.size):
-        count += first_lane(popcount(load(a, at, one) & load(b, at, one)))
+        count += popcount(get(a, at) & get(b, at))
     return count
 
 
+@cache
+def count_kernel(length: int) -> Kernel:
+    def count_bits(rows: Array, counts: Array) -> None:
+        expect(rows, length)
+        for n in range(len(rows)):
+            put(counts, n, shared_bits(rows[n], rows[n]))
+
+    return Kernel(count_bits)
+
+
 @Kernel
-def count_bits(rows: Array, counts: Array) -> None:
+def pack_indicators(rows: Array, out: Array, undefined: Array) -> int:
+    """As `numpy.packbits` does, into int32. Gives 0 unless it meets more than 0, 1 and NaN."""
+    like, length, strange = zeros(rows.dtype, 32), rows.shape[1], 0
     for n in range(len(rows)):
-        put(counts, n, shared_bits(rows[n], rows[n]))
+        missing = 0
+        for k in range(0, length, 32):
+            x = load_up_to(rows, n * length + k, rows.size - n * length - k, like)
+            own = (1 << min(length - k, 32)) - 1
+            bits, missing = lane_bits(x == 1) & own, missing | lane_bits(x != x) & own
+            strange |= lane_bits((x != 0) & (x != 1) & (x == x)) & own
+            # A byte's first bit is its highest.
+            for shift, mask in ((1, 0x55555555), (2, 0x33333333), (4, 0x0F0F0F0F)):
+                bits = (bits & mask) << shift | bits >> shift & mask
+            put(out, n * out.shape[1] + (k >> 5), bits)
+        put(undefined, n, missing != 0)
+    return strange
+
+
+@cache
+def all_pairs(score: Function, length: int) -> Kernel:
+    def score_all(
+        left: Array,
+        left_counts: Array,
+        right: Array,
+        right_counts: Array,
+        constants: Array,
+        out: Array,
+        at: int,
+    ) -> None:
+        expect(left, length)
+        expect(right, length)
+        for i in range(len(left)):
+            for j in range(len(right)):
+                shared = float(shared_bits(left[i], right[j]))
+                put(
+                    out,
+                    at + i * out.shape[1] + j,
+                    score(shared, get(left_counts, i), get(right_counts, j), constants),
+                )
+
+    return Kernel(score_all)
 
 
 @cache
@@ -189,20 +241,10 @@ def tile_kernel(score: Function) -> Kernel:
     )
 
     def bits_tile(
-        starts: Array,
-        places: Array,
-        row_counts: Array,
-        panels: Array,
-        item_counts: Array,
-        item_count: int,
-        constants: Array,
-        digits: Array,
-        sums: Array,
-        spill: Array,
-        doubts: Array,
-        out: Array,
-        corner: int,
+        rows: Any, items: Any, constants: Array, room: Any, out: Array, corner: int
     ) -> None:
+        (starts, places, row_counts), (panels, item_counts, item_count) = rows, items
+        digits, sums, spill, doubts = room
         zero, like = zeros(int64, lanes), zeros(sums.dtype, FINISHED_AT_ONCE)
         counted = array_at(address_of(digits), (width,), uint8)
         for first in range(0, item_count, width):

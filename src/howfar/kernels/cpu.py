@@ -27,5 +27,10 @@ def cpu() -> Cpu:
     return Cpu(llvm.get_host_cpu_name(), features.flatten(), *registers)
 
 
+def multiplies_bytes() -> bool:
+    """Whether products of bytes take half the time of those of 16 bits."""
+    return "+avx2" in cpu().features
+
+
 def lanes_per_register(itemsize: int) -> int:
     return cpu().register_bytes // itemsize

@@ -15,14 +15,13 @@ from numpy import float64, int32, int64, uint64
 from howfar.kernels.foreign import array_at, call, copy_text, text_length, word_at
 from howfar.kernels.jit.cache import entry_address
 from howfar.kernels.jit.loader import builtin
-from howfar.kernels.sequences.workspace import Workspace, workspace
+from howfar.kernels.sequences.workspace import CODE_POINTS, Workspace, workspace
 from howfar.kernels.simd import Array, Function, get
 
 _FASTCALL = (int, int, int)
 _SLOTS = 13
 _ENTRY, _GENERAL, _CONSTANTS, _CONSTANT_COUNT, _OWN = range(5)
 _LONGEST_TEXT = 2048
-_CODE_POINTS = 0x110000
 # NumPy's ABI fixes these words after the object's header: data, ndim, shape, strides, base, dtype.
 _ARRAY_FIELDS = object.__basicsize__ // 8
 _TYPE_FIELD = _ARRAY_FIELDS - 1
@@ -73,7 +72,7 @@ class Direct:
 
 @cache
 def _shared_space() -> tuple[Array, Workspace]:
-    return np.empty((4, _LONGEST_TEXT), int32), workspace(_CODE_POINTS, 2 * _LONGEST_TEXT)
+    return np.empty((4, _LONGEST_TEXT), int32), workspace(CODE_POINTS, 2 * _LONGEST_TEXT)
 
 
 def _dispatch(binding: int, arguments: int, count: int) -> int:

@@ -9,9 +9,11 @@ from howfar.kernels.simd import (
     Array,
     Function,
     Lanes,
+    Product,
     add,
-    first_lanes,
     greater_size,
+    half_of,
+    lane_numbers,
     load,
     load_up_to,
     max_lanes,
@@ -25,6 +27,8 @@ from howfar.kernels.simd import (
 # Terms are added in runs of this length, and then the runs are, so that the rounding error
 # grows with RUN + n / RUN instead of n.
 RUN = 128
+ROUGH_LANES = 16
+SHORT = 4
 
 
 class Combiner(NamedTuple):
@@ -42,9 +46,13 @@ SUM = Combiner(add, sum_lanes, add)
 MAX = Combiner(_larger, max_lanes, greater_size)
 
 
+def product(x: Lanes, y: Lanes, weight: Lanes, constants: Any) -> Product:
+    return Product(x, y)
+
+
 def lanes_for(dimensions: int) -> int:
     """How many partial totals a fold keeps. Scores depend on it, so no processor changes it."""
-    return 4 if dimensions <= 16 else 16
+    return SHORT if dimensions < 32 else 16
 
 
 def known_length(dimensions: int) -> int:
@@ -53,30 +61,62 @@ def known_length(dimensions: int) -> int:
 
 
 @cache
+def _narrowing(combine: Function, factor: int) -> Function:
+    if factor == 1:
+        return lambda total: total
+    further = _narrowing(combine, factor // 2)
+    return lambda total: further(combine(half_of(total, 0), half_of(total, 1)))
+
+
+@cache
 def row_fold(
-    term: Function, lanes: int, combiner: Combiner = SUM, totals: int = 1, weighted: bool = False
+    term: Function,
+    lanes: int,
+    combiner: Combiner = SUM,
+    totals: int = 1,
+    weighted: bool = False,
+    real: Any = float64,
 ) -> Function:
     """`fold(a, b, weights, constants)`, which combines `term(x, y, weight, constants)`."""
     combine, across_lanes, _ = combiner
 
-    def fold(a: Array, b: Array, weights: Array, constants: Any) -> Any:
-        like = zeros(float64, lanes)
-        one = splat(1.0, like)
+    rest_lanes = min(lanes, SHORT if real is float64 else 2 * SHORT)
+    narrowed = _narrowing(combine, lanes // rest_lanes)
+
+    def taken(total: Any, source: Any, at: int, like: Lanes) -> Any:
+        a, b, weights, constants = source
+        weight = load(weights, at, like) if weighted else splat(1.0, like)
+        return combine(total, term(load(a, at, like), load(b, at, like), weight, constants))
+
+    def in_runs(source: Any, whole: int) -> Any:
+        like, at = zeros(real, lanes), 0
         total = nothing = several(like, totals)
-        whole = a.size & -lanes
-        at = 0
         while at < whole:
             run, stop = nothing, where(at + RUN * lanes < whole, at + RUN * lanes, whole)
             while at < stop:
-                weight = load(weights, at, like) if weighted else one
-                run = combine(run, term(load(a, at, like), load(b, at, like), weight, constants))
-                at += lanes
+                run, at = taken(run, source, at, like), at + lanes
             total = combine(total, run)
-        if at < a.size:
-            count = a.size - at
-            x, y = load_up_to(a, at, count, like), load_up_to(b, at, count, like)
-            weight = load_up_to(weights, at, count, like) if weighted else one
-            total = first_lanes(count, combine(total, term(x, y, weight, constants)), total)
+        return total
+
+    def rest(total: Any, source: Any, at: int) -> Any:
+        a, b, weights, constants = source
+        like, whole = zeros(real, rest_lanes), a.size & -rest_lanes
+        while at < whole:
+            total, at = taken(total, source, at, like), at + rest_lanes
+        if whole < a.size:
+            count = a.size - whole
+            x, y = load_up_to(a, whole, count, like), load_up_to(b, whole, count, like)
+            weight = load_up_to(weights, whole, count, like) if weighted else splat(1.0, like)
+            total = where(
+                lane_numbers(like) < count, combine(total, term(x, y, weight, constants)), total
+            )
         return across_lanes(total)
 
-    return fold
+    def short_fold(a: Array, b: Array, weights: Array, constants: Any) -> Any:
+        return rest(several(zeros(real, lanes), totals), (a, b, weights, constants), 0)
+
+    def fold(a: Array, b: Array, weights: Array, constants: Any) -> Any:
+        source, whole = (a, b, weights, constants), a.size & -lanes
+        return rest(narrowed(in_runs(source, whole)), source, whole)
+
+    return short_fold if lanes == SHORT else fold

@@ -2,18 +2,17 @@
 
 from howfar.kernels.foreign import word_in
 from howfar.kernels.jit import Kernel
+from howfar.kernels.scratch import MIXER
 from howfar.kernels.simd import Array, get, put
-
-_MIXER = 0x2545F4914F6CDD1D
 
 
 def _hashed(content: Array, seed: int) -> int:
-    mixed = seed * _MIXER
+    mixed = seed * MIXER
     for at in range(0, content.size - 7, 8):
-        mixed = (mixed ^ mixed >> 29 ^ word_in(content, at)) * _MIXER
+        mixed = (mixed ^ mixed >> 29 ^ word_in(content, at)) * MIXER
     for at in range(content.size & -8, content.size):
-        mixed = (mixed ^ get(content, at)) * _MIXER
-    return (mixed ^ mixed >> 29) * _MIXER >> 24
+        mixed = (mixed ^ get(content, at)) * MIXER
+    return (mixed ^ mixed >> 29) * MIXER >> 24
 
 
 def _equal(a: Array, b: Array) -> bool:
@@ -62,9 +61,12 @@ def flatten(parents: Array) -> None:
 
 
 @Kernel
-def follow(leaders: Array, earlier: Array, later: Array) -> None:
-    """Each later item that is still free joins the earlier one, unless that follows another."""
-    for n in range(earlier.size):
-        a, b = get(earlier, n), get(later, n)
-        if get(leaders, a) == a and get(leaders, b) == b:
+def follow(leaders: Array, left: Array, right: Array, symmetric: bool) -> None:
+    """A pair's later item, if it is still free, joins the earlier, unless that follows another.
+
+    If the metric is not symmetric, only the later item's score against the earlier counts.
+    """
+    for n in range(left.size):
+        a, b = (get(left, n), get(right, n)) if symmetric else (get(right, n), get(left, n))
+        if a < b and get(leaders, a) == a and get(leaders, b) == b:
             put(leaders, b, a)

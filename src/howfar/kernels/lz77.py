@@ -19,7 +19,7 @@ from numpy import int64
 
 from howfar.kernels.foreign import word_in
 from howfar.kernels.jit import Kernel
-from howfar.kernels.sequences.alignment import wipe
+from howfar.kernels.scratch import MIXER, wipe
 from howfar.kernels.sequences.workspace import spend
 from howfar.kernels.simd import Array, bit_length, get, put, trailing_zeros
 
@@ -30,7 +30,6 @@ PADDING = 8
 _LITERAL, _COPY = 50, 4 * PER_BIT
 _WEIGHT, _MOST_WEIGHT = 4, 2**14
 _LONGEST_GRAM = 64
-_MIXER = 0x2545F4914F6CDD1D
 # A mark holds the cost of the tokens that end by its place, and below it that of one it cuts.
 _CUT_BITS = 16
 _CUT = 2**_CUT_BITS - 1
@@ -88,12 +87,12 @@ def _first_bytes(count: int) -> int:
 
 def _hashed(text: Array, at: int, gram: int, table: Array) -> tuple[int, int]:
     """The slot of the gram at this place, and its tag."""
-    mixed = (word_in(text, at) & _first_bytes(gram)) * _MIXER
+    mixed = (word_in(text, at) & _first_bytes(gram)) * MIXER
     if gram > 16:
         for offset in range(8, gram - 8, 8):
-            mixed = (mixed ^ word_in(text, at + offset)) * _MIXER
+            mixed = (mixed ^ word_in(text, at + offset)) * MIXER
     if gram > 8:
-        mixed = (mixed ^ word_in(text, at + gram - 8)) * _MIXER
+        mixed = (mixed ^ word_in(text, at + gram - 8)) * MIXER
     return mixed >> 65 - bit_length(table.size) & table.size - 1, mixed >> 10 & _TAG
 
 

@@ -7,14 +7,11 @@ from howfar.kernels.elementary import clip
 from howfar.kernels.jit import Kernel
 from howfar.kernels.simd import Array, Function, assume, get, put, where
 
+_CACHED_NUMBERS = 2**14
+
 
 def expect(rows: Array, length: int) -> None:
     assume((length == 0) | (rows.shape[1] == length))
-
-
-@cache
-def one_pair(pair: Function) -> Kernel:
-    return Kernel(pair)
 
 
 @cache
@@ -36,14 +33,23 @@ def listed_pairs(pair: Function, length: int) -> Kernel:
 
 
 @cache
-def all_pairs(pair: Function, length: int) -> Kernel:
+def all_pairs(pair: Function, length: int, doubting: bool = False) -> Kernel:
+    """If it is `doubting`, it says whether any score is NaN."""
+
     def score_all(
         left: Array, right: Array, weights: Array, constants: Array, out: Array, at: int
-    ) -> None:
+    ) -> bool:
         expect(left, length)
-        for i in range(len(left)):
-            for j in range(len(right)):
-                put(out, at + i * out.shape[1] + j, pair(left[i], right[j], weights, constants))
+        expect(right, length)
+        doubts = False
+        step = _CACHED_NUMBERS // right.shape[1] + 1
+        for first in range(0, len(right), step):
+            for i in range(len(left)):
+                for j in range(first, min(first + step, len(right))):
+                    score = pair(left[i], right[j], weights, constants)
+                    put(out, at + i * out.shape[1] + j, score)
+                    doubts |= doubting and score != score
+        return doubts
 
     return Kernel(score_all)
 

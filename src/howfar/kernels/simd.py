@@ -47,6 +47,11 @@ def splat(number: float, like: Lanes) -> Lanes:
 
 
 @primitive
+def on_stack(dtype: Any, count: int) -> Array:
+    """A small array that lasts until the function returns. The count must be a constant."""
+
+
+@primitive
 def get(array: Array, at: int) -> Any:
     """One element. Unlike indexing, it spends no time on negative positions."""
 
@@ -109,13 +114,13 @@ def greater_size(x: Lanes, y: Lanes) -> Lanes:
 
 
 @primitive
-def first_lanes(count: int, first: Any, rest: Any) -> Any:
-    """The first `count` lanes of `first`, then those of `rest`. Tuples go member by member."""
+def add(total: Any, term: Any) -> Any:
+    """`total + term`, fused if the term is a `Product`. Tuples go member by member."""
 
 
 @primitive
-def add(total: Any, term: Any) -> Any:
-    """`total + term`, fused if the term is a `Product`. Tuples go member by member."""
+def half_of(value: Any, which: int) -> Any:
+    """The first or the second half of the lanes, by a constant 0 or 1. Tuples too."""
 
 
 @primitive
@@ -125,7 +130,12 @@ def sum_lanes(value: Any) -> Any:
 
 @primitive
 def max_lanes(value: Lanes) -> Any:
-    """The largest lane, or NaN if any is."""
+    """The largest of lanes that are not negative, or NaN if any is."""
+
+
+@primitive
+def highest_lane(value: Lanes) -> Any:
+    """The largest of lanes that are not NaN."""
 
 
 @primitive
@@ -151,6 +161,16 @@ def bit_length(number: int) -> Any:
 @primitive
 def paired_products(x: Lanes, y: Lanes) -> Lanes:
     """In each int32 lane, the dot product of the two int16 that x and y hold there."""
+
+
+@primitive
+def byte_products(x: Lanes, y: Lanes) -> Lanes:
+    """In each half of an int32 lane, the dot product of x's signed and y's unsigned bytes there."""
+
+
+@primitive
+def add_halves(x: Lanes, y: Lanes) -> Lanes:
+    """Adds the two int16 of each int32 lane on their own, and lets them wrap."""
 
 
 @primitive
@@ -200,9 +220,9 @@ def convert(value: Lanes, dtype: Any) -> Lanes:
 
 @primitive
 def gather_listed(
-    array: Array, start: int, places: Array, at: int, drift: int, like: Lanes
+    array: Array, start: int, places: Array, at: int, step: int, drift: int, like: Lanes
 ) -> Lanes:
-    """In lane n, the element at `start + places[at + n] + n * drift`."""
+    """In lane n, the element at `start + places[at + n] * step + n * drift`."""
 
 
 @primitive

@@ -233,25 +233,11 @@ def tile_kernel(shared: Shared, weighted: bool) -> Kernel:
     write, cleared = finishing(finish, FINISHED_AT_ONCE), FINISHED_AT_ONCE * totals
 
     def sparse_tile(
-        starts: Array,
-        indices: Array,
-        values: Array,
-        row_notes: Array,
-        posting_starts: Array,
-        items: Array,
-        item_values: Array,
-        item_notes: Array,
-        left: int,
-        width: int,
-        weights: Array,
-        constants: Array,
-        cursors: Array,
-        sums: Array,
-        spill: Array,
-        doubts: Array,
-        out: Array,
-        corner: int,
+        rows: Noted, postings: Noted, span: Any, numbers: Any, room: Any, out: Array, corner: int
     ) -> int:
+        starts, indices, values, row_notes, _ = rows
+        posting_starts, items, item_values, item_notes, _ = postings
+        (left, width), (weights, constants), (cursors, sums, spill, doubts) = span, numbers, room
         each, like = zeros(float64, totals), zeros(float64, FINISHED_AT_ONCE)
         item_count = item_notes.size - FINISHED_AT_ONCE
         put(doubts, 0, 0)

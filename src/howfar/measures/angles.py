@@ -7,12 +7,6 @@ from howfar.measures.shapes.overlap import Overlap
 from howfar.measures.vector import VectorMetric
 
 
-class _Bounded(VectorMetric):
-    @property
-    def bounded(self) -> bool:
-        return True
-
-
 def cosine(ab: Lanes, aa: Lanes, bb: Lanes, constants: Array) -> tuple[Lanes, Lanes]:
     return ab, sqrt(aa * bb)
 
@@ -25,7 +19,7 @@ def dice(ab: Lanes, aa: Lanes, bb: Lanes, constants: Array) -> tuple[Lanes, Lane
     return ab + ab, aa + bb
 
 
-class Cosine(_Bounded, name="cosine"):
+class Cosine(VectorMetric, name="cosine"):
     """s = a·b / (‖a‖‖b‖)
 
     A zero vector gives NaN.
@@ -35,7 +29,7 @@ class Cosine(_Bounded, name="cosine"):
         return Overlap(cosine, directions=True)
 
 
-class Correlation(_Bounded, name="correlation"):
+class Correlation(VectorMetric, name="correlation"):
     """s = Pearson's r
 
     A constant vector gives NaN.
@@ -57,7 +51,7 @@ class Spearman(Correlation, name="spearman"):
         return np.ascontiguousarray(rankdata(rows, axis=1), np.float64)
 
 
-class Tanimoto(_Bounded, name="tanimoto"):
+class Tanimoto(VectorMetric, name="tanimoto"):
     """s = a·b / (a·a + b·b − a·b)
 
     Two zero vectors have similarity 1.
@@ -67,7 +61,7 @@ class Tanimoto(_Bounded, name="tanimoto"):
         return Overlap(tanimoto)
 
 
-class SoftDice(_Bounded, name="soft_dice"):
+class SoftDice(VectorMetric, name="soft_dice"):
     """s = 2 a·b / (a·a + b·b)
 
     Two zero vectors have similarity 1.

@@ -13,6 +13,7 @@ from howfar.items.columns import rereadable
 from howfar.kernels.direct import Direct
 from howfar.measures.comparison import Comparison
 from howfar.measures.filters.demand import Memo
+from howfar.runtime.threads import Run
 
 Prepared: TypeAlias = Callable[[Any, bool], Comparison]
 """Compares queries, as similarities or not, with items that it has kept."""
@@ -40,11 +41,6 @@ class Metric(ABC):
     @property
     def symmetric(self) -> bool:
         return True
-
-    @property
-    def bounded(self) -> bool:
-        """Whether distances have an upper bound, which makes their accuracy absolute."""
-        return False
 
     @property
     def zero_for_equal_items(self) -> bool:
@@ -88,6 +84,27 @@ class Metric(ABC):
     @abstractmethod
     def _compare(self, given: list[Any], similarity: bool) -> Comparison:
         """`compare`, for a list of the one or two collections."""
+
+    def at_once(
+        self,
+        left: Any,
+        right: Any,
+        similarity: bool,
+        run: Run,
+        dtype: np.dtype | None,
+        exact: bool = False,
+    ) -> np.ndarray | None:
+        """The matrix of `pairwise`, or the `exact` scores, if one compiled call can make it.
+
+        That is for small jobs on plain arrays or lists, where planning would take longer.
+        """
+        return None
+
+    def paired_at_once(
+        self, left: Any, right: Any, similarity: bool, run: Run
+    ) -> np.ndarray | None:
+        """The same for `paired`."""
+        return None
 
     def prepare(self, items: Any) -> Prepared:
         """For an index, whose items never change. A family packs them just once where it can."""

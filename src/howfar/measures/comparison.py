@@ -9,6 +9,11 @@ import numpy as np
 from howfar.measures.filters.demand import Demand, Filter, Memo
 from howfar.runtime.threads import Run
 
+SINGLE, DOUBLE = np.dtype(np.float32), np.dtype(np.float64)
+ACCURACY = {SINGLE: 1e-4, DOUBLE: 1e-10}
+SMALL_SEARCH = 40_000
+"""Scoring every pair for so many nanoseconds is quicker than planning tiles."""
+
 NO_DOUBTS = np.empty(0, np.int64)
 
 Fill: TypeAlias = Callable[[range, range, np.ndarray, int, int], np.ndarray]
@@ -41,7 +46,7 @@ class Tiling(NamedTuple):
     width: int
     cost: float
     """Roughly the nanoseconds that one pair takes."""
-    dtype: np.dtype = np.dtype(np.float64)
+    dtype: np.dtype = DOUBLE
     slack: Slack | None = None
     """None if the values are the scores themselves."""
 
@@ -98,12 +103,23 @@ class Comparison(ABC):
 
     def tiling(self, tolerance: float, run: Run) -> Tiling:
         """The fastest tiles whose values are within `tolerance` of the truth."""
-        area = self.pairs_per_step()
-        height = min(self.shape[0], max(area // self.shape[1], int(area**0.5) // 2, 1))
-        return Tiling(lambda rows: self.fill, height, area // height, self.cost)
+        return even_tiling(self.fill, self.shape, self.cost)
 
     def pairs_per_step(self) -> int:
-        return max(1, min(TILE_AREA, int(_TILE_TIME / self.cost)))
+        return _area(self.cost)
+
+
+def _area(cost: float) -> int:
+    return max(1, min(TILE_AREA, int(_TILE_TIME / cost)))
+
+
+def even_tiling(
+    fill: Fill, shape: tuple[int, int], cost: float, slack: Slack | None = None
+) -> Tiling:
+    """For a fill that prepares nothing."""
+    area = _area(cost)
+    height = min(shape[0], max(area // shape[1], int(area**0.5) // 2, 1))
+    return Tiling(lambda rows: fill, height, area // height, cost, slack=slack)
 
 
 class _Subset(Comparison):

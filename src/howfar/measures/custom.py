@@ -9,7 +9,7 @@ from typing import Any, Literal
 import numpy as np
 
 from howfar.kernels.expressions import Node, compiled
-from howfar.kernels.folds import MAX, SUM, Combiner, row_fold
+from howfar.kernels.folds import MAX, SHORT, SUM, Combiner, row_fold
 from howfar.kernels.simd import Array, Function, Lanes, splat, where
 from howfar.measures import norms
 from howfar.measures.expressions import Expression
@@ -96,7 +96,7 @@ class AsWritten(Formula):
     def cost(self, dimensions: int) -> float:
         return 3 + 1.5 * dimensions
 
-    def plans(self, job: Job) -> Iterator[Plan]:
+    def plans_as_given(self, job: Job) -> Iterator[Plan]:
         _, term, finish = _parts(self.term, self.combiner, self.finish, job.similarity)
         yield Plan(
             left=job.left,
@@ -129,7 +129,7 @@ def _parts(
         distance = of_total(total, total) + (row_note + column_note)
         return 1.0 / (1.0 + distance) if similarity else distance, total == total
 
-    fold, note = row_fold(term, 1, combiner), row_fold(_nan_if_undefined, 4)
+    fold, note = row_fold(term, 1, combiner), row_fold(_nan_if_undefined, SHORT)
 
     def pair(a: Array, b: Array, weights: Array, constants: Array) -> float:
         return finish(

@@ -29,10 +29,6 @@ class JensenShannon(VectorMetric, name="jensenshannon"):
     A vector with a negative number, or with only zeros, gives NaN.
     """
 
-    @property
-    def bounded(self) -> bool:
-        return True
-
     def transform(self, rows: np.ndarray) -> np.ndarray:
         with np.errstate(all="ignore"):
             shares = np.where(rows < 0, nan, rows) / unit_for(

@@ -54,6 +54,11 @@ class Hamming(SequenceMetric, name="hamming"):
         sides = as_sequences(_rows_of_frames(given), self.tokens)
         return _OfSequences(sides[0], sides[-1], self._counting, similarity)
 
+    def at_once(self, left: Any, *job: Any) -> np.ndarray | None:
+        if type(left) is np.ndarray:
+            return OF_VECTORS.at_once(left, *job)
+        return super().at_once(left, *job)
+
     def prepare(self, items: Any) -> Prepared:
         general = Metric.prepare(self, items)
         if not _are_vectors([items]):

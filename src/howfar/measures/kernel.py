@@ -59,10 +59,6 @@ class KernelDistance(VectorMetric, name="kernel"):
         )
         parameters.number("coef0", self.coef0, f"from 0 up {why}", lambda c: 0 <= c < inf)
 
-    @property
-    def bounded(self) -> bool:
-        return self.kernel in ("rbf", "laplacian")
-
     def formula(self, dimensions: int) -> Formula:
         constants = np.array([self.gamma or 1 / dimensions, self.coef0, self.degree], np.float64)
         match self.kernel:
@@ -76,6 +72,9 @@ class KernelDistance(VectorMetric, name="kernel"):
 
     def similarity_formula(self, dimensions: int) -> Formula:
         return (Cosine() if self.kernel == "linear" else self).formula(dimensions)
+
+    def at_once(self, *job: Any) -> np.ndarray | None:
+        return None if callable(self.kernel) else super().at_once(*job)
 
     def compare_rows(self, left: np.ndarray, right: np.ndarray, similarity: bool) -> Comparison:
         if not callable(self.kernel):

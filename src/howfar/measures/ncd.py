@@ -38,10 +38,6 @@ class NCD(Metric, name="ncd"):
         if not isinstance(self.symmetric, bool):
             raise TypeError(f"symmetric must be True or False, not {self.symmetric!r}")
 
-    @property
-    def bounded(self) -> bool:
-        return True
-
     @cached_property
     def _compressor(self) -> Compressor:
         if callable(self.compressor):

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from howfar.kernels.folds import MAX
-from howfar.kernels.simd import Array, Function, Lanes, Product, splat, sqrt, where
+from howfar.kernels.simd import Array, Function, Lanes, Product, by_precision, splat, sqrt, where
 from howfar.measures import parameters
 from howfar.measures.shapes.expansion import absolutes, difference, root, scaled_difference, squares
 from howfar.measures.shapes.fold import Fold, Second, total_itself
@@ -131,7 +131,7 @@ def _canberra(x: Lanes, y: Lanes, weight: Lanes, constants: Array) -> Lanes:
 
 
 def _canberra_at_any_scale(x: Lanes, y: Lanes, weight: Lanes, constants: Array) -> Lanes:
-    scale = where(abs(x) > 1e290, 0.5, 1.0)
+    scale = where(abs(x) > by_precision(x, 1e30, 1e290), 0.5, 1.0)
     return _canberra(x * scale, y * scale, weight, constants)
 
 

@@ -10,7 +10,7 @@ import numpy as np
 
 def number(name: str, value: Any, rule: str, holds: Any) -> float:
     """`value` as a float for which `holds(value)` is true. `rule` says that in words."""
-    if not isinstance(value, Real) or isinstance(value, bool):
+    if not isinstance(value, (float, int, Real)) or isinstance(value, bool):
         raise TypeError(f"{name} must be a number {rule}, not {value!r}")
     if not holds(float(value)):
         raise ValueError(f"{name} must be a number {rule}, not {value!r}")

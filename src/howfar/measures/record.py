@@ -59,10 +59,6 @@ class Record(Metric):
         return all(metric.symmetric for metric in self._metrics.values())
 
     @property
-    def bounded(self) -> bool:
-        return True
-
-    @property
     def zero_for_equal_items(self) -> bool:
         return all(metric.zero_for_equal_items for metric in self._metrics.values())
 

@@ -12,8 +12,10 @@ from howfar.kernels.direct import Direct
 from howfar.measures.base import Prepared, remembering
 from howfar.measures.comparison import Comparison
 from howfar.measures.shapes.counting import Counting
+from howfar.measures.shapes.lists import OfLists
 from howfar.measures.shapes.sequences import SequenceComparison, arranged
 from howfar.measures.tokenized import TokenMetric
+from howfar.runtime.threads import Run
 
 
 class SequenceMetric(TokenMetric):
@@ -22,10 +24,6 @@ class SequenceMetric(TokenMetric):
     @abstractmethod
     def counting(self) -> Counting:
         """The metric's definition."""
-
-    @property
-    def bounded(self) -> bool:
-        return not self._counting.whole_numbers
 
     @cached_property
     def _counting(self) -> Counting:
@@ -38,6 +36,34 @@ class SequenceMetric(TokenMetric):
     def _compare(self, given: list[Any], similarity: bool) -> Comparison:
         sides = [arranged(side, self._counting) for side in as_sequences(*self.spelling(given))]
         return SequenceComparison(sides[0], sides[-1], self._counting, similarity)
+
+    def at_once(
+        self,
+        left: Any,
+        right: Any,
+        similarity: bool,
+        run: Run,
+        dtype: np.dtype | None,
+        exact: bool = False,
+    ) -> np.ndarray | None:
+        if not (type(left) is type(right) is list and self._of_lists):
+            return None
+        scores = self._of_lists[bool(similarity)].matrix(left, right, run)
+        return scores if scores is None or dtype is None else scores.astype(dtype, copy=False)
+
+    def paired_at_once(
+        self, left: Any, right: Any, similarity: bool, run: Run
+    ) -> np.ndarray | None:
+        if not (type(left) is type(right) is list and self._of_lists):
+            return None
+        return self._of_lists[bool(similarity)].paired(left, right, run)
+
+    @cached_property
+    def _of_lists(self) -> dict[bool, OfLists]:
+        """As distances and as similarities, if strings are compared as they are."""
+        return {
+            unit: OfLists(self._counting, unit) for unit in (False, True) if self.tokens == PLAIN
+        }
 
     def prepare(self, items: Any) -> Prepared:
         (spelled,), tokens = self.spelling([items])

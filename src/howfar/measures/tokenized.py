@@ -13,7 +13,3 @@ class TokenMetric(Metric):
     def __post_init__(self) -> None:
         if not isinstance(self.tokens, Tokens):
             raise TypeError(f"tokens must be Chars(), NGrams(n) or Words(), not {self.tokens!r}")
-
-    @property
-    def bounded(self) -> bool:
-        return True

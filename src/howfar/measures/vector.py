@@ -1,22 +1,32 @@
 """The base of metrics on vectors, which supply only a formula."""
 
 from abc import abstractmethod
+from collections.abc import Callable
 from dataclasses import field
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any, Self
 
 import numpy as np
 
 from howfar.items.bits import BitRows, as_bits, is_bits
 from howfar.items.sparse import SparseRows, as_sparse, densified, is_sparse
-from howfar.items.vectors import Vectors, as_vector, as_vectors, by_label, require_same_length
+from howfar.items.vectors import (
+    READABLE,
+    Vectors,
+    as_vector,
+    as_vectors,
+    by_label,
+    require_same_length,
+)
 from howfar.kernels.direct import Direct
-from howfar.kernels.scorer import one_pair
+from howfar.kernels.jit import kernel_of
 from howfar.measures.base import Metric, Prepared, remembering
-from howfar.measures.comparison import Comparison
+from howfar.measures.comparison import ACCURACY, DOUBLE, SINGLE, SMALL_SEARCH, Comparison
 from howfar.measures.function import Calls
-from howfar.measures.shapes.dense import DenseComparison, Scorer
+from howfar.measures.shapes.dense import DenseComparison
 from howfar.measures.shapes.formula import Formula
+from howfar.measures.shapes.loops import EXACT, Scorer
+from howfar.runtime.threads import ONE_THREAD, Run
 
 _LONGEST_WITH_THE_GIL = 200_000  # nanoseconds
 
@@ -83,6 +93,58 @@ class VectorMetric(Metric):
         comparison.single = first.single and second.single
         return comparison
 
+    def at_once(
+        self,
+        left: Any,
+        right: Any,
+        similarity: bool,
+        run: Run,
+        dtype: np.dtype | None,
+        exact: bool = False,
+    ) -> np.ndarray | None:
+        if not type(left) is type(right) is np.ndarray:
+            return None
+        job = self._small_job(
+            left.shape, right.shape, left.dtype, right.dtype, similarity, dtype, exact
+        )
+        if job is None:
+            return None
+        (write, weights, constants, _), shape, dtype = job
+        out, sides = (
+            np.empty(shape, dtype),
+            (np.ascontiguousarray(left), np.ascontiguousarray(right)),
+        )
+        return None if write(*sides, weights, constants, out, 0) else out
+
+    @cached_property
+    def _small_job(self) -> Callable[..., Any]:
+        @lru_cache(256)
+        def job(
+            left: Any,
+            right: Any,
+            x: np.dtype,
+            y: np.dtype,
+            similarity: bool,
+            dtype: Any,
+            exact: bool,
+        ) -> Any:
+            alike = len(left) == len(right) == 2 and left[1] == right[1] and all(left + right)
+            if not (alike and {x, y} <= READABLE) or self.needs_fit or self.needs_dense:
+                return None
+            if dtype is None:
+                dtype = SINGLE if x == y == SINGLE and not exact else DOUBLE
+            shape, tolerance = (left[0], right[0]), EXACT if exact else ACCURACY[dtype]
+            scorer = self._scorer(left[1], similarity)
+            loop, time = scorer.quickest_loop(shape, max(x.itemsize, y.itemsize), tolerance)
+            longest = (
+                SMALL_SEARCH
+                if exact
+                else min(scorer.formula.tile_cost(*shape, left[1]), ONE_THREAD)
+            )
+            return (loop, shape, dtype) if time < longest else None
+
+        return job
+
     def prepare(self, items: Any) -> Prepared:
         if is_sparse(items):
             return super().prepare(items)
@@ -138,10 +200,11 @@ class VectorMetric(Metric):
         require_same_length(len(x), len(y))
         if self.needs_dense:
             x, y = self.transform(x[None])[0], self.transform(y[None])[0]
-        formula, pair, _ = self._scorer(len(x), similarity)
-        if x is a and y is b and formula.cost(len(x)) < _LONGEST_WITH_THE_GIL:
+        scorer = self._scorer(len(x), similarity)
+        formula, pair = scorer.formula, scorer.pair
+        if x is a and y is b and scorer.cost < _LONGEST_WITH_THE_GIL:
             direct.aim_at_vectors(pair, x, y, formula.weights, formula.constants)
-        return one_pair(pair)(x, y, formula.weights, formula.constants)
+        return kernel_of(pair)(x, y, formula.weights, formula.constants)
 
     @cached_property
     def _scorers(self) -> dict[tuple[int, bool], Scorer]:
@@ -151,6 +214,6 @@ class VectorMetric(Metric):
         key = dimensions, similarity
         if key not in self._scorers:
             formula = (self.similarity_formula if similarity else self.formula)(dimensions)
-            scorer = Scorer(formula, formula.pair(dimensions, similarity), similarity)
+            scorer = Scorer(formula, dimensions, similarity)
             self._scorers.setdefault(key, scorer)  # never replaced, since `Direct` points into it
         return self._scorers[key]

@@ -14,13 +14,14 @@ def is_dask_collection(data: Any) -> bool:
 
 def elsewhere(engine: Engine, operation: str, *inputs: Any) -> Any:
     """The other engine's function for the operation, or None for this machine's cores."""
-    if isinstance(engine, str) and engine == "cpu" and not any(map(is_dask_collection, inputs)):
+    local = isinstance(engine, str) and engine == "cpu"
+    if local and not ("dask" in sys.modules and any(map(is_dask_collection, inputs))):
         return None
     if isinstance(engine, str) and engine == "cuda":
         runner: Any = import_module("howfar.operations.gpu")
-    elif engine == "cpu" or hasattr(engine, "scheduler_info"):
+    elif local or hasattr(engine, "scheduler_info"):
         runner = import_module("howfar.operations.cluster.runner").Cluster(
-            None if engine == "cpu" else engine
+            None if local else engine
         )
     else:
         raise ValueError(f'engine must be "cpu", "cuda" or a Dask client, not {engine!r:.60}')

@@ -41,7 +41,7 @@ class Goal(NamedTuple):
         return comparison.restricted(self.limit * self.sign) if self.limit < inf else comparison
 
     def of_one_collection(self, symmetric: bool) -> "Goal":
-        return self._replace(skipped=NOBODY if symmetric and not self.k else 1)
+        return Goal(*self[:3], NOBODY if symmetric and not self.k else 1)
 
     def sink(self, rows: range, consume: Consumer | None = None) -> Sink:
         room = 0 if self.k else _LISTED_AT_ONCE
@@ -60,7 +60,11 @@ class Goal(NamedTuple):
 
     @classmethod
     def of(
-        cls, max_distance: float | None, min_similarity: float | None, similarity: bool = False
+        cls,
+        max_distance: float | None,
+        min_similarity: float | None,
+        similarity: bool = False,
+        k: int = 0,
     ) -> "Goal":
         if max_distance is not None:
             if min_similarity is not None or similarity:
@@ -70,14 +74,16 @@ class Goal(NamedTuple):
                 )
             rule = "from 0 up"
             return cls(
-                False, parameters.number("max_distance", max_distance, rule, lambda d: d >= 0)
+                False, parameters.number("max_distance", max_distance, rule, lambda d: d >= 0), k
             )
         if min_similarity is not None:
             rule = "of at most 1"
             return cls(
-                True, -parameters.number("min_similarity", min_similarity, rule, lambda s: s <= 1)
+                True,
+                -parameters.number("min_similarity", min_similarity, rule, lambda s: s <= 1),
+                k,
             )
-        return cls(bool(similarity), inf)
+        return cls(bool(similarity), inf, k)
 
     @classmethod
     def required(cls, max_distance: float | None, min_similarity: float | None, by: str) -> "Goal":

@@ -7,8 +7,9 @@ import numpy as np
 from howfar.engines.cuda.arrays import on_host
 from howfar.engines.cuda.engine import OnDevice
 from howfar.measures.base import Metric
+from howfar.measures.comparison import ACCURACY
 from howfar.operations.goal import Goal
-from howfar.operations.matrix import ACCURACY, matrix_for
+from howfar.operations.matrix import matrix_for
 from howfar.operations.results import Neighbors, Pairs
 from howfar.runtime.memory import require_memory
 from howfar.runtime.threads import Run

@@ -123,13 +123,8 @@ def _leaders(search: Search) -> np.ndarray:
         with lock:
             waiting[id(task)] = found
             while turns and turns[-1] in waiting:
-                if (pairs := waiting.pop(turns.pop())) is None:
-                    continue
-                if symmetric:
-                    follow(leaders, pairs.left, pairs.right)
-                else:
-                    backwards = pairs.right < pairs.left
-                    follow(leaders, pairs.right[backwards], pairs.left[backwards])
+                if (pairs := waiting.pop(turns.pop())) is not None:
+                    follow(leaders, pairs.left, pairs.right, symmetric)
 
     search.map(settle)
     return leaders

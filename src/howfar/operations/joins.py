@@ -11,6 +11,7 @@ from howfar.measures.catalogue import MetricLike, resolve
 from howfar.measures.comparison import Comparison
 from howfar.operations.engine import Engine, elsewhere
 from howfar.operations.goal import Goal
+from howfar.operations.ranking import passing_of_all, plain_scores, small_search
 from howfar.operations.results import Pairs
 from howfar.operations.search import Search, Task
 from howfar.runtime.memory import require_memory
@@ -45,11 +46,15 @@ def within(
     goal = goal.of_one_collection(chosen.symmetric) if right is None else goal
     if other := elsewhere(engine, "within", left, right):
         return other(left, right, chosen, goal, by, run)
+    if (scores := plain_scores(chosen, left, right, goal, by, run)) is not None:
+        return passing_of_all(scores, scores.shape, goal)
     comparison = chosen.compare(left, right, goal.similarity)
     return passing_pairs(comparison, goal, run, as_blocks(by, left, right, comparison.shape))
 
 
 def passing_pairs(comparison: Comparison, goal: Goal, run: Run, blocks: Blocks | None) -> Pairs:
+    if blocks is None and (small := small_search(comparison, goal, run)) is not None:
+        return passing_of_all(small, comparison.shape, goal)
     search = Search(comparison, goal, run, blocks)
     budget = _Budget(search)
     found = _joined(search.map(lambda task: pairs_of(search, task, budget.spend)))

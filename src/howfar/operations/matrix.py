@@ -10,15 +10,11 @@ from howfar.engines.cpu import Scan, Strip
 from howfar.kernels import reducers
 from howfar.measures.base import Metric
 from howfar.measures.catalogue import MetricLike, resolve
+from howfar.measures.comparison import ACCURACY, DOUBLE, SINGLE
 from howfar.operations.engine import Engine, elsewhere
 from howfar.runtime.memory import require_memory
 from howfar.runtime.progress import Progress
 from howfar.runtime.threads import Run, cut
-
-_SINGLE, _DOUBLE = np.dtype(np.float32), np.dtype(np.float64)
-ACCURACY = {_SINGLE: 1e-4, _DOUBLE: 1e-10}
-# Work of fewer nanoseconds than this is over before it could be planned.
-_TRIVIAL = 40_000
 
 
 def pairwise(
@@ -47,6 +43,11 @@ def pairwise(
         raise ValueError(f"condensed=True needs a symmetric metric, which {chosen!r} is not")
     if other := elsewhere(engine, "pairwise", left, right):
         return other(left, right, chosen, similarity, condensed, dtype, out, run)
+    if out is None and not progress:
+        wanted = None if dtype is None else _float_type(dtype)
+        found = chosen.at_once(left, left if right is None else right, similarity, run, wanted)
+        if found is not None:
+            return found if right is not None else _of_one_collection(found, chosen, condensed)
     comparison = chosen.compare(left, right, similarity)
     rows, columns = comparison.shape
     shape = (rows * (rows - 1) // 2,) if condensed else (rows, columns)
@@ -57,10 +58,6 @@ def pairwise(
     mirrored = right is None and chosen.symmetric and comparison.compiled
     target = np.asarray(out)
     direct = target.flags.c_contiguous
-    if direct and not (condensed or progress) and rows * columns * comparison.cost < _TRIVIAL:
-        comparison.fill(range(rows), range(columns), target, 0, 0)
-        return out
-
     scan = Scan(comparison, ACCURACY[out.dtype], run, triangle=condensed or mirrored)
 
     def write_in_place(strip: Strip) -> None:
@@ -79,6 +76,17 @@ def pairwise(
 
     scan.map(write_in_place if direct and not condensed else write_through_buffer)
     return out
+
+
+def _of_one_collection(square: np.ndarray, metric: Metric, condensed: bool) -> np.ndarray:
+    size = len(square)
+    if condensed:
+        out = np.empty(size * (size - 1) // 2, square.dtype)
+        reducers.condense(square, 0, 0, size, out)
+        return out
+    if metric.symmetric:
+        reducers.mirror(square, 0, size, 0, size)
+    return square
 
 
 def place(
@@ -108,13 +116,10 @@ def band(
 ) -> tuple[np.ndarray, bool]:
     """These rows of what `pairwise` gives, and whether they are only from the diagonal on."""
     comparison = metric._compare(list(given), similarity)
-    height, width = comparison.shape
+    width = comparison.shape[1]
     triangle = condensed or (len(given) == 1 and metric.symmetric and comparison.compiled)
     first = rows.start * triangle
     values = np.empty((len(rows), width - first), dtype)
-    if not condensed and height * width * comparison.cost < _TRIVIAL:
-        comparison.fill(rows, range(first, width), values, 0, 0)
-        return values, triangle
     scan = Scan(comparison, ACCURACY[dtype], Run(workers, progress=False), triangle)
     for part in cut(rows, scan.tiling.height):
         for tile in scan.tiles(Strip(part, range(part.start * triangle, width), 0)):
@@ -127,7 +132,7 @@ def matrix_for(
 ) -> np.ndarray:
     if out is None:
         return _allocate(
-            shape, _float_type((_SINGLE if single else _DOUBLE) if dtype is None else dtype)
+            shape, _float_type((SINGLE if single else DOUBLE) if dtype is None else dtype)
         )
     _check_out(out, shape, dtype, *inputs)
     return out

@@ -6,16 +6,20 @@ from typing import Any
 import numpy as np
 
 from howfar.items.keys import Blocks, as_blocks
+from howfar.kernels.ranking import as_neighbors
 from howfar.kernels.reducers import NOBODY
 from howfar.measures.catalogue import MetricLike, resolve
 from howfar.measures.comparison import Comparison
 from howfar.operations.engine import Engine, elsewhere
 from howfar.operations.goal import Goal
+from howfar.operations.ranking import best_of_all, plain_scores, small_search
 from howfar.operations.results import Neighbors
 from howfar.operations.search import Search
 from howfar.runtime.memory import require_memory
 from howfar.runtime.progress import Progress
 from howfar.runtime.threads import Run
+
+_MODEST_K = 10_000
 
 
 def nearest(
@@ -42,6 +46,11 @@ def nearest(
     chosen, goal = resolve(metric), goal.of_one_collection(False) if items is None else goal
     if other := elsewhere(engine, "nearest", queries, items):
         return other(queries, items, chosen, goal, by, run)
+    if (
+        k < _MODEST_K
+        and (scores := plain_scores(chosen, queries, items, goal, by, run)) is not None
+    ):
+        return best_of_all(scores, scores.shape, goal)
     comparison = chosen.compare(queries, items, goal.similarity)
     return best_items(comparison, goal, run, as_blocks(by, queries, items, comparison.shape))
 
@@ -49,21 +58,23 @@ def nearest(
 def best_of(
     k: int, max_distance: float | None, min_similarity: float | None, similarity: bool
 ) -> Goal:
-    if not isinstance(k, int | Integral) or isinstance(k, bool):
+    if not isinstance(k, (int, Integral)) or isinstance(k, bool):
         raise TypeError(f"k must be a whole number, not {k!r}")
     if k < 1:
         raise ValueError(f"k must be at least 1, not {k}")
-    return Goal.of(max_distance, min_similarity, similarity)._replace(k=int(k))
+    return Goal.of(max_distance, min_similarity, similarity, int(k))
 
 
 def best_items(comparison: Comparison, goal: Goal, run: Run, blocks: Blocks | None) -> Neighbors:
     (rows, columns), k = comparison.shape, goal.k
     require_memory(16.0 * rows * k, f"the answer with k={k:,}", "Lower k, or use within")
-    indices, keys = Search(comparison, goal._replace(k=min(k, columns or 1)), run, blocks).best()
+    if blocks is None and (found := small_search(comparison, goal, run)) is not None:
+        return best_of_all(found, comparison.shape, goal)
+    indices, keys = Search(
+        comparison, goal if k <= columns else goal._replace(k=columns or 1), run, blocks
+    ).best()
     if indices.shape[1] < k:
         padding = (0, 0), (0, k - indices.shape[1])
         indices, keys = np.pad(indices, padding, constant_values=NOBODY), np.pad(keys, padding)
-    keys *= goal.sign
-    empty = indices == NOBODY
-    indices[empty], keys[empty] = -1, np.nan
+    as_neighbors(indices, keys, goal.sign)
     return Neighbors(indices, keys).of_search(comparison.shape, bool(goal.skipped))

@@ -36,6 +36,8 @@ def paired(
     chosen.require_fitted()
     if right is None:
         raise TypeError("paired needs two collections. For one against itself, use pairwise")
+    if not progress and (scores := chosen.paired_at_once(left, right, similarity, run)) is not None:
+        return scores
     comparison = chosen.compare(left, right, similarity)
     count, other = comparison.shape
     if count != other:

@@ -105,7 +105,8 @@ class Search:
         def search(task: Task) -> None:
             sink = self.goal.sink(task.strip.rows)
             task.walk.search(task.strip, sink)
-            reducers.sort_heaps(sink.best_keys, sink.best_columns)
+            if not task.walk.ranks:
+                reducers.sort_heaps(sink.best_keys, sink.best_columns)
             columns, found = sink.best_columns, sink.best_keys
             if task.columns is not None:
                 filled = columns != reducers.NOBODY

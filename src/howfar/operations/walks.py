@@ -1,6 +1,7 @@
 """Chooses the way through one comparison's pairs: a filter, other comparisons' pairs, or a scan."""
 
 from collections.abc import Callable
+from functools import partial
 from math import inf
 from typing import NamedTuple
 
@@ -12,6 +13,7 @@ from howfar.measures.comparison import Comparison, Cover
 from howfar.measures.filters.demand import Demand, Filter
 from howfar.measures.shapes.plan import spaced_sample
 from howfar.operations.goal import Goal
+from howfar.operations.ranking import rank_rows
 from howfar.operations.sieve import TOLERANCE, Sieve
 from howfar.runtime.threads import Run, cut
 
@@ -22,6 +24,9 @@ _STRIP_TIME = 100_000_000
 _ROWS_A_PROBE, _MOST_PROBES = 64, 24
 _SAMPLED_PAIRS = 20_000
 _WORTH_A_COVER = 1_000_000
+# Columns for each one that is wanted. With fewer, heaps take longer than scoring does.
+_FILTERED_FROM, _RANKED_UP_TO = 40, 400
+_RANKED_AREA, _FEWEST_RANKED_ROWS = 2**20, 4
 
 
 class Walk(NamedTuple):
@@ -30,6 +35,8 @@ class Walk(NamedTuple):
     """Offers the sink what it might want of a strip, and reports the progress."""
     cost: float
     """Roughly the nanoseconds that all strips take."""
+    ranks: bool = False
+    """Whether it leaves the sink's rows in order, and not as heaps."""
 
 
 def best_walk(comparison: Comparison, goal: Goal, run: Run, tallest: int | None = None) -> Walk:
@@ -46,11 +53,23 @@ def best_walk(comparison: Comparison, goal: Goal, run: Run, tallest: int | None 
         run.quietly(),
         comparison.memo,
     )
-    for offered in comparison.filters(demand):
+    for offered in comparison.filters(demand) if columns > _FILTERED_FROM * goal.k else ():
         if (cost := _probed(offered, goal, comparison.shape)) < offered.rival:
             return row_walk(offered.find, comparison.shape, cost * pairs, run, tallest)
     if cover := _best_cover(comparison, goal):
         return _covering_walk(comparison, cover, goal, run, tallest)
+    if columns <= min(
+        _RANKED_UP_TO * goal.k, _RANKED_AREA // _FEWEST_RANKED_ROWS if rows > 1 else inf
+    ):
+        height = max(
+            min(_RANKED_AREA // 8 // columns, TALLEST), min(64, _RANKED_AREA // columns), 1
+        )
+        tiling = comparison.tiling(TOLERANCE, run)
+        cost = pairs * tiling.cost + rows * goal.k * (comparison.cost + 15)
+        find = partial(rank_rows, comparison, tiling, goal)
+        return row_walk(find, comparison.shape, cost, run, min(height, tallest or height))._replace(
+            ranks=True
+        )
     scan = Scan(comparison, TOLERANCE, run, goal.triangle, tallest)
     return Walk(
         scan.strips, lambda strip, sink: Sieve(scan, strip, sink).run(), pairs * scan.tiling.cost

@@ -13,6 +13,8 @@ _Result = TypeVar("_Result")
 
 # Starting a thread and waiting for it takes a good part of this many nanoseconds.
 _WORTH_A_THREAD = 400_000
+ONE_THREAD = 2 * _WORTH_A_THREAD
+"""Shorter work is never shared."""
 
 
 _current = threading.local()
@@ -27,7 +29,7 @@ class Run:
 
     def __init__(self, workers: int | None = None, progress: Progress = None) -> None:
         if workers is not None and not (
-            isinstance(workers, int | Integral) and (workers >= 1 or workers == -1)
+            isinstance(workers, (int, Integral)) and (workers >= 1 or workers == -1)
         ):
             raise ValueError(f"workers must be at least 1, or None for all cores, not {workers!r}")
         if not (progress is None or isinstance(progress, bool) or callable(progress)):

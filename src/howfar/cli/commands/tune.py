@@ -106,9 +106,7 @@ def _metrics(job: Job, given: Measuring) -> Iterator[tuple[str, Metric]]:
 def _neighbours(job: Job, metric: Metric, one_to_one: bool) -> Pairs:
     """Each row's best few, best first, from which every threshold's outcome follows."""
     k = 1 if job.sides[1:] and not one_to_one else _NEIGHBOURS
-    indices, scores = nearest(*job.pair, metric, k=k, similarity=True, by=job.by, **job.running)
-    found = np.nonzero(indices >= 0)
-    return Pairs(found[0].copy(), indices[found], scores[found])
+    return nearest(*job.pair, metric, k=k, similarity=True, by=job.by, **job.running).as_pairs()
 
 
 def _thresholds(job: Job, pairs: Pairs) -> list[float]:
@@ -140,7 +138,8 @@ def _outcome(
         found, right = len(pairs.left), int(truth.holds(pairs.left, pairs.right).sum())
     else:
         groups = np.arange(len(job.sides[0]))
-        follow(groups, *np.unique(np.sort(pairs[:2], axis=0), axis=1).copy())
+        earlier, later = np.unique(np.sort(pairs[:2], axis=0), axis=1).copy()
+        follow(groups, earlier, later, True)
         found, right = truth.pairs_in(groups)
     return outcome | {
         "precision": right / found if found else None,

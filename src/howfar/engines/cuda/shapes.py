@@ -9,7 +9,7 @@ import numpy as np
 
 from howfar.engines.cuda.arrays import library, on_host
 from howfar.kernels.cuda import loops
-from howfar.kernels.folds import SUM
+from howfar.kernels.folds import SUM, product
 from howfar.kernels.simd import Array, Function, Lanes, popcount
 from howfar.measures.comparison import Comparison, Slack
 from howfar.measures.custom import AsWritten
@@ -19,7 +19,7 @@ from howfar.measures.shapes.expansion import Squares, central_point
 from howfar.measures.shapes.fold import Fold
 from howfar.measures.shapes.formula import Job
 from howfar.measures.shapes.overlap import Overlap
-from howfar.measures.shapes.plan import Plan, product, rounding_bound, spaced_sample, unchanged
+from howfar.measures.shapes.plan import Plan, rounding_bound, spaced_sample, unchanged
 from howfar.measures.shapes.sequences import SequenceComparison
 from howfar.runtime.threads import Run
 
@@ -101,10 +101,9 @@ class _Dense(Shape):
         )
         self._centred, self._centre = isinstance(formula, Overlap) and formula.centred, None
         if isinstance(formula, Overlap):
-            formula = replace(formula, directions=False)
-        plans = Fold.plans if isinstance(formula, Fold) else type(formula).plans
-        *_, self._exact = plans(formula, job._replace(tolerance=1.0))  # type: ignore[arg-type]
-        self._plan = next(plans(formula, job), self._exact)  # type: ignore[arg-type]
+            formula = replace(formula, centred=False)
+        *_, self._exact = formula.plans_as_given(job._replace(tolerance=1.0))
+        self._plan = next(formula.plans_as_given(job), self._exact)
         if isinstance(formula, Squares) and not formula.weights.size and dimensions >= 32:
             self._centre = library().asarray(
                 central_point(on_host(spaced_sample(comparison.right)))

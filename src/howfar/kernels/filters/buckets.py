@@ -25,8 +25,11 @@ class Buckets(NamedTuple):
 
 def by_size(sizes: Array, present: Array) -> Buckets:
     items = np.flatnonzero(present)
-    items = items[np.argsort(sizes[items], kind="stable")]
-    ordered = sizes[items].astype(np.int64)
+    own = sizes[items].astype(np.int64)
+    order = np.argsort(
+        own.astype(np.min_scalar_type(own.max(initial=0))), kind="stable"
+    )  # by radix
+    items, ordered = items[order], own[order]
     starts = np.flatnonzero(np.diff(ordered, prepend=-1, append=-1))
     return Buckets(ordered[starts[:-1]], starts, items)
 

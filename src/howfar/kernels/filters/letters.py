@@ -17,6 +17,7 @@ from numpy import int8, int16, int64
 
 from howfar.kernels.filters.buckets import Buckets, least_common, outwards
 from howfar.kernels.jit import Kernel
+from howfar.kernels.scratch import MIXER
 from howfar.kernels.sequences.scorer import item
 from howfar.kernels.sequences.workspace import Workspace
 from howfar.kernels.simd import (
@@ -41,7 +42,6 @@ from howfar.kernels.sparse import first_from
 CLASSES = 64
 AT_ONCE = 16
 INITIAL_BITS = 8
-_MIXER = 0x2545F4914F6CDD1D
 _HASHED_LETTERS = 10
 _EVERYTHING = 2**40
 
@@ -117,9 +117,9 @@ def _piece(length: int, pieces: int, n: int) -> tuple[int, int]:
 
 
 def _list_of(text: Array, at: int, size: int, length: int, n: int, lists: int) -> int:
-    mixed = (length << 20 | n) * _MIXER
+    mixed = (length << 20 | n) * MIXER
     for letter in range(at, at + size):
-        mixed = (mixed + get(text, letter)) * _MIXER
+        mixed = (mixed + get(text, letter)) * MIXER
     return mixed >> 32 & lists - 1
 
 

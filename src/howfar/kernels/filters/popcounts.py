@@ -6,12 +6,26 @@ Two rows share at most the ones of the sparser, and a score only improves with w
 from functools import cache
 from typing import Any
 
+from numpy import int64
+
 from howfar.kernels.bits import shared_bits
 from howfar.kernels.filters.buckets import Buckets, least_common, outwards
 from howfar.kernels.jit import Kernel
-from howfar.kernels.simd import Array, Function, assume, get
+from howfar.kernels.simd import (
+    Array,
+    Function,
+    assume,
+    get,
+    lane_bits,
+    load,
+    popcount,
+    trailing_zeros,
+    zeros,
+)
 from howfar.kernels.sink import Sink, first_column, limit_of, offer, spend
 from howfar.kernels.sparse import first_from
+
+_AT_ONCE = 16
 
 
 @cache
@@ -32,8 +46,15 @@ def search_kernel(score: Function, length: int) -> Kernel:
             buckets.items, get(buckets.starts, bucket), stop, first_column(sink, row)
         )
         need = needed(size, other, limit_of(sink, row), context)
-        spend(sink, 60 + (stop - start) * (0.5 + 0.25 * query.size))
+        spend(sink, 60 + (stop - start) * (0.2 if length == 1 else 0.5 + 0.25 * query.size))
         while True:
+            while length == 1 and start + _AT_ONCE <= stop:
+                shared = popcount(load(words, start, zeros(int64, _AT_ONCE)) & get(query, 0))
+                hits = lane_bits(shared >= need)
+                if hits:
+                    start += trailing_zeros(hits)
+                    break
+                start += _AT_ONCE
             while start < stop and shared_bits(query, words[start]) < need:
                 start += 1
             if start == stop:

@@ -13,9 +13,11 @@ columns of a bit that only one row has are not shared, which lowers u or v again
 from functools import cache
 from typing import Any, NamedTuple
 
+import numpy as np
 from numpy import int64
 
 from howfar.kernels.jit import Kernel
+from howfar.kernels.scratch import MIXER
 from howfar.kernels.simd import (
     Array,
     Function,
@@ -33,7 +35,6 @@ from howfar.kernels.sparse import row_at
 
 WORDS = 4
 LEVELS = 256
-_MIXER = 0x2545F4914F6CDD1D
 _ROUNDING = 1e-9
 
 
@@ -57,8 +58,24 @@ class Postings(NamedTuple):
     """The items without mass."""
 
 
+class Room(NamedTuple):
+    scratch: Array
+    """The scorer's."""
+    signature: Array
+    bit_shares: Array
+    least_lost: Array
+    seen: Array
+    """For each item, the last row that met it, counted from 1."""
+
+    @classmethod
+    def of(cls, longest: int, items: int) -> "Room":
+        signature, seen = np.empty(WORDS, np.int64), np.zeros(items, np.int16)
+        shares = np.empty(64 * WORDS), np.empty(longest + 1)
+        return cls(np.empty((3, longest + 4)), signature, *shares, seen)
+
+
 def _bit(column: int) -> int:
-    return column * _MIXER >> 40 & 64 * WORDS - 1
+    return column * MIXER >> 40 & 64 * WORDS - 1
 
 
 def _sign(columns: Array, signature: Array) -> None:
@@ -116,13 +133,10 @@ def search_kernel(pair: Function, score: Function) -> Kernel:
         right: Any,
         weights: Array,
         constants: Array,
-        scratch: Array,
-        signature: Array,
-        sums: Array,
-        seen: Array,
+        room: Room,
         sink: Sink,
     ) -> None:
-        sign, bit_shares, least_lost = sink.sign, sums[: 64 * WORDS], sums[64 * WORDS :]
+        sign, (scratch, signature, bit_shares, least_lost, seen) = sink.sign, room
         unrelated = sign * score(0.0, 1.0, 1.0, constants)
         both_empty = sign * score(0.0, 0.0, 0.0, constants)
         for n in range(ranked.starts.size - 1):

@@ -1,4 +1,4 @@
-"""Dense vectors, by short vectors of 16-bit integers that are never farther apart than they are.
+"""Dense vectors, by short vectors of small integers that are never farther apart than they are.
 
 A *sketch* is made in steps, none of which lengthens a difference:
 
@@ -6,7 +6,8 @@ A *sketch* is made in steps, none of which lengthens a difference:
    loses, `√(‖x‖² − ‖Px‖²)`. That is the norm of a linear map of x, so by the triangle inequality
    it differs by no more than that map of the difference is long.
 2. A vector outside a ball moves to its closest point, so that no outlier costs the rest precision.
-3. Rounding to integers, which moves a sketch by a known error at most.
+   If the integers are bytes, it moves into a box too.
+3. Rounding to integers, which moves a sketch by an error that is measured.
 
 Integer products are exact, so two sketches' distance less twice that error bounds the true one.
 """
@@ -15,9 +16,10 @@ from functools import cache
 from math import inf
 from typing import Any, NamedTuple
 
-from numpy import float64, int16, int32
+from numpy import float64, int8, int16, int32
 
-from howfar.kernels.folds import SUM, Combiner, row_fold
+from howfar.kernels.elementary import clip
+from howfar.kernels.folds import SUM, Combiner, product, row_fold
 from howfar.kernels.foreign import address_of, array_at
 from howfar.kernels.jit import Kernel
 from howfar.kernels.reducers import replace_worst
@@ -25,15 +27,20 @@ from howfar.kernels.simd import (
     Array,
     Function,
     Lanes,
-    Product,
+    add_halves,
     any_lane,
+    byte_products,
     convert,
+    fma,
     get,
     lane_bits,
     load,
+    load_up_to,
+    on_stack,
     paired_products,
     prefetch,
     put,
+    several,
     splat,
     sqrt,
     store,
@@ -46,11 +53,14 @@ from howfar.kernels.tiles import ROWS, panel_fold, panel_width, row_copier
 
 RADIUS = 22_000
 """Of the ball. The square of its diameter, with the rounding, fits in 31 bits."""
+BYTE_RADIUS, BYTE_BOX = 181, 90
+"""With the rounding. 16 bits hold a dot product, or two terms with one side made positive."""
 UNKNOWN = -(2**30)
 """The note of an item that overflows, which no bound then rules out."""
 
 FINE_LANES = 16
 
+_ROUNDED_AT_ONCE = 8
 _BLOCK_BYTES = 2**17
 _WHOLE = 1.5 * 2.0**52
 
@@ -61,48 +71,63 @@ class Space(NamedTuple):
     centre: Array
     scales: Array
     projection: Array
+    zoom: float
+    radius: float
+    """The ball that is `1 / zoom` of the unit one gets this radius."""
 
 
 class Sketches(NamedTuple):
-    pairs: Array
-    """Two coordinates in each int32: in rows for queries, and in panels for items."""
+    words: Array
+    """Two or four coordinates in each int32: in rows for queries, and in panels for items."""
     notes: Array
     """Half of each squared norm, rounded down."""
+    sums: Array
+    """Of each one's coordinates."""
 
 
-def _product(x: Lanes, y: Lanes, weight: Lanes, constants: Any) -> Product:
-    return Product(x, y)
-
-
-_dot = row_fold(_product, 16)
-
-
-def _round(values: Array, lost: float, pairs: Array) -> int:
-    """Writes the coordinates, then any lost length, and gives the note."""
-    size, out = (
-        _dot(values, values, values, 0) + lost,
-        array_at(address_of(pairs), (2 * pairs.size,), int16),
-    )
-    if not size < inf:
-        return UNKNOWN
-    scale, like = RADIUS / max(sqrt(size), 1.0), zeros(float64, 8)
-    for k in range(0, values.size - 7, 8):
-        store(out, k, convert(load(values, k, like) * scale + _WHOLE - _WHOLE, int32))
-    for k in range(values.size & -8, values.size):
-        put(out, k, get(values, k) * scale + _WHOLE - _WHOLE)
-    if lost:
-        put(out, values.size, sqrt(lost) * scale + 0.5)
-    return int(_dot(out, out, out, 0)) >> 1
+_dot = row_fold(product, 16)
 
 
 @cache
-def sketch_kernel(summary: Function, transform: Function, lanes: int) -> Kernel:
-    width = panel_width(4)
-    copy, fold = row_copier(summary, transform, lanes), panel_fold(_product, SUM, False, width)
+def _rounder(integer: Any) -> Function:
+    box, in_a_word = float(BYTE_BOX if integer is int8 else RADIUS), 4 // integer().itemsize
 
-    def sketch(items: Array, space: Space, rows: Array, projected: Array, out: Sketches) -> None:
-        """`out` starts as zeros. The last of `projected`'s columns is left for the lost length."""
-        kept = projected.shape[1]
+    def round_to(values: Array, space: Space, out: Sketches, n: int) -> float:
+        """Gives the square of the rounding's error."""
+        size = sqrt(_dot(values, values, values, 0))
+        if not size < inf:
+            put(out.notes, n, UNKNOWN)
+            return 0.0
+        coordinates = array_at(address_of(out.words[n]), (in_a_word * out.words.shape[1],), integer)
+        scale = space.radius / max(size, 1 / space.zoom)
+        errors = squares = total = zeros(float64, _ROUNDED_AT_ONCE)
+        for k in range(0, values.size, _ROUNDED_AT_ONCE):
+            exact = clip(load_up_to(values, k, values.size - k, total) * scale, -box, box)
+            whole = exact + _WHOLE - _WHOLE
+            errors, squares = fma(exact - whole, exact - whole, errors), fma(whole, whole, squares)
+            total += whole
+            if k + _ROUNDED_AT_ONCE <= coordinates.size:
+                store(coordinates, k, convert(whole, int32))
+                continue
+            spill = on_stack(float64, _ROUNDED_AT_ONCE)
+            store(spill, 0, whole)
+            for lane in range(values.size - k):
+                put(coordinates, k + lane, get(spill, lane))
+        put(out.notes, n, int(sum_lanes(squares)) >> 1)
+        put(out.sums, n, sum_lanes(total))
+        return sum_lanes(errors)
+
+    return round_to
+
+
+@cache
+def sketch_kernel(summary: Function, transform: Function, lanes: int, narrow: bool) -> Kernel:
+    width, round_to = panel_width(4), _rounder(int8 if narrow else int16)
+    copy, fold = row_copier(summary, transform, lanes), panel_fold(product, SUM, False, width)
+
+    def sketch(items: Array, space: Space, rows: Array, projected: Array, out: Sketches) -> float:
+        """`out` starts as zeros. Gives the largest error of rounding."""
+        kept, error = projected.shape[1], 0.0
         for first in range(0, len(items), ROWS):
             copy(items[first : first + ROWS], space.centre, space.scales, ROWS, rows)
             for k in range(0, kept, width):
@@ -110,17 +135,27 @@ def sketch_kernel(summary: Function, transform: Function, lanes: int) -> Kernel:
                 for row in range(ROWS):
                     store(projected, row * kept + k, totals[row])
             for row in range(min(ROWS, len(items) - first)):
-                values, lost = rows[row], 0.0
-                if kept:
-                    whole, values = _dot(values, values, values, 0), projected[row][: kept - 1]
-                    lost = abs(whole - _dot(values, values, values, 0))
-                put(out.notes, first + row, _round(values, lost, out.pairs[first + row]))
+                values = rows[row]
+                if kept:  # the projection leaves its last coordinate for the lost length
+                    whole, values = _dot(values, values, values, 0), projected[row]
+                    put(values, kept - 1, sqrt(abs(whole - _dot(values, values, values, 0))))
+                error = max(error, round_to(values, space, out, first + row))
+        return sqrt(error)
 
     return Kernel(sketch)
 
 
 def _pair_product(x: Lanes, y: Lanes, weight: Lanes, constants: Any) -> Lanes:
     return paired_products(x, y)
+
+
+def _byte_product(x: Lanes, y: Lanes, weight: Lanes, constants: Any) -> Lanes:
+    return byte_products(x, y)
+
+
+def _of_bytes(halves: Lanes, query_sum: int) -> Lanes:
+    """The items' bytes have had `BYTE_BOX` added. Sums have wrapped, but the true one fits."""
+    return (halves + (halves << 16) >> 16) - BYTE_BOX * query_sum << 16 >> 16
 
 
 def _plus(total: Lanes, term: Lanes) -> Lanes:
@@ -132,18 +167,18 @@ class Level(NamedTuple):
     items: Sketches
     error: float
     """Of two sketches together."""
+    unit: float
+    """The length of a sketch's 1."""
 
 
 class Job(NamedTuple):
     coarse: Level
     fine: Level
-    """If those are projected: whole sketches, in rows, as a second test before the scorer."""
+    """If those are projected or bytes: whole sketches, in rows, to try before the scorer."""
     left: Array
     right: Array
     weights: Array
     constants: Array
-    unit: float
-    """The length of a sketch's 1."""
     slack: float
     """The scorer's rounding."""
 
@@ -166,19 +201,19 @@ def _settler(pair: Function, floor: Function) -> tuple[Function, Function]:
 
     def is_wanted(n: int, column: int, gap: int, level: Level, job: Job, sink: Sink) -> bool:
         apart = sqrt(2.0 * max(gap + get(level.queries.notes, n), 0)) - level.error
-        key = sink.sign * floor(max(apart, 0.0) * job.unit, job.constants)
+        key = sink.sign * floor(max(apart, 0.0) * level.unit, job.constants)
         return wants(
             sink, sink.top + n, column, max(key - job.slack * abs(key), min(sink.sign, 0.0))
         )
 
     def score(n: int, column: int, job: Job, sink: Sink) -> None:
-        queries, items, _ = job.fine
+        queries, items, _, _ = job.fine
         if items.notes.size:
-            total, length = zeros(int32, FINE_LANES), items.pairs.shape[1]
+            total, length = zeros(int32, FINE_LANES), items.words.shape[1]
             for k in range(0, length, FINE_LANES):
                 x, y = (
-                    load(queries.pairs, n * length + k, total),
-                    load(items.pairs, column * length + k, total),
+                    load(queries.words, n * length + k, total),
+                    load(items.words, column * length + k, total),
                 )
                 total += paired_products(x, y)
             spend(sink, 20 + 0.2 * length)
@@ -198,9 +233,9 @@ def _settler(pair: Function, floor: Function) -> tuple[Function, Function]:
             deferred[2 * kept + 2], deferred[2 * kept + 3] = gap, column
             kept += is_wanted(n, column, gap, job.coarse, job, sink)
         for at in range(2, 2 * kept + 2 if kept > left_over else 0, 2):
-            following = get(deferred, min(at + 3, 2 * kept + 1)) * job.fine.items.pairs.shape[1]
-            for offset in range(0, job.fine.items.pairs.shape[1], 16):
-                prefetch(address_of(job.fine.items.pairs) + 4 * (following + offset))
+            following = get(deferred, min(at + 3, 2 * kept + 1)) * job.fine.items.words.shape[1]
+            for offset in range(0, job.fine.items.words.shape[1], 16):
+                prefetch(address_of(job.fine.items.words) + 4 * (following + offset))
             if is_wanted(n, get(deferred, at + 1), get(deferred, at), job.coarse, job, sink):
                 score(n, get(deferred, at + 1), job, sink)
         put(deferred, 0, 0 if kept > left_over else kept)
@@ -237,25 +272,30 @@ def _settler(pair: Function, floor: Function) -> tuple[Function, Function]:
 
 
 @cache
-def search_kernel(pair: Function, floor: Function) -> Kernel:
+def search_kernel(pair: Function, floor: Function, narrow: bool) -> Kernel:
     """`floor(distance, constants)` is the score of a pair that is so far apart."""
     width, (settle, catch_up) = panel_width(4), _settler(pair, floor)
-    fold = panel_fold(_pair_product, Combiner(_plus, _plus, _plus), False, width)
+    term, plus = (_byte_product, add_halves) if narrow else (_pair_product, _plus)
+    fold = panel_fold(term, Combiner(plus, plus, plus), False, width)
+    finished = _of_bytes if narrow else lambda total, query_sum: total
 
-    def products(queries: Array, n: int, count: int, panels: Array, first: int) -> Any:
+    def products(queries: Sketches, n: int, count: int, panels: Array, first: int) -> Any:
+        words, _, sums = queries
         if count > 1:
-            return fold((queries, n, panels, first, queries, 0))
-        total, length = zeros(int32, width), queries.shape[1]
+            a, b, c, d = fold((words, n, panels, first, words, 0))
+            a, b = finished(a, get(sums, n)), finished(b, get(sums, n + 1))
+            return a, b, finished(c, get(sums, n + 2)), finished(d, get(sums, n + 3))
+        total, length = zeros(int32, width), words.shape[1]
         for k in range(length):
             panel = load(panels, first * length + k * width, total)
-            total += paired_products(splat(get(queries, k), total), panel)
-        return total, total, total, total
+            total = plus(total, term(splat(get(words, k), total), panel, total, 0))
+        return several(finished(total, get(sums, 0)), ROWS)
 
     def next_hits(
         n: int, count: int, first: int, stop: int, job: Job, ceilings: Array, gaps: Array
     ) -> int:
         while first < stop:
-            a, b, c, d = products(job.coarse.queries.pairs, n, count, job.coarse.items.pairs, first)
+            a, b, c, d = products(job.coarse.queries, n, count, job.coarse.items.words, first)
             notes = load(job.coarse.items.notes, first, a)
             a, b, c, d = notes - a, notes - b, notes - c, notes - d
             near = (a <= get(ceilings, n)) | (b <= get(ceilings, n + 1))
@@ -269,7 +309,7 @@ def search_kernel(pair: Function, floor: Function) -> Kernel:
         count, columns, length = (
             len(sink.best_keys),
             len(job.right),
-            job.coarse.queries.pairs.shape[1],
+            job.coarse.queries.words.shape[1],
         )
         step = max(_BLOCK_BYTES // (4 * length * width), 1) * width
         for block in range(first_column(sink, sink.top) // width * width, columns, step):

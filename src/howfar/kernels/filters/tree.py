@@ -15,11 +15,11 @@ from howfar.kernels.elementary import clip
 from howfar.kernels.foreign import address_of, array_at
 from howfar.kernels.jit import Kernel
 from howfar.kernels.scorer import expect
+from howfar.kernels.scratch import MIXER
 from howfar.kernels.simd import Array, Function, get, prefetch, put
 from howfar.kernels.sink import Sink, limit_of, offer, spend, wants
 
 DEEPEST = 64
-_MIXER = 0x2545F4914F6CDD1D
 
 
 class Tree(NamedTuple):
@@ -48,7 +48,7 @@ def _split(tree: Tree, axis: int, start: int, middle: int, stop: int) -> None:
     """Quickselect. Equal values go by their items, so that ties are settled early in a search."""
     points, items, dimensions, chance = tree.points, tree.items, tree.points.shape[1], stop
     while stop - start > 1:
-        chance = chance * _MIXER + 1
+        chance = chance * MIXER + 1
         _swap(tree, start + (chance >> 16 & 2**47 - 1) % (stop - start), stop - 1)
         pivot, pivot_item = get(points, (stop - 1) * dimensions + axis), get(items, stop - 1)
         below = start

@@ -1,5 +1,6 @@
 """The LLVM instructions behind the functions of `simd.py` that stay in registers."""
 
+from collections.abc import Callable
 from functools import partial
 from typing import Any
 
@@ -21,7 +22,6 @@ from howfar.kernels.jit.lanes import (
     lowers,
     memberwise,
     shaped_like,
-    unless_full,
 )
 
 
@@ -60,15 +60,6 @@ def _where(code: Code, condition: Value, yes: Value, no: Value) -> Any:
     return code.builder.select(condition.ir, *choices)
 
 
-@lowers(simd.first_lanes, lambda count, first, rest: first)
-def _first_lanes(code: Code, count: Value, first: Value, rest: Value) -> Any:
-    def blend(mask: Any) -> Any:
-        return memberwise(code, lambda x, y: code.builder.select(mask, x.ir, y.ir), first, rest)
-
-    lanes = first.type[0] if is_group(first.type) else first.type
-    return unless_full(code, code.index(count), lanes.count, lambda: first.ir, blend)
-
-
 @lowers(simd.add, lambda total, term: total)
 def _add(code: Code, total: Value, term: Value) -> Any:
     def add(total: Value, term: Value) -> Any:
@@ -84,19 +75,32 @@ def _add(code: Code, total: Value, term: Value) -> Any:
     lambda value: types.UniTuple(value[0].dtype, len(value)) if is_group(value) else value.dtype,
 )
 def _sum_lanes(code: Code, value: Value) -> Any:
-    def by_halves(lanes: Value) -> Any:
-        total, is_float = lanes.ir, isinstance(lanes.type.dtype, types.Float)
-        while half := total.type.count // 2:
-            low, high = (code.shuffle(total, total, range(n, n + half)) for n in (0, half))
-            total = code.builder.fadd(low, high) if is_float else code.builder.add(low, high)
-        return code.builder.extract_element(total, INT32(0))
+    def add(x: Any, y: Any) -> Any:
+        is_integer = isinstance(x.type.element, ir.IntType)
+        return code.builder.add(x, y) if is_integer else code.builder.fadd(x, y)
 
-    return memberwise(code, by_halves, value)
+    return memberwise(code, lambda lanes: _by_halves(code, lanes.ir, add), value)
+
+
+def _by_halves(code: Code, total: Any, combine: Any) -> Any:
+    while half := total.type.count // 2:
+        total = combine(*(code.shuffle(total, total, range(n, n + half)) for n in (0, half)))
+    return code.builder.extract_element(total, INT32(0))
+
+
+@lowers(simd.highest_lane, lambda value: value.dtype)
+def _highest_lane(code: Code, value: Value) -> Any:
+    builder = code.builder
+    return _by_halves(
+        code, value.ir, lambda x, y: builder.select(builder.fcmp_ordered(">", x, y), x, y)
+    )
 
 
 @lowers(simd.max_lanes, lambda value: value.dtype)
 def _max_lanes(code: Code, value: Value) -> Any:
-    return code.intrinsic("vector.reduce.fmaximum", value.ir, returns=value.ir.type.element)
+    bits = _FloatBits(code, value)
+    highest = code.intrinsic("vector.reduce.umax", bits.of(value.ir), returns=bits.integers.element)
+    return code.builder.bitcast(highest, value.ir.type.element)
 
 
 @lowers(simd.any_lane, lambda condition: types.boolean)
@@ -124,9 +128,37 @@ def _bit_length(code: Code, number: Value) -> Any:
 def _paired_products(code: Code, x: Value, y: Value) -> Any:
     # LLVM knows this pattern as one instruction of most processors.
     builder, count = code.builder, 2 * x.type.count
-    halves = (builder.bitcast(side.ir, ir.VectorType(ir.IntType(16), count)) for side in (x, y))
+    halves = (_pieces(code, side, 16) for side in (x, y))
     products = builder.mul(*(builder.sext(side, ir.VectorType(INT32, count)) for side in halves))
     return builder.add(*(code.shuffle(products, products, range(n, count, 2)) for n in (0, 1)))
+
+
+def _pieces(code: Code, lanes: Value, bits: int) -> Any:
+    return code.builder.bitcast(
+        lanes.ir, ir.VectorType(ir.IntType(bits), lanes.type.count * 32 // bits)
+    )
+
+
+@lowers(simd.byte_products, lambda x, y: x)
+def _byte_products(code: Code, x: Value, y: Value) -> Any:
+    # With the saturation, LLVM knows this pattern as one instruction of x86.
+    builder, count = code.builder, 4 * x.type.count
+    wide, sides = ir.VectorType(INT32, count // 2), (_pieces(code, x, 8), _pieces(code, y, 8))
+
+    def product(n: int) -> Any:
+        a, b = (code.shuffle(side, side, range(n, count, 2)) for side in sides)
+        return builder.mul(builder.sext(a, wide), builder.zext(b, wide))
+
+    total = code.intrinsic("smax", builder.add(product(0), product(1)), wide(-(2**15)))
+    total = code.intrinsic("smin", total, wide(2**15 - 1))
+    return builder.bitcast(builder.trunc(total, shaped_like(wide, ir.IntType(16))), x.ir.type)
+
+
+@lowers(simd.add_halves, lambda x, y: x)
+def _add_halves(code: Code, x: Value, y: Value) -> Any:
+    return code.builder.bitcast(
+        code.builder.add(_pieces(code, x, 16), _pieces(code, y, 16)), x.ir.type
+    )
 
 
 @lowers(simd.fma, lambda x, y, z: common(x, y, z))
@@ -233,17 +265,27 @@ def _slide(code: Code, value: Value, incoming: Value) -> Any:
     return memberwise(code, slide, value, incoming)
 
 
-def _one_lane(value: Any) -> Any:
-    return (
-        types.UniTuple(_one_lane(value[0]), len(value))
-        if is_group(value)
-        else LanesType(value.dtype, 1)
-    )
+def _with_lanes(value: Any, count: Callable[[int], int]) -> Any:
+    if is_group(value):
+        return types.UniTuple(_with_lanes(value[0], count), len(value))
+    return LanesType(value.dtype, count(value.count))
 
 
-@lowers(simd.lane_zero, _one_lane)
+@lowers(simd.lane_zero, lambda value: _with_lanes(value, lambda count: 1))
 def _lane_zero(code: Code, value: Value) -> Any:
     return memberwise(code, lambda lanes: code.shuffle(lanes.ir, lanes.ir, [0]), value)
+
+
+@lowers(
+    simd.half_of,
+    lambda value, which: given(which, lambda _: _with_lanes(value, lambda count: count // 2)),
+)
+def _half_of(code: Code, value: Value, which: Value) -> Any:
+    def half(lanes: Value) -> Any:
+        count, n = lanes.type.count // 2, which.type.literal_value
+        return code.shuffle(lanes.ir, lanes.ir, range(n * count, (n + 1) * count))
+
+    return memberwise(code, half, value)
 
 
 @lowers(simd.first_lane, lambda value: value.dtype)

@@ -62,6 +62,12 @@ class Kernel:
         return result
 
 
+@cache
+def kernel_of(function: Function) -> Kernel:
+    """For a function that compiled code calls too."""
+    return Kernel(function)
+
+
 def _kinds(arguments: tuple[Any, ...]) -> tuple[Any, ...]:
     return tuple(
         [

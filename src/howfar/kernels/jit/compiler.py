@@ -13,6 +13,7 @@ from types import FunctionType
 from typing import Any
 
 import numba
+import numpy as np
 from llvmlite import binding as llvm
 from numba.core import codegen, compiler, compiler_lock, registry
 
@@ -121,7 +122,11 @@ def _numba_type(kind: Any) -> Any:
         return numba.types.Array(numba.from_dtype(dtype), dimensions, "C")
     if issubclass(kind, Integral):
         return numba.int64
-    return numba.float64 if issubclass(kind, float) else numba.uint64
+    if issubclass(kind, float):
+        return numba.float64
+    if issubclass(kind, np.generic):
+        raise TypeError(f"a kernel would take a {kind.__name__} for an address")
+    return numba.uint64
 
 
 _make_callable(elementary.power)

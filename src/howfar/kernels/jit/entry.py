@@ -7,10 +7,10 @@ from typing import Any
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
-from numba.np.arrayobj import populate_array
 
 from howfar.kernels import foreign
 from howfar.kernels.jit.lanes import INT32, INT64, Code, Value, lowers
+from howfar.kernels.jit.memory import array_over
 from howfar.kernels.simd import Function
 
 _POINTER, _VOID, _DOUBLE = ir.IntType(8).as_pointer(), ir.VoidType(), ir.DoubleType()
@@ -82,7 +82,7 @@ class _Unpacker:
         self.require(ndim, "==", INT32(wanted.ndim))
         self.require(builder.and_(flags, INT32(_C_CONTIGUOUS)), "!=", INT32(0))
         shape = [builder.load(builder.gep(sizes, [INT64(axis)])) for axis in range(wanted.ndim)]
-        return _array_over(self._code, data, shape, wanted)
+        return array_over(self._code, data, shape, wanted)
 
 
 def _unpacking_entry(compiled: Any, name: str, keep_gil: bool) -> ir.Module:
@@ -149,16 +149,6 @@ def _on_failure(code: Code, status: Any, leave: Function) -> None:
         leave()
 
 
-def _array_over(code: Code, data: Any, shape: list[Any], array_type: Any) -> Any:
-    builder = code.builder
-    strides = [INT64(array_type.dtype.bitwidth // 8)]
-    for length in reversed(shape[1:]):
-        strides.insert(0, builder.mul(strides[0], length))
-    array = code.context.make_array(array_type)(code.context, builder)
-    populate_array(array, builder.bitcast(data, array.data.type), shape, strides, strides[-1], None)
-    return array._getvalue()
-
-
 def _boxed(code: Code, result: Value) -> Any:
     """A float or an int. A kernel that returns nothing gives 0."""
     if isinstance(result.type, types.Float):
@@ -185,7 +175,7 @@ def _call(code: Code, function: Value, arguments: Value) -> Any:
 @lowers(foreign.array_at, lambda address, shape, dtype: types.Array(dtype.dtype, len(shape), "C"))
 def _array_at(code: Code, address: Value, shape: Value, dtype: Value) -> Any:
     data = code.builder.inttoptr(code.index(address), _POINTER)
-    return _array_over(code, data, [code.index(size) for size in code.members(shape)], code.result)
+    return array_over(code, data, [code.index(size) for size in code.members(shape)], code.result)
 
 
 @lowers(foreign.address_of, lambda array: types.int64)

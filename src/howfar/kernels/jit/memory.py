@@ -4,6 +4,7 @@ from typing import Any
 
 from llvmlite import ir
 from numba import types
+from numba.np.arrayobj import populate_array
 
 from howfar.kernels import simd
 from howfar.kernels.jit.lanes import (
@@ -17,6 +18,29 @@ from howfar.kernels.jit.lanes import (
     lowers,
     unless_full,
 )
+
+
+def array_over(code: Code, data: Any, shape: list[Any], array_type: Any) -> Any:
+    builder = code.builder
+    strides = [INT64(array_type.dtype.bitwidth // 8)]
+    for length in reversed(shape[1:]):
+        strides.insert(0, builder.mul(strides[0], length))
+    array = code.context.make_array(array_type)(code.context, builder)
+    populate_array(array, builder.bitcast(data, array.data.type), shape, strides, strides[-1], None)
+    return array._getvalue()
+
+
+@lowers(
+    simd.on_stack, lambda dtype, count: given(count, lambda _: types.Array(dtype.dtype, 1, "C"))
+)
+def _on_stack(code: Code, dtype: Value, count: Value) -> Any:
+    size = count.type.literal_value
+    with code.builder.goto_entry_block():
+        data = code.builder.alloca(
+            ir.ArrayType(code.context.get_data_type(code.result.dtype), size)
+        )
+    data.align = 64
+    return array_over(code, data, [INT64(size)], code.result)
 
 
 def _address(code: Code, array: Value, at: Any, count: Any) -> Any:
@@ -129,15 +153,22 @@ def _gather(code: Code, array: Value, at: Value, stride: Value, like: Value) -> 
     return _gathered(code, array, _strided(code, at, stride, like.type.count), like)
 
 
-@lowers(simd.gather_listed, lambda array, start, places, at, drift, like: like)
+@lowers(simd.gather_listed, lambda array, start, places, at, step, drift, like: like)
 def _gather_listed(
-    code: Code, array: Value, start: Value, places: Value, at: Value, drift: Value, like: Value
+    code: Code,
+    array: Value,
+    start: Value,
+    places: Value,
+    at: Value,
+    step: Value,
+    drift: Value,
+    like: Value,
 ) -> Any:
     positions = []
     for lane, base in enumerate(_strided(code, start, drift, like.type.count)):
         entry = Value(types.int64, code.builder.add(code.index(at), INT64(lane)))
         place = code.index(Value(places.type.dtype, _get(code, places, entry)))
-        positions.append(code.builder.add(base, place))
+        positions.append(code.builder.add(base, code.builder.mul(place, code.index(step))))
     return _gathered(code, array, positions, like)
 
 

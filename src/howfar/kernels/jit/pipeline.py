@@ -1,4 +1,4 @@
-"""The few of Numba's passes that kernels need, which take half the time of them all."""
+"""The few of Numba's passes that kernels need, since the rest only add to the first call."""
 
 from typing import Any
 

@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 
 from numpy import int64
 
+from howfar.kernels.scratch import wipe
 from howfar.kernels.sequences.workspace import (
     RESERVED,
     WAVE_LANES,
@@ -92,11 +93,6 @@ def mark(code: int, word: int, bit: int, size: int, used: int, lookup: Array, ta
     return used
 
 
-def wipe(array: Array, count: int) -> None:
-    for n in range(count):
-        put(array, n, 0)
-
-
 def without_common_ends(a: Array, b: Array) -> tuple[Array, Array]:
     shorter, head, tail = min(a.size, b.size), 0, 0
     while head < shorter and get(a, head) == get(b, head):
@@ -139,7 +135,7 @@ def in_waves(alignment: Alignment) -> Function:
 
             state, carry = start(zero), several(zero, carry_count)
             for j in range(first, last + _LAG):
-                matches = gather_listed(table, 0, slots, j, 1, zero)
+                matches = gather_listed(table, 0, slots, j, 1, 1, zero)
                 incoming = load(carries, (j + _LAG) * carry_count, lane_zero(carry))
                 moved, carry = step(state, matches, slide(carry, incoming))
                 if not first + _LAG <= j < last:

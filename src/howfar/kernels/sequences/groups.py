@@ -1,12 +1,13 @@
 """The tile loop of sequences: a group of patterns, one in each lane, meets many texts."""
 
 from functools import cache
+from math import nan
 from typing import Any, NamedTuple
 
 from numpy import float64, int32
 
-from howfar.kernels.jit import Kernel
-from howfar.kernels.sequences.alignment import Alignment, forget, mark, rise, wipe
+from howfar.kernels.scratch import wipe
+from howfar.kernels.sequences.alignment import Alignment, forget, mark, rise
 from howfar.kernels.sequences.scorer import item
 from howfar.kernels.sequences.workspace import RESERVED, spend
 from howfar.kernels.simd import (
@@ -18,14 +19,17 @@ from howfar.kernels.simd import (
     get,
     load,
     low_bits,
+    on_stack,
     put,
     several,
     splat,
     store,
+    where,
     zeros,
 )
 
 FINISHED_AT_ONCE = 8
+LONGEST_RANKED = 2048
 
 
 class Group(NamedTuple):
@@ -40,23 +44,60 @@ class Group(NamedTuple):
     """Three sets of lanes for each column of the longest text, and one for each stripe."""
 
 
+class Lineup(NamedTuple):
+    """A tile's side, longest first, to keep groups alike and branches predictable."""
+
+    codes: Array
+    starts: Array
+    order: Array
+    places: Array
+    """Each item's rank. This and `lengths` have room for `FINISHED_AT_ONCE` more."""
+    lengths: Array
+    """As floats, and NaN for a missing item."""
+    longer: Array
+    """How many items are longer than each length, up to the longest or `LONGEST_RANKED`."""
+
+
+def line_up(items: Lineup, missing: Array) -> int:
+    """Fills in all but the codes and starts, by a counting sort, and gives the longest length."""
+    _, starts, order, places, lengths, longer = items
+    longest = 0
+    for n in range(order.size):
+        length = get(starts, n + 1) - get(starts, n)
+        put(lengths, n, where(get(missing, n) == 0, float(length), nan))
+        put(places, n, min(length, LONGEST_RANKED + 1))
+        longest = max(longest, length)
+    store(places, order.size, zeros(int32, FINISHED_AT_ONCE))
+    store(lengths, order.size, zeros(float64, FINISHED_AT_ONCE))
+    top, so_far = min(longest, LONGEST_RANKED + 1), 0
+    wipe(longer, top + 1)
+    for n in range(order.size):
+        put(longer, get(places, n), get(longer, get(places, n)) + 1)
+    for length in range(top, -1, -1):
+        so_far += get(longer, length)
+        put(longer, length, so_far)
+    for n in range(order.size - 1, -1, -1):
+        place = get(longer, get(places, n)) - 1
+        put(longer, get(places, n), place)
+        put(places, n, place)
+        put(order, place, n)
+    return longest
+
+
 @cache
-def group_kernel(
+def group_counter(
     measure_for: Function, limit_for: Function, bits: int, lanes: int, striped: bool
-) -> Kernel:
-    """Writes `counts[text, member]` for the patterns `members` and the texts `order`.
+) -> Function:
+    """Writes `counts[text's rank, offset + member]` for the patterns `members` and all texts.
 
     `measure_for(bits, lanes, striped)` makes the function that counts for a group and one text.
     """
     measure = measure_for(bits, lanes, striped)
 
     def count_groups(
-        patterns: Array,
-        pattern_starts: Array,
+        lined_patterns: Lineup,
         members: Array,
-        texts: Array,
-        text_starts: Array,
-        order: Array,
+        lined_texts: Lineup,
         lookup: Array,
         table: Array,
         scratch: Array,
@@ -65,6 +106,8 @@ def group_kernel(
         counts: Array,
         offset: int,
     ) -> None:
+        patterns, pattern_starts = lined_patterns.codes, lined_patterns.starts
+        texts, text_starts, order = lined_texts.codes, lined_texts.starts, lined_texts.order
         zero, steps = zeros(table.dtype, lanes), 0
         for first in range(0, members.size, lanes):
             present = min(lanes, members.size - first)
@@ -84,13 +127,13 @@ def group_kernel(
             for n in range(order.size):
                 text = item(texts, text_starts, get(order, n))
                 found = measure(group, text, limit_for(text.size, longest, constants))
-                store(counts, get(order, n) * counts.shape[1] + offset + first, found)
+                store(counts, n * counts.shape[1] + offset + first, found)
                 steps = spend(text.size * size // lanes, steps, check)
             for lane in range(present):
                 forget(item(patterns, pattern_starts, get(members, first + lane)), lookup)
             wipe(table, used)
 
-    return Kernel(count_groups)
+    return count_groups
 
 
 def matches_of(group: Group, code: int, stripe_at: int) -> Lanes:
@@ -137,30 +180,27 @@ def group_distances(alignment: Alignment) -> Function:
 
 
 @cache
-def finish_kernel(unpack: Function, score: Function) -> Kernel:
-    """Turns the counts at `row's place + column's place` into scores.
-
-    A missing item's length is NaN. The columns' arrays are padded by `FINISHED_AT_ONCE`.
-    """
+def finisher(unpack: Function, score: Function) -> Function:
+    """Turns the counts into a tile of scores, whose rows are the patterns or else the texts."""
 
     def finish_tile(
         counts: Array,
-        row_places: Array,
-        row_lengths: Array,
-        column_places: Array,
-        column_lengths: Array,
-        width: int,
+        patterns: Lineup,
+        texts: Lineup,
+        patterns_down: bool,
         constants: Array,
-        spill: Array,
         out: Array,
         corner: int,
     ) -> None:
         integers, floats = zeros(int32, FINISHED_AT_ONCE), zeros(float64, FINISHED_AT_ONCE)
-        for i in range(row_places.size):
-            start, a_length = get(row_places, i), splat(get(row_lengths, i), floats)
+        rows, columns = (patterns, texts) if patterns_down else (texts, patterns)
+        row_step, step = (1, counts.shape[1]) if patterns_down else (counts.shape[1], 1)
+        width, spill = columns.order.size, on_stack(float64, FINISHED_AT_ONCE)
+        for i in range(rows.order.size):
+            start, a_length = get(rows.places, i) * row_step, splat(get(rows.lengths, i), floats)
             for j in range(0, width, FINISHED_AT_ONCE):
-                found = unpack(gather_listed(counts, start, column_places, j, 0, integers))
-                b_length = load(column_lengths, j, floats)
+                found = unpack(gather_listed(counts, start, columns.places, j, step, 0, integers))
+                b_length = load(columns.lengths, j, floats)
                 scores = score(found, a_length, b_length, constants) + (a_length + b_length) * 0.0
                 at = corner + i * out.shape[1] + j
                 if j + FINISHED_AT_ONCE <= width:
@@ -170,4 +210,4 @@ def finish_kernel(unpack: Function, score: Function) -> Kernel:
                 for lane in range(width - j):
                     put(out, at + lane, get(spill, lane))
 
-    return Kernel(finish_tile)
+    return finish_tile

@@ -28,10 +28,17 @@ def _copy_ascii(text: int, codes: Array, size: Array) -> bool:
     return True
 
 
-def _pack_texts(
-    texts: int, none: int, done: int, starts: Array, missing: Array, codes: Array, highest: Array
+def copy_texts(
+    texts: int,
+    none: int,
+    first: int,
+    done: int,
+    starts: Array,
+    missing: Array,
+    codes: Array,
+    highest: Array,
 ) -> int:
-    """Copy a list's strings from `done` on. Returns how many fit, or -1 at a strange item.
+    """Copy a list's strings from `first + done` on. Gives how many fit, or -1 at a strange one.
 
     `highest` is the highest code beyond ASCII so far, and a spare word.
     """
@@ -39,8 +46,8 @@ def _pack_texts(
     credit = 30
     for n in range(done, missing.size):
         if n + _AHEAD < missing.size:
-            prefetch(call("PyList_GetItem", (texts, n + _AHEAD)))
-        item, start = call("PyList_GetItem", (texts, n)), get(starts, n)
+            prefetch(call("PyList_GetItem", (texts, first + n + _AHEAD)))
+        item, start = call("PyList_GetItem", (texts, first + n)), get(starts, n)
         if not item:
             unwind()  # another thread has shortened the list
         length = 0 if item == none else text_length(item)
@@ -61,7 +68,7 @@ def _pack_texts(
     return missing.size
 
 
-pack_texts = Kernel(_pack_texts, keep_gil=True)
+pack_texts = Kernel(copy_texts, keep_gil=True)
 
 
 @Kernel

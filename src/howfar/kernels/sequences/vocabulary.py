@@ -8,7 +8,7 @@ from functools import cache
 from typing import Any, NamedTuple
 
 from howfar.kernels.jit import Kernel
-from howfar.kernels.sequences.alignment import wipe
+from howfar.kernels.scratch import MIXER, wipe
 from howfar.kernels.sequences.scorer import item
 from howfar.kernels.sequences.words import SPACE, is_space, order
 from howfar.kernels.simd import Array, Function, get, put
@@ -25,7 +25,6 @@ UNSPACED = (
     (0x20000, 0x3FFFF),
 )
 _SMALLEST_TABLE = 64
-_MIXER = 0x2545F4914F6CDD1D
 
 
 def cut_grams(text: Array, at: int, n: int, buffer: Array) -> Any:
@@ -72,7 +71,7 @@ class Spellings(NamedTuple):
 def _hashed(token: Array) -> int:
     mixed = token.size
     for n in range(token.size):
-        mixed = (mixed ^ get(token, n)) * _MIXER
+        mixed = (mixed ^ get(token, n)) * MIXER
     return mixed ^ mixed >> 32
 
 

@@ -8,6 +8,7 @@ from howfar.kernels.foreign import check_in
 from howfar.kernels.simd import Array
 from howfar.runtime.threads import check_for_stop
 
+CODE_POINTS = 0x110000
 RESERVED = 129
 WAVE_LANES = 8
 WAVE_ROWS = 64 * WAVE_LANES

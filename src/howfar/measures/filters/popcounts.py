@@ -22,7 +22,7 @@ def by_popcounts(
     demand: Demand,
 ) -> Iterator[Filter]:
     length = right.words.shape[1]
-    if not demand.affords(len(right.words) * (60 + 3 * length), rival):
+    if not demand.affords(len(right.words) * (25 + 3 * length), rival, sure=length == 1):
         return
 
     def build() -> tuple[Buckets, np.ndarray]:

@@ -7,7 +7,7 @@ import numpy as np
 
 from howfar.items.sparse import SparseRows
 from howfar.kernels.filters import prefixes
-from howfar.kernels.filters.prefixes import LEVELS, WORDS, Postings, Ranked
+from howfar.kernels.filters.prefixes import LEVELS, WORDS, Postings, Ranked, Room
 from howfar.kernels.sink import Sink
 from howfar.kernels.sparse import Noted
 from howfar.measures.filters.demand import Demand, Filter
@@ -30,22 +30,8 @@ def by_prefixes(
     longest = left.longest + right.longest
 
     def find(part: range, sink: Sink) -> None:
-        kernel(
-            *(
-                _ranked(left, part, ranks),
-                postings,
-                left,
-                right,
-                formula.weights,
-                formula.constants,
-            ),
-            *(
-                np.empty((3, longest + 4)),
-                np.empty(WORDS, np.int64),
-                np.empty(64 * WORDS + longest + 1),
-            ),
-            *(np.zeros(columns, np.int16), sink),
-        )
+        ranked, room = _ranked(left, part, ranks), Room.of(longest, columns)
+        kernel(ranked, postings, left, right, formula.weights, formula.constants, room, sink)
 
     yield Filter(find, rival)
 

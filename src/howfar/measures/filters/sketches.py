@@ -1,12 +1,13 @@
 """The filter of dense vectors whose score follows from a Euclidean distance."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from math import inf
-from typing import NamedTuple
+from typing import Any
 
 import numpy as np
 
 from howfar.kernels.filters.sketches import (
+    BYTE_BOX,
     FINE_LANES,
     RADIUS,
     Job,
@@ -21,51 +22,63 @@ from howfar.kernels.folds import lanes_for
 from howfar.kernels.simd import Function
 from howfar.kernels.sink import Sink
 from howfar.kernels.tiles import ROWS, panel_width, row_kernel
-from howfar.measures.filters.components import MOST_COMPONENTS, best_basis, reach_of
+from howfar.measures.filters.components import (
+    MOST_COMPONENTS,
+    Design,
+    best_design,
+    byte_radius,
+    reach_of,
+)
 from howfar.measures.filters.demand import Demand, Filter
+from howfar.measures.shapes.expansion import central_point
 from howfar.measures.shapes.formula import Embedding, Formula
 from howfar.measures.shapes.plan import FLOATS, aligned_empty, rounding_bound, spaced_sample
-from howfar.runtime.threads import cut
+from howfar.runtime.threads import Run, cut
 
 _MOST_DIMENSIONS = 2**15
 _DEFERRED = 1023
 _SAMPLE, _SAMPLED_QUERIES = 2048, 48
 
 
-class _Sketcher(NamedTuple):
-    embedding: Embedding
-    space: Space
-    kept: int
-    """The coordinates of a projected sketch, or 0 if there is no projection."""
-    radius: float
-
-    @property
-    def pairs(self) -> int:
-        return ((self.kept or len(self.space.centre)) + 1) // 2
-
-    @property
-    def error(self) -> float:
-        """How far a sketch may be from where exact arithmetic would put it.
-
-        A product is off by the rounding bound times the item's length. The lost length is a tenth
-        of that length or more, which makes its error up to 11 times the projection's. Moving into
-        the ball doubles the sum at most.
-        """
-        product = rounding_bound(len(self.space.centre), FLOATS[0])
-        return 0.51 * (2 * self.pairs) ** 0.5 + RADIUS * product * (24 * self.kept**0.5 + 1)
-
-    def whole(self) -> "_Sketcher":
-        return self._replace(kept=0)
+class _Sketcher:
+    def __init__(
+        self,
+        embedding: Embedding,
+        centre: np.ndarray,
+        scales: np.ndarray,
+        radius: float,
+        design: Design,
+    ) -> None:
+        """`radius` is that of a ball around the centre that holds most items, once scaled."""
+        self.narrow, self._kept = bool(design.zoom), len(design.basis)
+        size, zoom = self._kept or len(centre), design.zoom or 1.0
+        steps = byte_radius(size) if self.narrow else float(RADIUS)
+        self.words, self._unit = -(-size // (4 if self.narrow else 2)), radius / zoom / steps
+        self._space = Space(centre, scales / radius, _in_panels(design.basis).ravel(), zoom, steps)
+        self._kernel = sketch_kernel(*embedding[:2], lanes_for(len(centre)), self.narrow)
+        # A product is off by the rounding bound times the item's length. The lost length is a tenth
+        # of that length or more, which makes its error up to 11 times the projection's. Moving into
+        # the ball doubles the sum at most.
+        self._error = steps * rounding_bound(len(centre), FLOATS[0]) * (24 * self._kept**0.5 + 2)
 
     def blank(self, count: int, lanes: int = 1) -> Sketches:
-        pairs = np.zeros((count, self.pairs + -self.pairs % lanes), np.int32)
-        return Sketches(pairs, np.zeros(count, np.int32))
+        words = np.zeros((count, self.words + -self.words % lanes), np.int32)
+        return Sketches(words, np.zeros(count, np.int32), np.zeros(count, np.int32))
 
-    def __call__(self, items: np.ndarray, out: Sketches) -> Sketches:
+    def fill(self, items: np.ndarray, out: Sketches) -> float:
+        """Gives how far a sketch may be from where exact arithmetic would put it."""
         rows = np.empty((ROWS + 4, items.shape[1]), np.float32)
-        kernel = sketch_kernel(*self.embedding[:2], lanes_for(items.shape[1]))
-        kernel(items, self.space, rows, np.empty((ROWS, self.kept), np.float32), out)
-        return out
+        return self._error + self._kernel(
+            items, self._space, rows, np.empty((ROWS, self._kept), np.float32), out
+        )
+
+    def level(self, queries: np.ndarray, items: tuple[Sketches, float], lanes: int = 1) -> Level:
+        own = self.blank(len(queries) + -len(queries) % ROWS, lanes)
+        return Level(own, items[0], self.fill(queries, own) + items[1], self._unit)
+
+
+_NOTHING = Sketches(np.empty((0, 0), np.int32), *np.empty((2, 0), np.int32))
+_NO_LEVEL = Level(_NOTHING, _NOTHING, 0.0, 0.0)
 
 
 def by_sketches(
@@ -88,28 +101,31 @@ def by_sketches(
     if embedding is None:
         return
 
-    def build() -> tuple[_Sketcher, Sketches, Sketches] | None:
-        sketcher = _sketcher(
-            right if demand.memo else left, right, embedding, formula, rival, demand
+    def build() -> Any:
+        sample = right if demand.memo else left
+        coarse, fine = _sketchers(sample, right, embedding, formula, rival, demand)
+        return coarse and (
+            (coarse, _of_items_in_panels(right, coarse, demand.run)),
+            (fine, fine and _of_items_in_rows(right, fine, demand.run)),
         )
-        return sketcher and (sketcher, *_of_items(right, sketcher, demand))
 
     if (built := demand.keep("sketches", build)) is None:
         return
-    (sketcher, coarse, fine), kernel = built, search_kernel(pair, embedding.floor)
-    whole, unit = sketcher.whole(), sketcher.radius / RADIUS
+    (coarse, coarse_items), (fine, fine_items) = built
+    kernel = search_kernel(pair, embedding.floor, coarse.narrow)
 
     def find(part: range, sink: Sink) -> None:
         rows, heaps = left[part.start : part.stop], sink.best_keys.shape
-        queries = sketcher(rows, sketcher.blank(len(rows) + -len(rows) % ROWS))
-        exact = whole(rows, whole.blank(len(rows), FINE_LANES)) if sketcher.kept else queries
-        levels = Level(queries, coarse, 2 * sketcher.error), Level(exact, fine, 2 * whole.error)
-        ceilings = np.full(len(queries.notes), 2**31 - 1, np.int32)
+        levels = (
+            coarse.level(rows, coarse_items),
+            fine.level(rows, fine_items, FINE_LANES) if fine else _NO_LEVEL,
+        )
+        ceilings = np.full(len(part) + ROWS, 2**31 - 1, np.int32)
         ceilings[len(part) :] = -(2**31)
         deferred = np.empty((len(part), 2 + 2 * _DEFERRED), np.int32)
         deferred[:, 0] = 0
         progress = Progress(ceilings, np.full(heaps, inf), np.zeros(heaps, np.int64), deferred)
-        job = Job(*levels, left, right, formula.weights, formula.constants, unit, formula.rounding)
+        job = Job(*levels, left, right, formula.weights, formula.constants, formula.rounding)
         kernel(job, progress, np.empty((ROWS, panel_width(4)), np.int32), sink)
 
     yield Filter(find, rival)
@@ -119,69 +135,82 @@ def _in_panels(rows: np.ndarray) -> np.ndarray:
     return rows.reshape(-1, panel_width(4), rows.shape[1]).transpose(0, 2, 1)
 
 
-def _of_items(items: np.ndarray, sketcher: _Sketcher, demand: Demand) -> tuple[Sketches, Sketches]:
-    """The coarse sketches in panels, and any fine ones."""
+def _in_parts(fill: Callable[[slice], float], items: np.ndarray, run: Run) -> float:
+    parts = [slice(part.start, part.stop) for part in cut(range(len(items)), 64 * panel_width(4))]
+    return max(run.map(fill, parts, run.threads_for(items.size), 0))
+
+
+def _of_items_in_rows(items: np.ndarray, sketcher: _Sketcher, run: Run) -> tuple[Sketches, float]:
+    made = sketcher.blank(len(items), FINE_LANES)
+    return made, _in_parts(
+        lambda part: sketcher.fill(items[part], Sketches(*(each[part] for each in made))),
+        items,
+        run,
+    )
+
+
+def _of_items_in_panels(items: np.ndarray, sketcher: _Sketcher, run: Run) -> tuple[Sketches, float]:
     width = panel_width(4)
-    count = len(items) + -len(items) % width
-    panels = aligned_empty(count * sketcher.pairs, np.dtype(np.int32)).reshape(
-        -1, sketcher.pairs, width
-    )
-    notes = np.empty(count, np.int32)
-    whole = sketcher.whole()
-    fine = (
-        whole.blank(len(items), FINE_LANES)
-        if sketcher.kept
-        else Sketches(np.empty((0, 0), np.int32), notes[:0])
+    notes = np.empty(len(items) + -len(items) % width, np.int32)
+    panels = aligned_empty(len(notes) * sketcher.words, notes.dtype).reshape(
+        -1, sketcher.words, width
     )
 
-    def fill(part: range) -> None:
-        rows = items[part.start : part.stop]
-        if sketcher.kept:
-            whole(rows, Sketches(fine.pairs[part.start :], fine.notes[part.start :]))
-        made = sketcher(rows, sketcher.blank(len(part)))
-        panels[part.start // width : part.stop // width] = _in_panels(made.pairs)
-        notes[part.start : part.stop] = made.notes
+    def fill(part: slice) -> float:
+        rows = items[part]
+        made = sketcher.blank(len(rows) + -len(rows) % width)
+        error = sketcher.fill(rows, made)
+        if sketcher.narrow:
+            made.words.view(np.int8)[:] += BYTE_BOX
+        panels[part.start // width :][: len(made.notes) // width] = _in_panels(made.words)
+        notes[part.start :][: len(made.notes)] = made.notes
+        return error
 
-    run = demand.run
-    run.map(fill, cut(range(count), 64 * width), run.threads_for(items.size), 0)
-    return Sketches(panels, notes), fine
+    return Sketches(panels, notes, notes[:0]), _in_parts(fill, items, run)
 
 
-def _sketcher(
+def _sketchers(
     left: np.ndarray,
     right: np.ndarray,
     embedding: Embedding,
     formula: Formula,
     rival: float,
     demand: Demand,
-) -> _Sketcher | None:
+) -> tuple[_Sketcher | None, _Sketcher | None]:
+    """The coarse one if there can be any, and a fine one if that is projected or of bytes."""
     dimensions = right.shape[1]
-    explores = dimensions >= 48 and demand.affords(
+    projects = dimensions >= 48 and demand.affords(
         1.2 * _SAMPLE * dimensions * MOST_COMPONENTS, rival, sure=True
     )
-    sample = spaced_sample(right, count=_SAMPLE if explores else 128)
-    centre, scales = embedding.centre(sample), np.ones(dimensions) * embedding.scales
+    explores = projects or (
+        dimensions >= 24 and demand.affords(1e7 + 5e4 * dimensions, rival, sure=True)
+    )
 
-    def placed(rows: np.ndarray) -> np.ndarray:
+    def placed(rows: np.ndarray, centre: np.ndarray, scales: np.ndarray) -> np.ndarray:
         out = np.empty((len(rows) + 4, dimensions))
         row_kernel(*embedding[:2], lanes_for(dimensions))(rows, centre, scales, len(rows), out)
         return out[: len(rows)][(np.abs(out[: len(rows)]) < 1e100).all(axis=1)]
 
-    sample = placed(sample)
+    sample = spaced_sample(right, count=_SAMPLE if explores else 128)
+    if not len(usual := placed(spaced_sample(right), np.zeros(dimensions), np.ones(dimensions))):
+        return None, None
+    frame = central_point(usual), np.ones(dimensions) * embedding.scales
+    sample = placed(sample, *frame)
     lengths = np.sort(np.linalg.norm(sample, axis=1))
     radius = (
         float(min(lengths[-1], 2 * lengths[len(lengths) * 9 // 10])) * 1.25 if len(lengths) else 0
     )
     if radius < 1e-100:
-        return None
-    basis = np.empty((0, dimensions), np.float32)
-    if explores:
-        queries = placed(spaced_sample(left, 0.003, _SAMPLED_QUERIES))
-        queries, sample = (
-            (side[np.linalg.norm(side, axis=1) <= radius] / radius).astype(np.float32)
-            for side in (queries, sample)
-        )
-        reach = reach_of(embedding.floor, formula.constants, radius, demand)
-        basis = best_basis(queries, sample, reach, demand)
-    projection = _in_panels(basis).ravel()
-    return _Sketcher(embedding, Space(centre, scales / radius, projection), len(basis), radius)
+        return None, None
+    whole = _Sketcher(embedding, *frame, radius, Design(np.empty((0, dimensions), np.float32)))
+    if not explores:
+        return whole, None
+    queries, sample = (
+        (side[np.linalg.norm(side, axis=1) <= radius] / radius).astype(np.float32)
+        for side in (placed(spaced_sample(left, 0.003, _SAMPLED_QUERIES), *frame), sample)
+    )
+    reach = reach_of(embedding.floor, formula.constants, radius, demand)
+    design = best_design(queries, sample, reach, projects, demand)
+    if not (len(design.basis) or design.zoom):
+        return whole, None
+    return _Sketcher(embedding, *frame, radius, design), whole

@@ -7,6 +7,7 @@ import numpy as np
 from howfar.items.bits import BitRows
 from howfar.items.equals import first_equal_rows
 from howfar.kernels import bits as kernels
+from howfar.kernels.folds import known_length
 from howfar.kernels.simd import Function
 from howfar.measures.comparison import NO_DOUBTS, TILE_AREA, Comparison, Fill, Slack, Tiling
 from howfar.measures.filters.demand import Demand, Filter
@@ -33,7 +34,7 @@ class BitsComparison(Comparison):
         self.left, self.right, self.of_counts, self.constants = left, right, score, constants
         self._whole_numbers = whole_numbers
         self.shape = len(left.words), len(right.words)
-        self.cost = 4 + 0.4 * left.words.shape[1]
+        self.cost = 1.5 + 0.4 * left.words.shape[1]
 
     def score(self, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
         scores = np.empty(len(rows))
@@ -41,6 +42,18 @@ class BitsComparison(Comparison):
             *self.left[:2], *self.right[:2], self.constants, rows, columns, scores
         )
         return scores
+
+    def fill(self, rows: range, columns: range, out: np.ndarray, top: int, left: int) -> np.ndarray:
+        down, across = slice(rows.start, rows.stop), slice(columns.start, columns.stop)
+        sides = (
+            self.left.words[down],
+            self.left.counts[down],
+            self.right.words[across],
+            self.right.counts[across],
+        )
+        kernel = kernels.all_pairs(self.of_counts, known_length(self.left.words.shape[1]))
+        kernel(*sides, self.constants, out, top * out.shape[1] + left)
+        return NO_DOUBTS
 
     def subset(self, rows: np.ndarray, columns: np.ndarray) -> Comparison:
         sides = self.left.take(rows), self.right.take(columns)
@@ -61,7 +74,10 @@ class BitsComparison(Comparison):
         return (0.3 + ones / 500 + 0.8 * words / rows) * emptiness + ones / columns, ones
 
     def tiling(self, tolerance: float, run: Run) -> Tiling:
-        (rows, columns), (cost, ones) = self.shape, self._tile_cost()
+        rows, columns = self.shape
+        if rows * columns * self.cost < _SET_UP:
+            return super().tiling(tolerance, run)
+        cost, ones = self._tile_cost()
         panel, words = kernels.panel_width(), self.left.words.shape[1]
         if rows * columns * (self.cost - cost) < _SET_UP or words > _PANEL_BYTES // 64:
             return super().tiling(tolerance, run)
@@ -81,7 +97,7 @@ class BitsComparison(Comparison):
     def _sweep(self, strip: range, width: int, dtype: np.dtype) -> Fill:
         panel, words = kernels.panel_width(), self.left.words.shape[1]
         lanes, part = panel // 64, slice(strip.start, strip.stop)
-        own = self.left.words[part]
+        own, own_counts = self.left.words[part], self.left.counts[part]
         starts = np.empty(len(strip) + 1, np.int64)
         places = np.empty(
             int(np.bitwise_count(own.view(np.uint64)).sum()) + kernels.BITS_AT_ONCE * len(strip),
@@ -92,11 +108,9 @@ class BitsComparison(Comparison):
         panels = panels.reshape(width // panel, -1)
         panels[:, -lanes:] = 0
         square, counts = np.empty(panel, np.int64), np.zeros(width, dtype)
-        scratch = (
-            np.empty(panel, dtype),
-            np.empty(kernels.FINISHED_AT_ONCE, dtype),
-            np.empty(panel + 1, np.int64),
-        )
+        sums, spill = np.empty(panel, dtype), np.empty(kernels.FINISHED_AT_ONCE, dtype)
+        room = square, sums, spill, np.empty(panel + 1, np.int64)
+        kernel = kernels.tile_kernel(self.of_counts)
 
         def fill(rows: range, columns: range, out: np.ndarray, top: int, left: int) -> np.ndarray:
             items = self.right.words[columns.start : columns.stop]
@@ -104,11 +118,8 @@ class BitsComparison(Comparison):
                 items = np.concatenate([items, np.zeros((-len(items) % panel, words), np.int64)])
             kernels.panel_kernel()(items, square, panels)
             counts[: len(columns)] = self.right.counts[columns.start : columns.stop]
-            kernels.tile_kernel(self.of_counts)(
-                *(starts[: len(rows) + 1], places, self.left.counts[part]),
-                *(panels, counts, len(columns), self.constants, square, *scratch),
-                *(out, top * out.shape[1] + left),
-            )
+            sides = (starts[: len(rows) + 1], places, own_counts), (panels, counts, len(columns))
+            kernel(*sides, self.constants, room, out, top * out.shape[1] + left)
             return NO_DOUBTS
 
         return fill

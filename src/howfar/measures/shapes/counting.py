@@ -9,7 +9,7 @@ from numpy import float64
 
 from howfar.kernels.filters.letters import Bound
 from howfar.kernels.sequences.alignment import Alignment, pair_distance
-from howfar.kernels.sequences.groups import group_distances
+from howfar.kernels.sequences.groups import LONGEST_RANKED, group_distances
 from howfar.kernels.sequences.words import as_given
 from howfar.kernels.sequences.workspace import Workspace
 from howfar.kernels.simd import Array, Function, Lanes, convert, where
@@ -75,7 +75,7 @@ def edit_count(distance: Function) -> Function:
 
 def aligned(alignment: Alignment, ratio: Function, registers: int = 2, **more: Any) -> Counting:
     """A number of edits that a bit-parallel step finds."""
-    lanes = InLanes(group_distances(alignment), _as_floats, 2048, registers)
+    lanes = InLanes(group_distances(alignment), _as_floats, LONGEST_RANKED, registers)
     return Counting(
         edit_count(pair_distance(alignment)),
         ratio,

@@ -1,40 +1,35 @@
 """Two collections of dense vectors under a formula."""
 
 from collections.abc import Iterator
-from typing import NamedTuple
+from functools import partial
 
 import numpy as np
 
 from howfar.items.equals import first_equal_rows
 from howfar.kernels.folds import known_length
-from howfar.kernels.scorer import all_pairs, listed_pairs
-from howfar.kernels.simd import Function
-from howfar.measures.comparison import NO_DOUBTS, Comparison, Tiling
+from howfar.kernels.scorer import listed_pairs
+from howfar.measures.comparison import NO_DOUBTS, Comparison, Tiling, even_tiling
 from howfar.measures.filters.demand import Demand, Filter
 from howfar.measures.filters.sketches import by_sketches
 from howfar.measures.filters.tree import by_tree
-from howfar.measures.shapes.formula import Formula, Job
+from howfar.measures.shapes.formula import Job
+from howfar.measures.shapes.loops import EXACT, Loop, Scorer
 from howfar.runtime.threads import Run
 
 # Beyond this, a single panel outgrows the caches and tiles gain nothing.
 _MOST_TILED_DIMENSIONS = 2**18
-_WORTH_SAMPLING = 20_000_000
-
-
-class Scorer(NamedTuple):
-    formula: Formula
-    pair: Function
-    similarity: bool
+_WORTH_SAMPLING = 10_000_000
 
 
 class DenseComparison(Comparison):
     def __init__(self, left: np.ndarray, right: np.ndarray, scorer: Scorer) -> None:
         self.left, self.right = left, right
         self.scorer = scorer
-        self.formula, self._pair, self.similarity = scorer
+        self.formula, self._pair, self.similarity = scorer.formula, scorer.pair, scorer.similarity
+        self._itemsize = max(left.itemsize, right.itemsize)
         self._length = known_length(left.shape[1])
         self.shape = len(left), len(right)
-        self.cost = self.formula.cost(left.shape[1])
+        self.cost = scorer.cost
 
     def score(self, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
         scores = np.empty(len(rows))
@@ -45,15 +40,17 @@ class DenseComparison(Comparison):
         return scores
 
     def fill(self, rows: range, columns: range, out: np.ndarray, top: int, left: int) -> np.ndarray:
-        all_pairs(self._pair, self._length)(
-            self.left[rows.start : rows.stop],
-            self.right[columns.start : columns.stop],
-            self.formula.weights,
-            self.formula.constants,
-            out,
-            top * out.shape[1] + left,
-        )
-        return NO_DOUBTS
+        loop, _ = self.scorer.quickest_loop(self.shape, self._itemsize, EXACT)
+        return self._fill_by(loop, rows, columns, out, top, left)
+
+    def _fill_by(
+        self, loop: Loop, rows: range, columns: range, out: np.ndarray, top: int, left: int
+    ) -> np.ndarray:
+        sides = self.left[rows.start : rows.stop], self.right[columns.start : columns.stop]
+        if not loop.write(*sides, loop.weights, loop.constants, out, top * out.shape[1] + left):
+            return NO_DOUBTS
+        i, j = np.nonzero(np.isnan(out[top : top + len(rows), left : left + len(columns)]))
+        return (top + i) * out.shape[1] + left + j
 
     def subset(self, rows: np.ndarray, columns: np.ndarray) -> Comparison:
         left = self.left[rows]
@@ -78,15 +75,15 @@ class DenseComparison(Comparison):
         yield from by_sketches(*sides, self.formula, self._pair, 0.4 + dimensions / 40, demand)
 
     def tiling(self, tolerance: float, run: Run) -> Tiling:
-        job = Job(self.left, self.right, self.similarity, tolerance, run)
-        if self._repays_packing(job):
+        (rows, columns), dimensions = self.shape, self.left.shape[1]
+        loop, time = self.scorer.quickest_loop(self.shape, self._itemsize, tolerance)
+        if dimensions <= _MOST_TILED_DIMENSIONS and time > self.formula.tile_cost(
+            rows, columns, dimensions
+        ):
+            job = Job(self.left, self.right, self.similarity, tolerance, run)
             for plan in self.formula.plans(job):
                 if not plan.cancels or job.size < _WORTH_SAMPLING or plan.doubts_few():
                     return plan.tiling()
-        return super().tiling(tolerance, run)
-
-    def _repays_packing(self, job: Job) -> bool:
-        rows, columns = self.shape
-        if job.dimensions > _MOST_TILED_DIMENSIONS:
-            return False
-        return rows * columns * self.cost > self.formula.tile_cost(rows, columns, job.dimensions)
+        return even_tiling(
+            partial(self._fill_by, loop), self.shape, time / rows / columns, loop.slack
+        )

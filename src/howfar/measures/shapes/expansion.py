@@ -4,7 +4,6 @@ from abc import abstractmethod
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache
-from math import nan
 from typing import Any
 
 import numpy as np
@@ -20,7 +19,7 @@ from howfar.kernels.simd import (
     sqrt,
     where,
 )
-from howfar.measures.shapes.fold import Fold, total_itself
+from howfar.measures.shapes.fold import Fold, total_itself, unless_huge
 from howfar.measures.shapes.formula import Embedding, Job
 from howfar.measures.shapes.plan import FLOATS, Plan, no_summary, rounding_bound, spaced_sample
 
@@ -37,7 +36,7 @@ class _Expandable(Fold):
         """Fields of a `Plan` whose notes are f and whose total is g, with `|g| <= (f + f)/2`."""
 
     def plans(self, job: Job) -> Iterator[Plan]:
-        direct = list(super().plans(job))
+        direct = list(self.plans_as_given(job))
         few = min(len(job.left), len(job.right)) < _FEWEST_ITEMS
         if job.dimensions >= _FEWEST_DIMENSIONS and job.size >= _SMALLEST_JOB and not few:
             for plan in self.expanded_plans(job, **self.expansion(job)):
@@ -74,7 +73,7 @@ class Squares(_Expandable):
         if not np.isfinite(self.weights).all():
             return None
         floor, scales = _at_distance(self.finish_for(similarity)), self.weights
-        return Embedding(no_summary, _scaled, floor, central_point, scales if scales.size else 1.0)
+        return Embedding(no_summary, _scaled, floor, scales if scales.size else 1.0)
 
     def expansion(self, job: Job) -> dict[str, Any]:
         """(x − y)² = x² + y² − 2xy, about a centre that keeps the squares small."""
@@ -162,10 +161,6 @@ def _lesser(x: Lanes, y: Lanes, weight: Lanes, constants: Any) -> Lanes:
 
 def _itself(x: Lanes, y: Lanes, weight: Lanes, constants: Any) -> Lanes:
     return y
-
-
-def unless_huge(note: Lanes) -> Lanes:
-    return where(note < by_precision(note, 1e36, 1e300), note, nan)
 
 
 @cache

@@ -7,9 +7,10 @@ from math import inf, nan
 from typing import Any, NamedTuple
 
 import numpy as np
+from numpy import float32, float64
 
-from howfar.kernels.folds import MAX, SUM, Combiner, lanes_for, row_fold
-from howfar.kernels.simd import Array, Function, Lanes, splat, where
+from howfar.kernels.folds import MAX, ROUGH_LANES, SHORT, SUM, Combiner, lanes_for, row_fold
+from howfar.kernels.simd import Array, Function, Lanes, by_precision, splat, where
 from howfar.measures.comparison import Slack
 from howfar.measures.shapes.formula import Formula, Job
 from howfar.measures.shapes.plan import FLOATS, Plan, rounding_bound
@@ -65,14 +66,22 @@ class Fold(Formula):
             return _finished(fold, self.finish_for(similarity))
         distance = _finished(fold, self.finish)
         if self.magnitude is not None:
-            distance = _norm(fold, self.finish, self.term, self.magnitude, weighted)
+            distance = _norm(
+                fold, self.finish, self.term, self.magnitude, weighted, lanes_for(dimensions)
+            )
         if self.second is not None:
             second = row_fold(self.second.term, lanes_for(dimensions), SUM, 1, weighted)
             distance = _adjusted(distance, second, self.second.adjust)
         return as_similarity(distance) if similarity else distance
 
+    def rough_pair(self, similarity: bool) -> Function | None:
+        if self.second:
+            return None
+        fold = row_fold(self.term, ROUGH_LANES, self.combiner, 1, bool(self.weights.size), float32)
+        return _finished_if_moderate(fold, self.finish_for(similarity))
+
     def cost(self, dimensions: int) -> float:
-        return super().cost(dimensions) * (1 if self.combiner is SUM and not self.second else 3)
+        return super().cost(dimensions) * (1 if self.combiner is SUM and not self.second else 2)
 
     def _tile_finish(self, similarity: bool) -> Function:
         if self.second is None:
@@ -87,7 +96,7 @@ class Fold(Formula):
             return Slack(absolute=error + SCORER_SLACK.relative)
         return Slack(error + SCORER_SLACK.relative, SCORER_SLACK.absolute)
 
-    def plans(self, job: Job) -> Iterator[Plan]:
+    def plans_as_given(self, job: Job) -> Iterator[Plan]:
         for dtype in FLOATS:
             if dtype.itemsize < max(job.left.itemsize, job.right.itemsize):
                 continue  # rounding the inputs would spoil small differences
@@ -101,14 +110,19 @@ class Fold(Formula):
                     combiner=self.combiner,
                     weights=self.weights,
                     second_term=self.second.term if self.second else None,
-                    note_term=_least_sound_total_without_nan
-                    if self.skips_nan
-                    else _least_sound_total,
                     finish=self._tile_finish(job.similarity),
                     constants=np.array([*self.constants, *self._range_of(job.dimensions, dtype)]),
                     cancels=self.power > 4,
                     slack=self.slack(error, job.similarity),
+                    **self._notes(),
                 )
+
+    def _notes(self) -> dict[str, Any]:
+        if self.skips_nan:
+            return {"note_term": _least_sound_total_without_nan}
+        if self.power > 1 or self.weights.size:
+            return {"note_term": _least_sound_total}
+        return {"note_term": _size, "note_finish": _zero_unless_huge}
 
     def suits(self, dtype: np.dtype) -> bool:
         """Whether the parameters keep their precision in this type, with room to multiply."""
@@ -128,6 +142,19 @@ class Fold(Formula):
         # Numbers from `fine` up differ by nothing, or by enough to give a sound term.
         fine = 2 * sound**root / float(info.eps) if self.power > 1 else 0.0
         return huge, fine, sound
+
+
+def _size(x: Lanes, y: Lanes, weight: Lanes, constants: Array) -> Lanes:
+    return abs(y)
+
+
+def _zero_unless_huge(size: Lanes) -> Lanes:
+    """The note where nothing can underflow."""
+    return unless_huge(size) * 0.0
+
+
+def unless_huge(note: Lanes) -> Lanes:
+    return where(note < by_precision(note, 1e36, 1e300), note, nan)
 
 
 def _least_sound_total(x: Lanes, y: Lanes, weight: Lanes, constants: Array) -> Lanes:
@@ -195,16 +222,30 @@ def _finished(fold: Function, finish: Function) -> Function:
 
 
 @cache
+def _finished_if_moderate(fold: Function, finish: Function) -> Function:
+    def pair(a: Array, b: Array, weights: Array, constants: Array) -> float:
+        total = float64(fold(a, b, weights, constants))
+        return finish(total, constants) if 1e-30 < total < inf else nan
+
+    return pair
+
+
+@cache
 def _norm(
-    fold: Function, finish: Function, term: Function, magnitude: Function, weighted: bool
+    fold: Function,
+    finish: Function,
+    term: Function,
+    magnitude: Function,
+    weighted: bool,
+    lanes: int,
 ) -> Function:
     def shrunk(x: Lanes, y: Lanes, weight: Lanes, context: Any) -> Lanes:
         constants, largest = context
         ratio = magnitude(x, y, weight, constants) / largest
         return term(ratio, splat(0.0, x), splat(1.0, x), constants)
 
-    largest_of = row_fold(magnitude, 4, MAX, 1, weighted)
-    shrunk_fold = row_fold(shrunk, 4, SUM, 1, weighted)
+    largest_of = row_fold(magnitude, SHORT, MAX, 1, weighted)
+    shrunk_fold = row_fold(shrunk, lanes, SUM, 1, weighted)
 
     def pair(a: Array, b: Array, weights: Array, constants: Array) -> float:
         total, largest = fold(a, b, weights, constants), 1.0

@@ -1,7 +1,7 @@
 """What every formula on dense vectors provides."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -36,7 +36,6 @@ class Embedding(NamedTuple):
     """As for `row_kernel`. Its result must grow in step with the scale."""
     floor: Function
     """The score, from `(distance, constants)`."""
-    centre: Callable[[np.ndarray], np.ndarray]
     scales: np.ndarray | float = 1.0
 
 
@@ -61,12 +60,20 @@ class Formula(ABC):
     def pair(self, dimensions: int, similarity: bool) -> Function:
         """The scorer: `pair(a, b, weights, constants)`. Equal requests give the same function."""
 
+    def rough_pair(self, similarity: bool) -> Function | None:
+        """Like the scorer, with the error of a plan in float32. It gives NaN where it is unsure."""
+        return None
+
     def floor(self, dimensions: int, similarity: bool) -> Function:
         """If it `grows`: like the scorer and never worse, for any points between real ones."""
         return self.pair(dimensions, similarity)
 
     def plans(self, job: Job) -> Iterator[Plan]:
         """Tiles that keep to the job's tolerance, fastest first."""
+        return self.plans_as_given(job)
+
+    def plans_as_given(self, job: Job) -> Iterator[Plan]:
+        """Those that take the items as they are, and depend only on their length and type."""
         return iter(())
 
     def cost(self, dimensions: int) -> float:

@@ -6,10 +6,10 @@ from functools import cache
 from math import inf, nan
 from typing import Any
 
-import numpy as np
+from numpy import float32, float64
 
 from howfar.kernels.elementary import clip
-from howfar.kernels.folds import MAX, SUM, lanes_for, row_fold
+from howfar.kernels.folds import MAX, ROUGH_LANES, SHORT, SUM, lanes_for, row_fold
 from howfar.kernels.simd import (
     Array,
     Function,
@@ -44,12 +44,22 @@ class Overlap(Formula):
         products = _products(lanes_for(dimensions), self.centred)
         return _pair(products, ratio_score(self.ratio, similarity), self.directions)
 
+    def rough_pair(self, similarity: bool) -> Function | None:
+        return _rough_pair(ratio_score(self.ratio, similarity))
+
     def plans(self, job: Job) -> Iterator[Plan]:
-        finish = ratio_score(self.ratio, job.similarity)
-        how: dict[str, Any] = {"finish": _on_vectors_as_given(finish), "note_finish": _if_moderate}
-        if self.directions:
-            summary = _direction(_products(lanes_for(job.dimensions), self.centred))
-            how = {"finish": _on_unit_vectors(finish), "summary": summary, "transform": _to_unit}
+        if not self.directions:
+            return self.plans_as_given(job)
+        finish = _on_unit_vectors(ratio_score(self.ratio, job.similarity))
+        summary = _direction(_products(lanes_for(job.dimensions), self.centred))
+        return self._plans(job, finish=finish, summary=summary, transform=_to_unit)
+
+    def plans_as_given(self, job: Job) -> Iterator[Plan]:
+        if not self.centred:
+            finish = _on_vectors_as_given(ratio_score(self.ratio, job.similarity))
+            yield from self._plans(job, finish=finish, note_finish=_if_moderate)
+
+    def _plans(self, job: Job, **how: Any) -> Iterator[Plan]:
         for dtype in FLOATS:
             # Each product is off by γ(a·a + b·b)/2 at most, and no denominator is below that half.
             error = 4 * rounding_bound(job.dimensions, dtype)
@@ -68,7 +78,7 @@ class Overlap(Formula):
             return None
         summary = _direction(_products(lanes_for(dimensions), self.centred))
         floor = _at_chord(ratio_score(self.ratio, similarity))
-        return Embedding(summary, _to_scale, floor, lambda rows: np.zeros(dimensions))
+        return Embedding(summary, _to_scale, floor)
 
     def on_counts(self, similarity: bool) -> Function:
         """`score(ab, aa, bb, constants)` for vectors of 0 and 1, given their counts of ones."""
@@ -149,7 +159,7 @@ def _larger_size(x: Lanes, y: Lanes, weight: Lanes, constants: Any) -> Lanes:
     return where(abs(x) > abs(y), abs(x), abs(y))
 
 
-_largest = row_fold(_larger_size, 4, MAX)
+_largest = row_fold(_larger_size, SHORT, MAX)
 
 
 def scale_for(a: Array, b: Array) -> float:
@@ -176,6 +186,18 @@ def _pair(products: Function, finish: Function, directions: bool) -> Function:
 
 
 @cache
+def _rough_pair(finish: Function) -> Function:
+    fold = row_fold(_three_products, ROUGH_LANES, SUM, 3, False, float32)
+
+    def pair(a: Array, b: Array, weights: Array, constants: Array) -> float:
+        ab, aa, bb = fold(a, b, a, ((1.0, 0.0, 0.0), (1.0, 0.0, 0.0)))
+        sound = is_moderate(aa) and is_moderate(bb)
+        return finish(float64(ab), float64(aa), float64(bb), constants) if sound else nan
+
+    return pair
+
+
+@cache
 def _direction(products: Function) -> Function:
     def summary(item: Array) -> Any:
         (_, squared_norm, _), frame = products(item, item, 1.0, 1.0)
@@ -189,7 +211,7 @@ def _to_unit(x: Lanes, centre: Lanes, scale: Lanes, summary: Any) -> Lanes:
 
 
 def _to_scale(x: Lanes, centre: Lanes, scale: Lanes, summary: Any) -> Lanes:
-    return _to_unit(x, centre, scale, summary) * scale
+    return (_to_unit(x, centre, scale, summary) - centre) * scale
 
 
 @cache

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from howfar.kernels.folds import RUN, SUM, Combiner, known_length, lanes_for
+from howfar.kernels.folds import RUN, SUM, Combiner, known_length, lanes_for, product
 from howfar.kernels.simd import Array, Function, Lanes, Product
 from howfar.kernels.tiles import ROWS, panel_kernel, panel_width, row_kernel, tile_kernel
 from howfar.measures.comparison import TILE_AREA, Slack, Tiling
@@ -17,7 +17,6 @@ _PANEL_BYTES = 2**18
 # Panels are packed anew for each block of rows, so those blocks should be tall.
 _BLOCK_ROWS, _BLOCK_BYTES = 1024, 2**23
 _CACHE_LINE = 64
-_TOLERABLE_DOUBTS = 0.04
 
 
 def rounding_bound(dimensions: int, dtype: np.dtype) -> float:
@@ -29,10 +28,6 @@ def rounding_bound(dimensions: int, dtype: np.dtype) -> float:
     return (min(dimensions, RUN) + dimensions // RUN + 8) * 2.0 ** (
         -24 if dtype.itemsize == 4 else -53
     )
-
-
-def product(x: Lanes, y: Lanes, weight: Lanes, constants: Any) -> Product:
-    return Product(x, y)
 
 
 def square(x: Lanes, y: Lanes, weight: Lanes, constants: Any) -> Product:
@@ -99,7 +94,10 @@ class Plan:
         doubts = _Sweep(replace(self, left=left, right=right), rows, width).fill(
             rows, columns, out, 0, 0
         )
-        return len(doubts) <= _TOLERABLE_DOUBTS * out.size
+        dimensions = left.shape[1]  # in nanoseconds, the doubts against what a slower plan adds
+        return (
+            len(doubts) * (60 + dimensions / 5) <= out.size * dimensions * self.dtype.itemsize / 220
+        )
 
 
 def spaced_sample(rows: np.ndarray, phase: float = 0.0, count: int = 32) -> np.ndarray:

@@ -12,8 +12,8 @@ from howfar.kernels.elementary import clip
 from howfar.kernels.folds import SUM, lanes_for, row_fold
 from howfar.kernels.simd import Array, Function, Lanes, Product, fma, sqrt
 from howfar.measures.comparison import Slack
-from howfar.measures.shapes.expansion import root, squares, unless_huge
-from howfar.measures.shapes.fold import SCORER_SLACK
+from howfar.measures.shapes.expansion import root, squares
+from howfar.measures.shapes.fold import SCORER_SLACK, unless_huge
 from howfar.measures.shapes.formula import Formula, Job
 from howfar.measures.shapes.overlap import is_moderate, scale_for
 from howfar.measures.shapes.plan import FLOATS, Plan, rounding_bound
@@ -31,7 +31,7 @@ class Polynomial(Formula):
     def cost(self, dimensions: int) -> float:
         return 8 * super().cost(dimensions)
 
-    def plans(self, job: Job) -> Iterator[Plan]:
+    def plans_as_given(self, job: Job) -> Iterator[Plan]:
         gamma, _, degree = map(float, self.constants)
         for dtype in FLOATS if 1e-12 < gamma < 1e12 else FLOATS[1:]:
             # Relative to k(a,a) + k(b,b), or to their geometric mean for the similarity.

@@ -10,7 +10,15 @@ import numpy as np
 from howfar.items.equals import first_equal_runs
 from howfar.items.packed import Sequences
 from howfar.kernels.cpu import lanes_per_register
-from howfar.kernels.sequences.groups import FINISHED_AT_ONCE, finish_kernel, group_kernel
+from howfar.kernels.jit import kernel_of
+from howfar.kernels.sequences.groups import (
+    FINISHED_AT_ONCE,
+    LONGEST_RANKED,
+    Lineup,
+    finisher,
+    group_counter,
+    line_up,
+)
 from howfar.kernels.sequences.scorer import listed_pairs
 from howfar.kernels.sequences.words import arranging_all, as_given
 from howfar.kernels.sequences.workspace import RESERVED, workspace
@@ -23,7 +31,7 @@ from howfar.runtime.threads import Run, check_for_stop
 # Each kind of group: its lanes' type, and the length that a pattern must pass to need it. The
 # first is striped, and narrow stripes waste less at a pattern's end and around a band.
 _KINDS = (np.int32, 64), (np.int64, 32), (np.int32, 16), (np.int16, 8), (np.int8, -1)
-_WORTH_GROUPING = 120_000
+_WORTH_GROUPING = 30_000
 _FEW = 64
 _TILE_TIME = 100_000_000
 
@@ -83,7 +91,7 @@ class SequenceComparison(Comparison):
         # Building a group costs as much as a text or two, so a small side gets the lanes, unless
         # it would leave most of them empty through several stripes.
         few = self.left if rows < columns else self.right
-        fills_lanes = few.size >= 6 or few.lengths().max() <= 64
+        fills_lanes = few.size >= 6 or int(few.lengths().max()) <= 64
         rows_in_lanes = few.size < _FEW and fills_lanes == (few is self.left)
         cost = self._tile_cost()
         if few.size < _FEW:
@@ -92,7 +100,7 @@ class SequenceComparison(Comparison):
         else:
             height = int(np.clip(_TILE_TIME / cost / 128, _FEW, 512))
             width = 512 if cost < 50 else 128
-        lineups: dict[range, _Lineup] = {}
+        lineups: dict[range, _Side] = {}
 
         def prepare(strip: range) -> Fill:
             return partial(self._fill_by_groups, lanes, rows_in_lanes, lineups, {})
@@ -103,52 +111,44 @@ class SequenceComparison(Comparison):
         self,
         lanes: InLanes,
         rows_in_lanes: bool,
-        column_lineups: dict[range, "_Lineup"],
-        row_lineups: dict[range, "_Lineup"],
+        column_lineups: dict[range, "_Side"],
+        row_lineups: dict[range, "_Side"],
         rows: range,
         columns: range,
         out: np.ndarray,
         top: int,
         left: int,
     ) -> np.ndarray:
-        down = row_lineups.get(rows) or row_lineups.setdefault(rows, _lineup(self.left, rows))
-        across = column_lineups.get(columns) or _lineup(self.right, columns)
+        down = row_lineups.get(rows) or row_lineups.setdefault(rows, _side(self.left, rows))
+        across = column_lineups.get(columns) or _side(self.right, columns)
         if len(column_lineups) < 1000:
             column_lineups[columns] = across
         patterns, texts = (down, across) if rows_in_lanes else (across, down)
         counts, too_long = self._count(lanes, patterns, texts)
 
-        text_places = np.arange(
-            0, len(texts.places) * counts.shape[1], counts.shape[1], dtype=np.int32
-        )
-        text_places[len(texts.order) :] = 0
-        places = (patterns.places, text_places) if rows_in_lanes else (text_places, patterns.places)
-        finish_kernel(lanes.unpack, self.formula.score(self.similarity))(
+        finish = kernel_of(finisher(lanes.unpack, self.formula.score(self.similarity)))
+        finish(
             counts,
-            places[0][: len(rows)],
-            down.lengths,
-            places[1],
-            across.lengths,
-            len(columns),
+            patterns.lineup,
+            texts.lineup,
+            rows_in_lanes,
             self._constants,
-            np.empty(FINISHED_AT_ONCE),
             out,
             top * out.shape[1] + left,
         )
         if too_long:
-            sides = patterns.order[:too_long], texts.order
+            sides = patterns.lineup.order[:too_long], texts.lineup.order
             i, j = (side.ravel() for side in np.meshgrid(*sides[:: 1 if rows_in_lanes else -1]))
             out[top + i, left + j] = self.score(i + rows.start, j + columns.start)
         return NO_DOUBTS
 
-    def _count(
-        self, lanes: InLanes, patterns: "_Lineup", texts: "_Lineup"
-    ) -> tuple[np.ndarray, int]:
+    def _count(self, lanes: InLanes, patterns: "_Side", texts: "_Side") -> tuple[np.ndarray, int]:
         """The counts by text and pattern's rank, and how many patterns were too long."""
-        size = len(patterns.order)
+        order = patterns.lineup.order
+        size, starts = len(order), patterns.lineup.starts
         done = too_long = patterns.longer_than(lanes.longest)
         widest = lanes.registers * lanes_per_register(1)
-        counts = np.empty((len(texts.order), size + widest), np.int32)
+        counts = np.empty((len(texts.lineup.order), size + widest), np.int32)
         lookup = np.zeros(self._alphabet, np.int64)
         for dtype, shorter in _KINDS:
             needed = patterns.longer_than(shorter) - done
@@ -158,51 +158,45 @@ class SequenceComparison(Comparison):
             width = lanes_per_register(itemsize)
             width *= lanes.registers if size > width else 1
             # Shorter patterns fill up the last group.
-            members = patterns.order[done : done + needed + -needed % width]
-            longest = int(patterns.descending[done])
+            members = order[done : done + needed + -needed % width]
+            longest = int(starts[members[0] + 1] - starts[members[0]])
             stripes = -(-longest // 32) if striped else 1
             table = np.zeros(
                 (min(self._alphabet, width * longest) + RESERVED) * stripes * width, dtype
             )
-            scratch = np.empty((3 * int(texts.descending[0]) + stripes + 1) * width, dtype)
-            kernel = group_kernel(
+            scratch = np.empty((3 * texts.longest + stripes + 1) * width, dtype)
+            count = group_counter(
                 lanes.measure_for, self.formula.limit(), 8 * itemsize, width, striped
             )
-            kernel(
-                *(patterns.codes, patterns.starts, members),
-                *(texts.codes, texts.starts, texts.order),
-                *(lookup, table, scratch, check_for_stop, self._constants, counts, done),
+            work = lookup, table, scratch, check_for_stop
+            kernel_of(count)(
+                patterns.lineup, members, texts.lineup, *work, self._constants, counts, done
             )
             done += len(members)
         return counts, too_long
 
 
-class _Lineup(NamedTuple):
-    """A tile's side, longest first, to keep groups alike and branches predictable."""
-
-    codes: np.ndarray
-    starts: np.ndarray
-    order: np.ndarray
-    descending: np.ndarray
-    """The lengths in that order."""
-    places: np.ndarray
-    """Each item's rank. This and `lengths` are padded for `finish_kernel`."""
-    lengths: np.ndarray
+class _Side(NamedTuple):
+    lineup: Lineup
+    longest: int
 
     def longer_than(self, length: int) -> int:
-        return len(self.order) - int(self.descending[::-1].searchsorted(length, "right"))
+        if length < 0:
+            return len(self.lineup.order)
+        return int(self.lineup.longer[length]) if length < self.longest else 0
 
 
-def _lineup(items: Sequences, part: range) -> _Lineup:
-    lengths = items.lengths(part)
-    small = lengths.astype(np.int16) if items.longest < 2**15 else lengths  # sorted by radix
-    order = np.argsort(-small, kind="stable")
+def _side(items: Sequences, part: range) -> _Side:
     padded = len(part) + FINISHED_AT_ONCE
-    places, floats = np.zeros(padded, np.int32), np.zeros(padded)
-    places[order] = np.arange(len(part))
-    floats[: len(part)] = np.where(items.missing[part.start : part.stop], np.nan, lengths)
-    starts = items.starts[part.start : part.stop + 1]
-    return _Lineup(items.codes, starts, order, lengths[order], places, floats)
+    lineup = Lineup(
+        items.codes,
+        items.starts[part.start : part.stop + 1],
+        np.empty(len(part), np.int64),
+        np.empty(padded, np.int32),
+        np.empty(padded),
+        np.empty(min(items.longest, LONGEST_RANKED) + 2, np.int32),
+    )
+    return _Side(lineup, kernel_of(line_up)(lineup, items.missing[part.start :]))
 
 
 def arranged(items: Sequences, formula: Counting) -> Sequences:

@@ -11,7 +11,7 @@ from numpy import float64
 from howfar.items.equals import first_equal_runs
 from howfar.items.sparse import SparseRows
 from howfar.kernels import sparse as kernels
-from howfar.kernels.folds import SUM
+from howfar.kernels.folds import SUM, product
 from howfar.kernels.foreign import address_of, array_at
 from howfar.kernels.simd import Array, Function, Lanes, add, any_lane, get, put, splat, sqrt
 from howfar.kernels.sparse import FINISHED_AT_ONCE, Noted, Shared, by_intersection, by_union
@@ -22,7 +22,6 @@ from howfar.measures.shapes.expansion import from_expansion
 from howfar.measures.shapes.fold import Fold
 from howfar.measures.shapes.formula import Formula
 from howfar.measures.shapes.overlap import Overlap, is_moderate, ratio_score
-from howfar.measures.shapes.plan import product
 from howfar.measures.shapes.whitened import NEEDS_DENSE, Whitened
 from howfar.runtime.threads import Run
 
@@ -133,28 +132,19 @@ class SparseComparison(Comparison):
         return Tiling(sweep, height, width, cost, slack=self._formula.slack)
 
     def _sweep(self, shared: Shared, postings: SparseRows, width: int, strip: range) -> Fill:
-        formula, (starts, indices, values) = self._formula, self._left[:3]
-        cursors = np.full(starts[strip.stop] - starts[strip.start], -1)
-        sums, spill = (
-            np.zeros((width + FINISHED_AT_ONCE) * shared.totals),
-            np.empty(FINISHED_AT_ONCE),
-        )
-        doubts = np.empty(1 + len(strip) * width, np.int64)
+        formula, ((_, own), (_, other)) = self._formula, self._sides
+        numbers, lists = (formula.weights, formula.constants), Noted(*postings[:3], *other[3:])
+        cursors = np.full(own.starts[strip.stop] - own.starts[strip.start], -1)
+        sums = np.zeros((width + FINISHED_AT_ONCE) * shared.totals)
+        room = cursors, sums, np.empty(FINISHED_AT_ONCE), np.empty(1 + len(strip) * width, np.int64)
         kernel = kernels.tile_kernel(shared, bool(formula.weights.size))
 
         def fill(rows: range, columns: range, out: np.ndarray, top: int, left: int) -> np.ndarray:
-            count = kernel(
-                *(
-                    starts[rows.start : rows.stop + 1],
-                    indices,
-                    values,
-                    self._sides[0].noted.notes[rows.start :],
-                ),
-                *(*postings[:3], self._sides[1].noted.notes, columns.start, len(columns)),
-                *(formula.weights, formula.constants, cursors, sums, spill, doubts),
-                *(out, top * out.shape[1] + left),
+            part = own._replace(
+                starts=own.starts[rows.start : rows.stop + 1], notes=own.notes[rows.start :]
             )
-            return doubts[1 : 1 + count]
+            span, corner = (columns.start, len(columns)), top * out.shape[1] + left
+            return room[-1][1 : 1 + kernel(part, lists, span, numbers, room, out, corner)]
 
         return fill
 

@@ -105,6 +105,12 @@ def _pair(lanes: int) -> Function:
     component_of = row_fold(_weighted_difference, lanes, SUM, 1, True)
 
     def pair(a: Array, b: Array, matrix: Array, constants: Array) -> float:
+        total = 0.0
+        for row in range(len(matrix)):
+            size = component_of(a, b, matrix[row], 0)
+            total += size * size
+        if 1e-290 < total < inf:
+            return sqrt(total)
         gap = largest_difference(a, b, a, 0)
         if not 0.0 < gap < inf:
             return gap

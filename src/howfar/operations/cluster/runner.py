@@ -158,10 +158,7 @@ class Cluster:
         if linkage == "leader":
             (left, right, _), shape = self._passing(False, items, None, metric, goal, by, run)
             heads = np.arange(shape[0])
-            follow(
-                heads,
-                *((left, right) if goal.triangle else (right[right < left], left[right < left])),
-            )
+            follow(heads, left, right, goal.triangle)
             return heads
         grid, shape = self._grid(tasks.links, items, None, metric, goal, by, run)
         rows = [_reduced(tasks.links_of_all, row) for row in grid]
