@@ -18,6 +18,8 @@ SUITES = (
     "compat",
     "odd_vectors",
     "odd_strings",
+    "command",
+    "growth",
     "cluster",
     "gpu",
     "scale",

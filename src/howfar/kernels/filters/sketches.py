@@ -59,9 +59,11 @@ UNKNOWN = -(2**30)
 """The note of an item that overflows, which no bound then rules out."""
 
 FINE_LANES = 16
+NARROWEST = -(2**31)
 
 _ROUNDED_AT_ONCE = 8
 _BLOCK_BYTES = 2**17
+_COUNT, _WIDEST = 0, 1
 _WHOLE = 1.5 * 2.0**52
 
 
@@ -192,7 +194,7 @@ class Progress(NamedTuple):
     """A heap of the k narrowest so far, and the columns that the heap needs."""
     best_columns: Array
     deferred: Array
-    """A count, a spare number, and then gaps and columns side by side."""
+    """A count, the widest gap wanted since the last score, and gaps and columns side by side."""
 
 
 @cache
@@ -206,45 +208,54 @@ def _settler(pair: Function, floor: Function) -> tuple[Function, Function]:
             sink, sink.top + n, column, max(key - job.slack * abs(key), min(sink.sign, 0.0))
         )
 
-    def score(n: int, column: int, job: Job, sink: Sink) -> None:
-        queries, items, _, _ = job.fine
-        if items.notes.size:
-            total, length = zeros(int32, FINE_LANES), items.words.shape[1]
-            for k in range(0, length, FINE_LANES):
-                x, y = (
-                    load(queries.words, n * length + k, total),
-                    load(items.words, column * length + k, total),
-                )
-                total += paired_products(x, y)
-            spend(sink, 20 + 0.2 * length)
-            if not is_wanted(
-                n, column, get(items.notes, column) - sum_lanes(total), job.fine, job, sink
-            ):
-                return
+    def passes_coarse(n: int, column: int, gap: int, deferred: Array, job: Job, sink: Sink) -> bool:
+        if gap > get(deferred, _WIDEST):
+            if not is_wanted(n, column, gap, job.coarse, job, sink):
+                return False
+            put(deferred, _WIDEST, gap)
+        return True
+
+    def score(n: int, column: int, deferred: Array, job: Job, sink: Sink) -> None:
         found = pair(job.left[sink.top + n], job.right[column], job.weights, job.constants)
         offer(sink, sink.top + n, column, sink.sign * found)
+        put(deferred, _WIDEST, NARROWEST)
         spend(sink, 30 + 0.4 * job.right.shape[1])
 
-    def catch_up(n: int, left_over: int, job: Job, progress: Progress, sink: Sink) -> None:
+    def passes_fine(n: int, column: int, job: Job, sink: Sink) -> bool:
+        queries, items, _, _ = job.fine
+        if not items.notes.size:
+            return True
+        total, length = zeros(int32, FINE_LANES), items.words.shape[1]
+        for k in range(0, length, FINE_LANES):
+            own = load(queries.words, n * length + k, total)
+            total += paired_products(own, load(items.words, column * length + k, total))
+        spend(sink, 20 + 0.2 * length)
+        gap = get(items.notes, column) - sum_lanes(total)
+        return is_wanted(n, column, gap, job.fine, job, sink)
+
+    def catch_up(n: int, left_over: int, deferred: Array, job: Job, sink: Sink) -> None:
         """Drop the deferred pairs that are ruled out, and score the rest unless they are few."""
-        deferred, kept = progress.deferred[n], 0
-        for at in range(2, 2 * get(deferred, 0) + 2, 2):
+        words, kept = job.fine.items.words, 0
+        for at in range(2, 2 * get(deferred, _COUNT) + 2, 2):
             gap, column = get(deferred, at), get(deferred, at + 1)
-            deferred[2 * kept + 2], deferred[2 * kept + 3] = gap, column
-            kept += is_wanted(n, column, gap, job.coarse, job, sink)
+            put(deferred, 2 * kept + 2, gap)
+            put(deferred, 2 * kept + 3, column)
+            kept += passes_coarse(n, column, gap, deferred, job, sink)
         for at in range(2, 2 * kept + 2 if kept > left_over else 0, 2):
-            following = get(deferred, min(at + 3, 2 * kept + 1)) * job.fine.items.words.shape[1]
-            for offset in range(0, job.fine.items.words.shape[1], 16):
-                prefetch(address_of(job.fine.items.words) + 4 * (following + offset))
-            if is_wanted(n, get(deferred, at + 1), get(deferred, at), job.coarse, job, sink):
-                score(n, get(deferred, at + 1), job, sink)
-        put(deferred, 0, 0 if kept > left_over else kept)
+            gap, column = get(deferred, at), get(deferred, at + 1)
+            following = get(deferred, min(at + 5, 2 * kept + 1)) * words.shape[1]
+            for offset in range(0, words.shape[1], 16):
+                prefetch(address_of(words) + 4 * (following + offset))
+            wanted = passes_coarse(n, column, gap, deferred, job, sink)
+            if wanted and passes_fine(n, column, job, sink):
+                score(n, column, deferred, job, sink)
+        put(deferred, _COUNT, 0 if kept > left_over else kept)
 
     def settle(
         n: int, first: int, gaps: Array, hits: int, job: Job, progress: Progress, sink: Sink
     ) -> None:
         ceilings, best_gaps, best_columns, deferred = progress
-        k, room = best_gaps.shape[1], deferred.shape[1] // 2 - 1
+        k, own, room = best_gaps.shape[1], deferred[n], deferred.shape[1] // 2 - 1
         hits &= -1 if len(job.right) - first >= gaps.size else (1 << len(job.right) - first) - 1
         while hits:
             lane, hits = trailing_zeros(hits), hits & hits - 1
@@ -252,21 +263,18 @@ def _settler(pair: Function, floor: Function) -> tuple[Function, Function]:
             if gap > get(ceilings, n) or column < first_column(sink, sink.top + n):
                 continue
             spend(sink, 40)
-            if not is_wanted(n, column, gap, job.coarse, job, sink):
+            if not passes_coarse(n, column, gap, own, job, sink):
                 put(ceilings, n, gap - 1)  # columns ascend, so no later one this far is wanted
-            elif not k or gap < get(best_gaps, n * k):
-                if k:
-                    replace_worst(best_gaps[n], best_columns[n], k, float(gap), column)
-                score(n, column, job, sink)
+            elif k and gap < get(best_gaps, n * k):
+                replace_worst(best_gaps[n], best_columns[n], k, float(gap), column)
+                score(n, column, own, job, sink)
             else:
-                count = deferred[n, 0] + 1
-                deferred[n, 0], deferred[n, 2 * count], deferred[n, 2 * count + 1] = (
-                    count,
-                    gap,
-                    column,
-                )
+                count = get(own, _COUNT) + 1
+                put(own, _COUNT, count)
+                put(own, 2 * count, gap)
+                put(own, 2 * count + 1, column)
                 if count == room:
-                    catch_up(n, room * 3 // 4, job, progress, sink)
+                    catch_up(n, room * 3 // 4, own, job, sink)
 
     return settle, catch_up
 
@@ -328,6 +336,6 @@ def search_kernel(pair: Function, floor: Function, narrow: bool) -> Kernel:
                         settle(n + row, first, gaps[row], lane_bits(near), job, progress, sink)
                     first += width
         for n in range(count):
-            catch_up(n, 0, job, progress, sink)
+            catch_up(n, 0, progress.deferred[n], job, sink)
 
     return Kernel(search_sketches)

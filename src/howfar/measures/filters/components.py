@@ -61,7 +61,8 @@ def _squared_distances(a: np.ndarray, b: np.ndarray) -> np.ndarray:
 
 def _designs(dimensions: int, most: int) -> Iterator[tuple[int, bool]]:
     """How many components to keep, or 0 for the vector itself, and whether in bytes."""
-    for kept in range(0, most + 1, panel_width(4)):
+    width = panel_width(4)
+    for kept in sorted({min(n * width, most) for n in (0, 1, 2, 3, 4, 6, 8, 12, 16, 32)}):
         yield kept, False
         if multiplies_bytes() and (kept or dimensions) <= _MOST_BYTES:
             yield kept, True

@@ -9,6 +9,7 @@ import numpy as np
 from howfar.kernels.filters.sketches import (
     BYTE_BOX,
     FINE_LANES,
+    NARROWEST,
     RADIUS,
     Job,
     Level,
@@ -121,9 +122,9 @@ def by_sketches(
             fine.level(rows, fine_items, FINE_LANES) if fine else _NO_LEVEL,
         )
         ceilings = np.full(len(part) + ROWS, 2**31 - 1, np.int32)
-        ceilings[len(part) :] = -(2**31)
+        ceilings[len(part) :] = NARROWEST
         deferred = np.empty((len(part), 2 + 2 * _DEFERRED), np.int32)
-        deferred[:, 0] = 0
+        deferred[:, :2] = 0, NARROWEST
         progress = Progress(ceilings, np.full(heaps, inf), np.zeros(heaps, np.int64), deferred)
         job = Job(*levels, left, right, formula.weights, formula.constants, formula.rounding)
         kernel(job, progress, np.empty((ROWS, panel_width(4)), np.int32), sink)
