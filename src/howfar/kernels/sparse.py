@@ -21,7 +21,6 @@ from howfar.kernels.simd import (
     where,
     zeros,
 )
-from howfar.kernels.tiles import finishing
 
 FINISHED_AT_ONCE = 8
 
@@ -49,6 +48,10 @@ class Noted(NamedTuple):
     values: Array
     notes: Array
     longest: int
+
+    def part(self, rows: range) -> "Noted":
+        starts, notes = self.starts[rows.start : rows.stop + 1], self.notes[rows.start :]
+        return Noted(starts, self.indices, self.values, notes, self.longest)
 
 
 class Row(NamedTuple):
@@ -101,7 +104,7 @@ def count_distinct(
 
 
 @cache
-def _stepper(term: Function, weighted: bool) -> Function:
+def stepper(term: Function, weighted: bool) -> Function:
     def step(
         total: Lanes, x: float, y: float, column: int, weights: Array, constants: Array
     ) -> Lanes:
@@ -113,7 +116,7 @@ def _stepper(term: Function, weighted: bool) -> Function:
 
 @cache
 def notes_kernel(note_term: Function, weighted: bool) -> Kernel:
-    step = _stepper(note_term, weighted)
+    step = stepper(note_term, weighted)
 
     def sum_rows(
         starts: Array, indices: Array, values: Array, weights: Array, constants: Array, notes: Array
@@ -138,14 +141,14 @@ def _four_totals(sums: Array, column: int, like: Lanes) -> Any:
     return a, b, gather(sums, at + 2, 4, like), gather(sums, at + 3, 4, like)
 
 
-_READERS = {1: _one_total, 4: _four_totals}
+READERS = {1: _one_total, 4: _four_totals}
 
 
 @cache
 def by_intersection(shared: Shared, otherwise: Function | None = None) -> Function:
     """The scorer `pair(a, b, weights, constants, scratch)`. Unsound pairs go to `otherwise`."""
     term, _, finish, totals = shared
-    step, read = _stepper(term, False), _READERS[totals]
+    step, read = stepper(term, False), READERS[totals]
 
     def finished(a: Row, b: Row, constants: Array, scratch: Array) -> Any:
         total, i, j = zeros(float64, totals), 0, 0
@@ -219,60 +222,6 @@ def listed_pairs(pair: Function) -> Kernel:
             put(out, n, pair(a, b, weights, constants, scratch))
 
     return Kernel(score_listed)
-
-
-@cache
-def tile_kernel(shared: Shared, weighted: bool) -> Kernel:
-    """Rows against the items from `left` on, through the *postings*: the items of each column.
-
-    `cursors` hold, for each of the rows' entries, where its postings were left off, or -1.
-    `sums` start as zeros. Doubts are reported as by the dense tiles.
-    """
-    term, _, finish, totals = shared
-    step, read = _stepper(term, weighted), _READERS[totals]
-    write, cleared = finishing(finish, FINISHED_AT_ONCE), FINISHED_AT_ONCE * totals
-
-    def sparse_tile(
-        rows: Noted, postings: Noted, span: Any, numbers: Any, room: Any, out: Array, corner: int
-    ) -> int:
-        starts, indices, values, row_notes, _ = rows
-        posting_starts, items, item_values, item_notes, _ = postings
-        (left, width), (weights, constants), (cursors, sums, spill, doubts) = span, numbers, room
-        each, like = zeros(float64, totals), zeros(float64, FINISHED_AT_ONCE)
-        item_count = item_notes.size - FINISHED_AT_ONCE
-        put(doubts, 0, 0)
-        for row in range(starts.size - 1):
-            for entry in range(get(starts, row), get(starts, row + 1)):
-                column, x = get(indices, entry), get(values, entry)
-                at, stop = get(cursors, entry - get(starts, 0)), get(posting_starts, column + 1)
-                if at < 0:
-                    at = first_from(items, get(posting_starts, column), stop, left)
-                if left + width < item_count:
-                    stop = first_from(items, at, min(stop, at + width), left + width)
-                put(cursors, entry - get(starts, 0), stop)
-                while at < stop:
-                    place = (get(items, at) - left) * totals
-                    y = get(item_values, at)
-                    store(
-                        sums, place, step(load(sums, place, each), x, y, column, weights, constants)
-                    )
-                    at += 1
-            for j in range(0, width, FINISHED_AT_ONCE):
-                found, notes = read(sums, j, like), load(item_notes, left + j, like)
-                store(sums, j * totals, zeros(float64, cleared))
-                at = corner + row * out.shape[1] + j
-                write(
-                    found,
-                    get(row_notes, row),
-                    notes,
-                    constants,
-                    width - j,
-                    (out, spill, doubts),
-                    at,
-                )
-        return get(doubts, 0)
-
-    return Kernel(sparse_tile)
 
 
 def first_from(items: Array, low: int, high: int, wanted: int) -> int:

@@ -13,18 +13,22 @@ from howfar.cli.terminal import say
 from howfar.operations.joins import within
 from howfar.operations.matching import match
 from howfar.operations.neighbors import nearest
-from howfar.operations.results import Pairs
+from howfar.operations.results import Neighbors, Pairs
 
 
 def run(
     job: Job, threshold: Threshold, one_to_one: bool, all_pairs: bool, keep_unmatched: bool
 ) -> None:
     options = {"by": job.by, **job.running, **asdict(threshold)}
+    best = None
     if all_pairs:
         pairs = within(*job.pair, job.metric, **options)
+    elif one_to_one:
+        pairs = match(*job.pair, job.metric, one_to_one=True, **options)
     else:
-        pairs = match(*job.pair, job.metric, one_to_one=one_to_one, **options)
-    columns: list[Any] = [*pairs, _margins(job, pairs, threshold.max_distance is None)]
+        best = nearest(*job.pair, job.metric, k=2, **options)
+        pairs = Neighbors(best.indices[:, :1], best.scores[:, :1]).as_pairs()
+    columns: list[Any] = [*pairs, _margins(job, pairs, best, threshold.max_distance is None)]
     rows, others = map(len, job.sides)
     unmatched = np.setdiff1d(np.arange(rows), pairs.left)
     if keep_unmatched:
@@ -50,21 +54,19 @@ def run(
     )
 
 
-def _margins(job: Job, pairs: Pairs, similarity: bool) -> np.ndarray:
+def _margins(job: Job, pairs: Pairs, best: Neighbors | None, similarity: bool) -> np.ndarray:
     """Each pair's lead over the left row's best other right row, whatever the threshold."""
-    if not len(pairs.left):
-        return np.empty(0)
-    rows, places = np.unique(pairs.left, return_inverse=True)
-    by = job.by and (job.by[0][rows], job.by[1])
-    indices, scores = nearest(
-        take(job.items[0], rows),
-        job.items[1],
-        job.metric,
-        k=2,
-        similarity=similarity,
-        by=by,
-        **job.running,
-    )
-    rivals = scores[places, (indices[places, 0] == pairs.right).astype(int)]
+    shape = len(job.sides[0]), 2
+    indices, scores = best or (np.full(shape, -1), np.full(shape, np.nan))
+    rows = np.unique(pairs.left[indices[pairs.left, 1] < 0])
+    if len(rows):
+        options: dict[str, Any] = {
+            "by": job.by and (job.by[0][rows], job.by[1]),
+            "similarity": similarity,
+        }
+        indices[rows], scores[rows] = nearest(
+            take(job.items[0], rows), job.items[1], job.metric, k=2, **options, **job.running
+        )
+    rivals = scores[pairs.left, (indices[pairs.left, 0] == pairs.right).astype(int)]
     with np.errstate(invalid="ignore"):
         return pairs.scores - rivals if similarity else rivals - pairs.scores

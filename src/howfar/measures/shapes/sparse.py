@@ -15,10 +15,11 @@ from howfar.kernels.folds import SUM, product
 from howfar.kernels.foreign import address_of, array_at
 from howfar.kernels.simd import Array, Function, Lanes, add, any_lane, get, put, splat, sqrt
 from howfar.kernels.sparse import FINISHED_AT_ONCE, Noted, Shared, by_intersection, by_union
+from howfar.kernels.sparse_tiles import tile_kernel
 from howfar.measures.comparison import TILE_AREA, Comparison, Fill, Slack, Tiling
 from howfar.measures.filters.demand import Demand, Filter
 from howfar.measures.filters.prefixes import by_prefixes
-from howfar.measures.shapes.expansion import from_expansion
+from howfar.measures.shapes.expansion import Squares, from_expansion
 from howfar.measures.shapes.fold import Fold
 from howfar.measures.shapes.formula import Formula
 from howfar.measures.shapes.overlap import Overlap, is_moderate, ratio_score
@@ -137,14 +138,11 @@ class SparseComparison(Comparison):
         cursors = np.full(own.starts[strip.stop] - own.starts[strip.start], -1)
         sums = np.zeros((width + FINISHED_AT_ONCE) * shared.totals)
         room = cursors, sums, np.empty(FINISHED_AT_ONCE), np.empty(1 + len(strip) * width, np.int64)
-        kernel = kernels.tile_kernel(shared, bool(formula.weights.size))
+        kernel = tile_kernel(shared, bool(formula.weights.size))
 
         def fill(rows: range, columns: range, out: np.ndarray, top: int, left: int) -> np.ndarray:
-            part = own._replace(
-                starts=own.starts[rows.start : rows.stop + 1], notes=own.notes[rows.start :]
-            )
             span, corner = (columns.start, len(columns)), top * out.shape[1] + left
-            return room[-1][1 : 1 + kernel(part, lists, span, numbers, room, out, corner)]
+            return room[-1][1 : 1 + kernel(own.part(rows), lists, span, numbers, room, out, corner)]
 
         return fill
 
@@ -192,8 +190,11 @@ def sparse_vectors(
         # Each of the expansion's sums is off by a rounding for each term, at most.
         longest = max(side.lengths().max(initial=0) for side in (left, right))
         share = 4 * formula.error_gain * (longest + 16) * 2.0**-53 / _TOLERANCE
+        shared = _expanded(formula.term, formula.finish_for(similarity))
+        if isinstance(formula, Squares) and not weights.size:
+            shared = shared._replace(term=product, note_term=product)
         found = found._replace(
-            shared=_expanded(formula.term, formula.finish_for(similarity)) if share < 0.5 else None,
+            shared=shared if share < 0.5 else None,
             constants=np.array([*constants, share]),
             slack=formula.slack(_TOLERANCE, similarity),
         )
