@@ -11,11 +11,14 @@ from numpy.typing import ArrayLike
 from howfar.compat import weighted
 from howfar.measures import catalogue, parameters
 from howfar.measures.base import Metric, suggestion
+from howfar.measures.comparison import DOUBLE
 from howfar.measures.hamming import OF_VECTORS
 from howfar.measures.norms import Minkowski
 from howfar.measures.shapes.expansion import squares
 from howfar.measures.standardized import Mahalanobis, SEuclidean
+from howfar.measures.vector import Given
 from howfar.operations.matrix import pairwise
+from howfar.runtime.threads import Run
 
 __all__ = ["cdist", "pdist"]
 
@@ -47,6 +50,8 @@ _OPTIONS = {
     "jensenshannon": set(),
 }
 
+_SAME_AS_OURS = {*_POWERS, "braycurtis", "canberra", "correlation", "cosine", "sqeuclidean"}
+_RUN = Run(progress=False)
 _unweighted = lru_cache(Minkowski)  # a metric keeps its loops
 
 
@@ -59,6 +64,10 @@ def cdist(
     **kwargs: Any,
 ) -> np.ndarray:
     """The distance of each row of XA to each row of XB."""
+    if out is None and not kwargs and type(metric) is str and metric in _SAME_AS_OURS:
+        found = catalogue.resolve(metric).at_once(XA, XB, False, _RUN, DOUBLE)
+        if found is not None:
+            return found
     return distances([XA, XB], metric, kwargs, out)
 
 
@@ -133,6 +142,10 @@ _BOTH_EMPTY = _Odd(lambda x: ~x.any(axis=1), np.logical_and, nan)
 
 
 def _overrule(found: np.ndarray, odd: _Odd, sides: list[np.ndarray]) -> None:
+    if odd is _BOTH_EMPTY and not odd.flags(min(sides, key=len)).any():
+        return
+    if odd is _NO_DISTRIBUTION and not np.isnan(found).any():
+        return
     first, second = odd.flags(sides[0]), odd.flags(sides[-1])
     if first.any() or second.any():
         pairs = odd.combine.outer(first, second)
@@ -161,7 +174,9 @@ def _recipe(name: str, sides: list[np.ndarray], options: dict[str, Any]) -> _Rec
         weights = parameters.per_column("w", weights)
         parameters.require_columns("weights", len(weights), columns)
     if name in _BOOLEAN:
-        return _of_booleans(name, [side != 0 for side in sides], weights)
+        return _of_booleans(
+            name, [side if side.dtype == bool else side != 0 for side in sides], weights
+        )
     if name == "hamming":
         return _hamming(sides, weights)
     sides = [
@@ -179,7 +194,7 @@ def _recipe(name: str, sides: list[np.ndarray], options: dict[str, Any]) -> _Rec
     if weights is None:
         return _Recipe(metric, sides)
     if name == "sqeuclidean":
-        return _Recipe(weighted.Given(squares(scales=np.sqrt(weights))), sides)
+        return _Recipe(Given(squares(scales=np.sqrt(weights))), sides)
     if name == "correlation":
         sides = [side - np.average(side, axis=1, weights=weights, keepdims=True) for side in sides]
     if name in ("cosine", "correlation"):

@@ -6,11 +6,12 @@ from math import inf, nan
 from typing import Any
 
 import numpy as np
+from numpy import float64
 
 from howfar.kernels.elementary import log
-from howfar.kernels.folds import SUM, lanes_for, row_fold
-from howfar.kernels.simd import Array, Function, Lanes, fma, polynomial, where
-from howfar.measures.moments import unit_for
+from howfar.kernels.folds import SHORT, SUM, lanes_for, row_fold
+from howfar.kernels.jit import Kernel
+from howfar.kernels.simd import Array, Function, Lanes, fma, get, polynomial, put, where
 from howfar.measures.shapes.expansion import root
 from howfar.measures.shapes.fold import Fold, as_similarity
 from howfar.measures.shapes.formula import Formula
@@ -30,14 +31,31 @@ class JensenShannon(VectorMetric, name="jensenshannon"):
     """
 
     def transform(self, rows: np.ndarray) -> np.ndarray:
-        with np.errstate(all="ignore"):
-            shares = np.where(rows < 0, nan, rows) / unit_for(
-                rows.max(axis=1, keepdims=True).astype(float)
-            )
-            return shares / shares.sum(axis=1, keepdims=True)
+        shares = np.empty(rows.shape)
+        _as_shares(rows, shares)
+        return shares
 
     def formula(self, dimensions: int) -> Fold:
         return Fold(_jensen, root, error_gain=1 + 2000 / (min(dimensions, 128) + 8))
+
+
+def _scaled_pair(x: Lanes, y: Lanes, weight: Lanes, scales: Any) -> Any:
+    return where(x < 0.0, nan, x * scales[0]), where(y < 0.0, nan, y * scales[1])
+
+
+_sums = row_fold(_scaled_pair, SHORT, SUM, 2)
+
+
+@Kernel
+def _as_shares(rows: Array, shares: Array) -> None:
+    for n in range(len(rows)):
+        row, scale = rows[n], 1.0
+        total = _sums(row, row, row, (1.0, 1.0))[0]
+        if not total < inf:
+            scale = scale_for(row, row)
+            total = _sums(row, row, row, (scale, scale))[0]
+        for k in range(row.size):
+            put(shares, n * row.size + k, float64(get(row, k)) * scale / total)
 
 
 def _jensen(x: Lanes, y: Lanes, weight: Lanes, constants: Array) -> Lanes:
@@ -72,10 +90,6 @@ class _Divergence(Formula):
 
     def cost(self, dimensions: int) -> float:
         return 30 + 2.0 * dimensions
-
-
-def _scaled_pair(x: Lanes, y: Lanes, weight: Lanes, scales: Any) -> Any:
-    return where(x < 0.0, nan, x * scales[0]), where(y < 0.0, nan, y * scales[1])
 
 
 def _kullback(x: Lanes, y: Lanes, weight: Lanes, scales: Any) -> Any:

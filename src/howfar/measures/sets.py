@@ -1,6 +1,8 @@
 """Similarities of sets, from the sizes of the two and of their intersection."""
 
 from abc import abstractmethod
+from collections.abc import Callable
+from functools import cached_property, lru_cache
 from math import inf
 from typing import Any
 
@@ -17,10 +19,13 @@ from howfar.measures.base import Prepared, remembering
 from howfar.measures.comparison import Comparison
 from howfar.measures.shapes import overlap
 from howfar.measures.shapes.bits import BitsComparison
+from howfar.measures.shapes.indicators import Counts
 from howfar.measures.shapes.sparse import SparseComparison, SparseFormula, of_products
 from howfar.measures.tokenized import TokenMetric
+from howfar.measures.vector import Given
 
 _MOST_BITS = 4096
+_WORTH_PACKING = 4000
 
 
 class SetMetric(TokenMetric):
@@ -51,6 +56,23 @@ class SetMetric(TokenMetric):
         formula = self._sparse(similarity, length)
         noted = [formula.side(*side) for side in sides]
         return SparseComparison(noted[0], noted[-1], formula)
+
+    def at_once(self, left: Any, right: Any, similarity: bool, *job: Any) -> np.ndarray | None:
+        if not (type(left) is type(right) is np.ndarray and left.dtype == right.dtype == bool):
+            return None
+        if left.ndim != 2 or left.size + right.size > _WORTH_PACKING:
+            return None
+        sides = left.astype(np.uint8), right.astype(np.uint8)
+        return self._of_booleans(left.shape[1], similarity).at_once(*sides, False, *job)
+
+    @cached_property
+    def _of_booleans(self) -> Callable[[int, bool], Given]:
+        @lru_cache
+        def of_booleans(length: int, similarity: bool) -> Given:
+            ratio = self.formula(length)
+            return Given(Counts(ratio.on_counts(similarity), constants=ratio.constants))
+
+        return of_booleans
 
     def _sparse(self, similarity: bool, length: int = 0) -> SparseFormula:
         ratio = self.formula(length)

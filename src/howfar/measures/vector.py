@@ -29,6 +29,7 @@ from howfar.measures.shapes.loops import EXACT, Scorer
 from howfar.runtime.threads import ONE_THREAD, Run
 
 _LONGEST_WITH_THE_GIL = 200_000  # nanoseconds
+_SMALL_TABLE = 2000
 
 
 class VectorMetric(Metric):
@@ -48,7 +49,7 @@ class VectorMetric(Metric):
         """What the formula gets of these rows."""
         return rows
 
-    @property
+    @cached_property
     def needs_dense(self) -> bool:
         """Whether a column of two zeros counts, so that sparse rows must be filled in."""
         return type(self).transform is not VectorMetric.transform
@@ -104,17 +105,25 @@ class VectorMetric(Metric):
     ) -> np.ndarray | None:
         if not type(left) is type(right) is np.ndarray:
             return None
+        x, y = left.dtype, right.dtype
+        if self.needs_dense:
+            if not all(_is_small_table(side) for side in (left, right)):
+                return None
+            left, right = (self.transform(np.ascontiguousarray(side)) for side in (left, right))
+        if dtype is None:
+            dtype = SINGLE if x == y == SINGLE and not exact else DOUBLE
         job = self._small_job(
             left.shape, right.shape, left.dtype, right.dtype, similarity, dtype, exact
         )
         if job is None:
             return None
-        (write, weights, constants, _), shape, dtype = job
-        out, sides = (
+        (write, weights, constants, _), shape = job
+        left, right, out = (
+            np.ascontiguousarray(left),
+            np.ascontiguousarray(right),
             np.empty(shape, dtype),
-            (np.ascontiguousarray(left), np.ascontiguousarray(right)),
         )
-        return None if write(*sides, weights, constants, out, 0) else out
+        return None if write(left, right, weights, constants, out, 0) else out
 
     @cached_property
     def _small_job(self) -> Callable[..., Any]:
@@ -129,10 +138,8 @@ class VectorMetric(Metric):
             exact: bool,
         ) -> Any:
             alike = len(left) == len(right) == 2 and left[1] == right[1] and all(left + right)
-            if not (alike and {x, y} <= READABLE) or self.needs_fit or self.needs_dense:
+            if not (alike and {x, y} <= READABLE) or self.needs_fit:
                 return None
-            if dtype is None:
-                dtype = SINGLE if x == y == SINGLE and not exact else DOUBLE
             shape, tolerance = (left[0], right[0]), EXACT if exact else ACCURACY[dtype]
             scorer = self._scorer(left[1], similarity)
             loop, time = scorer.quickest_loop(shape, max(x.itemsize, y.itemsize), tolerance)
@@ -141,7 +148,7 @@ class VectorMetric(Metric):
                 if exact
                 else min(scorer.formula.tile_cost(*shape, left[1]), ONE_THREAD)
             )
-            return (loop, shape, dtype) if time < longest else None
+            return (loop, shape) if time < longest else None
 
         return job
 
@@ -217,3 +224,18 @@ class VectorMetric(Metric):
             scorer = Scorer(formula, dimensions, similarity)
             self._scorers.setdefault(key, scorer)  # never replaced, since `Direct` points into it
         return self._scorers[key]
+
+
+def _is_small_table(rows: np.ndarray) -> bool:
+    """Whether transforming it costs little, should that turn out to be in vain."""
+    return rows.ndim == 2 and 0 < rows.size < _SMALL_TABLE and rows.dtype in READABLE
+
+
+class Given(VectorMetric):
+    """A formula that has been made for the vectors at hand."""
+
+    made: Formula
+    name = "formula"
+
+    def formula(self, dimensions: int) -> Formula:
+        return self.made

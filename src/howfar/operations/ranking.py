@@ -64,7 +64,8 @@ def _shortlisted(
 def _rank(
     found: Any, top: int, width: int, goal: Goal, keys: np.ndarray, indices: np.ndarray
 ) -> None:
-    room = np.empty(2 * width), np.empty(4 * width + 1, np.int64)
+    space = np.empty(6 * width + 1)  # in pieces, the allocator would give it back after each call
+    room = space[: 2 * width], space[2 * width :].view(np.int64)
     if type(found) is Pairs:
         rank_listed(*found, top, goal.limit, *room, keys, indices)
     else:

@@ -71,7 +71,7 @@ class BitsComparison(Comparison):
         (rows, columns), words = self.shape, self.left.words.shape[1]
         ones = float(np.nansum(self.left.counts)) / rows + 8
         emptiness = max(1, kernels.panel_width() / columns)
-        return (0.3 + ones / 500 + 0.8 * words / rows) * emptiness + ones / columns, ones
+        return (0.3 + ones / 500 + (1 + 0.8 * words) / rows) * emptiness + ones / columns, ones
 
     def tiling(self, tolerance: float, run: Run) -> Tiling:
         rows, columns = self.shape
