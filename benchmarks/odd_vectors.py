@@ -130,8 +130,10 @@ def cases() -> Iterator[Case]:
         for kind, (a, b) in inputs.items():
             if name in BOOLEAN and kind in ("uint8", "float16", "1 dimension", "ten items"):
                 continue  # they would be booleans anyway, or rows without a single one
-            if (name in SLOW and a.shape[1] > 1000) or (name == "correlation" and a.shape[1] == 1):
+            if name in SLOW and a.shape[1] > 1000:
                 continue
+            if name in ("correlation", "jensenshannon") and a.shape[1] == 1:
+                continue  # SciPy gives NaN
             if name in BOOLEAN:
                 a, b = (np.hstack([side > 0.5, np.ones((len(side), 1), bool)]) for side in (a, b))
             yield from _cases(name, kind, a, b)

@@ -25,7 +25,7 @@ SCORERS = {
     "partial_ratio": fuzz.partial_ratio,
 }
 HEADLINE = {"levenshtein", "indel", "jaro_winkler"}
-SLOW = {"damerau_levenshtein": 6, "partial_ratio": 4, "token_set": 3}
+SLOW = {"partial_ratio": 4, "token_set": 3}
 
 
 def agreeing(scorer: Callable[..., float]) -> Callable[[Any, Any], bool]:

@@ -1,6 +1,7 @@
 """Around every lane and stripe. `test_other_processors.py` reruns these under other settings."""
 
 import random
+from itertools import product
 
 import numpy as np
 import pytest
@@ -71,6 +72,27 @@ def test_bands_lose_no_pair(name):
     for limit in (0, 3, 8, 13, 21, 70):
         check_within(distances, items, None, metric, limit)
         check_nearest(distances, items, items, metric, 3, threshold=limit)
+
+
+def test_swaps_in_every_short_word():
+    words = ["".join(letters) for size in range(6) for letters in product("abc", repeat=size)]
+    found = hf.pairwise(words, words, "damerau_levenshtein")
+    assert_allclose(found, process.cdist(words, words, scorer=distance.DamerauLevenshtein.distance))
+
+
+@pytest.mark.parametrize("length", [6, 30, 70, 250, 600])
+@pytest.mark.parametrize("between", [1, 2, 40, 70])
+def test_a_swap_around_other_letters_at_every_place(length, between):
+    word, metric = "".join(HAN[:length]), hf.DamerauLevenshtein()
+    swapped = [
+        f"<{word[:at]}{word[at + 1]}{'-' * between}{word[at]}{word[at + 2 :]}>"
+        for at in range(length - 1)
+    ]
+    originals, edits = [f"({word})"] * 7, between + 3
+    for sides in ((originals, swapped), (swapped, originals)):
+        assert (hf.pairwise(*sides, metric) == edits).all()
+        assert (every_score(metric, *sides) == edits).all()
+        assert len(hf.within(*sides, metric, max_distance=edits).left) == 7 * len(swapped)
 
 
 @pytest.mark.parametrize("length", [0, 1, 15, 16, 17, 129])

@@ -52,7 +52,19 @@ _OPTIONS = {
 
 _SAME_AS_OURS = {*_POWERS, "braycurtis", "canberra", "correlation", "cosine", "sqeuclidean"}
 _RUN = Run(progress=False)
-_unweighted = lru_cache(Minkowski)  # a metric keeps its loops
+
+# A metric keeps its loops, so calls in a row should share one.
+_unweighted = lru_cache(Minkowski)
+
+
+@lru_cache(1)
+def _with_variances(variances: bytes) -> Metric:
+    return SEuclidean(np.frombuffer(variances))
+
+
+@lru_cache(1)
+def _with_inverse(matrix: bytes, size: int) -> Metric:
+    return weighted.with_inverse_covariance(np.frombuffer(matrix).reshape(size, size))
 
 
 def cdist(
@@ -224,12 +236,12 @@ def _hamming(sides: list[np.ndarray], weights: np.ndarray | None) -> _Recipe:
 
 def _standardized(name: str, sides: list[np.ndarray], options: dict[str, Any]) -> Metric:
     if options.get("V") is not None:
-        return SEuclidean(options["V"])
+        return _with_variances(parameters.per_column("V", options["V"]).tobytes())
     if options.get("VI") is not None:
         inverse = parameters.finite_array("VI", options["VI"], 2)
         if inverse.shape != (sides[0].shape[1],) * 2:
             raise ValueError(
                 f"VI must have a row and a column for each column, not shape {inverse.shape}"
             )
-        return weighted.with_inverse_covariance(inverse)
+        return _with_inverse(inverse.tobytes(), len(inverse))
     return (SEuclidean() if name == "seuclidean" else Mahalanobis()).fit(np.concatenate(sides))

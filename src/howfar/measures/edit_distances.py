@@ -3,12 +3,10 @@
 from typing import Any
 
 from howfar.kernels.filters.letters import Bound
-from howfar.kernels.sequences.alignment import Alignment, pair_distance, without_common_ends
-from howfar.kernels.sequences.damerau import swap_distance
-from howfar.kernels.sequences.workspace import Workspace
+from howfar.kernels.sequences.alignment import Alignment
 from howfar.kernels.simd import Array, Lanes, top_bit, where
 from howfar.measures.sequence import SequenceMetric
-from howfar.measures.shapes.counting import Counting, aligned, edit_count
+from howfar.measures.shapes.counting import Counting, aligned
 
 
 def of_the_longer(edits: Lanes, a_length: Lanes, b_length: Lanes, constants: Array) -> Any:
@@ -32,6 +30,10 @@ INDEL_BOUND = Bound(_rest_of_both, breaks=1)
 _WITH_SWAPS = Bound(_rest_of_the_longer, breaks=2)
 
 
+def _a_row_down(rows: Lanes, carry: Lanes) -> Lanes:
+    return rows + rows | top_bit(carry)
+
+
 def _myers(ups: Lanes, downs: Lanes, matches: Lanes, fell: Lanes, flat: Lanes) -> Any:
     """Myers' step: the new slopes, the carries, and the rows where the diagonal is level.
 
@@ -43,7 +45,7 @@ def _myers(ups: Lanes, downs: Lanes, matches: Lanes, fell: Lanes, flat: Lanes) -
     fallen_above = total ^ (ups ^ started)
     free = matches | downs
     not_risen = (total | (ups | matches)) & ~downs
-    not_risen_above = not_risen + not_risen | top_bit(flat)
+    not_risen_above = _a_row_down(not_risen, flat)
     slopes = fallen_above | not_risen_above & ~free, free & ~not_risen_above
     return slopes, (started | ups & fallen_above, not_risen), free | fallen_above
 
@@ -56,11 +58,33 @@ def _osa_step(state: Any, matches: Lanes, carries: Any) -> Any:
     """Hyyrö's extension: a swap counts as a match. Its first half is the third carry."""
     ups, downs, level, last_matches = state
     halves = matches & ~level
-    swaps = (halves + halves | top_bit(carries[2])) & last_matches
+    swaps = _a_row_down(halves, carries[2]) & last_matches
     (ups, downs), (fell, not_risen), level = _myers(
         ups, downs, matches | swaps, carries[0], carries[1]
     )
     return (ups, downs, level, matches), (fell, not_risen, halves)
+
+
+def _damerau_step(state: Any, matches: Lanes, carries: Any) -> Any:
+    """A swap may also have other letters between its halves, in one of the two sequences.
+
+    With letters in both it never beats substituting (Zhao and Sahni, 2019). It levels the diagonal
+    if that rose at its first half, and the distance has risen at each of the letters between.
+    """
+    ups, downs, level, last_matches, waiting = state
+    # Down the pattern, an addition carries each first half through the rows that rise.
+    halves = matches & ~level
+    passed = ups & ~halves
+    reached = halves + (halves | passed) + top_bit(carries[2]) ^ passed
+    swaps = reached & last_matches | waiting & _a_row_down(matches, carries[3])
+    (ups, downs), (fell, not_risen), level = _myers(
+        ups, downs, matches | swaps, carries[0], carries[1]
+    )
+    # Along the text, first halves wait for as long as the row above rises.
+    waiting &= ~_a_row_down(not_risen, carries[1])
+    waiting |= matches & _a_row_down(~level, carries[4])
+    carried = fell, not_risen, halves | passed & reached, matches, ~level
+    return (ups, downs, level, matches, waiting), carried
 
 
 def _indel_step(unmatched: Lanes, matches: Lanes, carry: Lanes) -> Any:
@@ -72,6 +96,9 @@ def _indel_step(unmatched: Lanes, matches: Lanes, carry: Lanes) -> Any:
 
 LEVENSHTEIN = Alignment(lambda zero: (~zero, zero), _levenshtein_step, lambda state: state, 2)
 _OSA = Alignment(lambda zero: (~zero, zero, zero, zero), _osa_step, lambda state: state[:2], 3)
+_DAMERAU = Alignment(
+    lambda zero: (~zero, zero, zero, zero, zero), _damerau_step, lambda state: state[:2], 5
+)
 INDEL = Alignment(lambda zero: ~zero, _indel_step, lambda state: (state, ~state), 1)
 
 
@@ -114,24 +141,4 @@ class DamerauLevenshtein(SequenceMetric, name="damerau_levenshtein"):
     """d = Levenshtein's with swaps of neighbours, unrestricted; s = 1 − d / the longer length"""
 
     def counting(self) -> Counting:
-        return Counting(
-            edit_count(_damerau),
-            of_the_longer,
-            whole_numbers=True,
-            limited=True,
-            bound=_WITH_SWAPS,
-            cost=1.5,
-        )
-
-
-_osa_distance = pair_distance(_OSA)
-
-
-def _damerau(a: Array, b: Array, limit: int, work: Workspace) -> int:
-    a, b = without_common_ends(a, b)
-    # Only a swap with edits inside it beats the restricted distance, and never by half.
-    restricted = _osa_distance(a, b, 2 * limit, work)
-    if restricted <= max(2, abs(a.size - b.size)) or restricted > 2 * limit:
-        return restricted
-    long, short = (a, b) if a.size >= b.size else (b, a)
-    return min(restricted, swap_distance(long, short, restricted, work))
+        return aligned(_DAMERAU, of_the_longer, whole_numbers=True, bound=_WITH_SWAPS)

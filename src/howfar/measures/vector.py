@@ -105,7 +105,7 @@ class VectorMetric(Metric):
     ) -> np.ndarray | None:
         if not type(left) is type(right) is np.ndarray:
             return None
-        x, y = left.dtype, right.dtype
+        given, x, y = (left, right), left.dtype, right.dtype
         if self.needs_dense:
             if not all(_is_small_table(side) for side in (left, right)):
                 return None
@@ -123,7 +123,9 @@ class VectorMetric(Metric):
             np.ascontiguousarray(right),
             np.empty(shape, dtype),
         )
-        return None if write(left, right, weights, constants, out, 0) else out
+        if write(left, right, weights, constants, out, 0):
+            return self.at_once(*given, similarity, run, dtype, exact=True)
+        return out
 
     @cached_property
     def _small_job(self) -> Callable[..., Any]:

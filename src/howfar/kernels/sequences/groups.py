@@ -14,6 +14,7 @@ from howfar.kernels.simd import (
     Array,
     Function,
     Lanes,
+    any_lane,
     convert,
     gather_listed,
     get,
@@ -41,7 +42,7 @@ class Group(NamedTuple):
     shortest: int
     longest: int
     scratch: Array
-    """Three sets of lanes for each column of the longest text, and one for each stripe."""
+    """`MOST_CARRIES` sets of lanes for each column of the longest text, and one for each stripe."""
 
 
 class Lineup(NamedTuple):
@@ -158,21 +159,26 @@ def group_distances(alignment: Alignment) -> Function:
 
         def in_stripes(group: Group, text: Array, limit: int) -> Lanes:
             rises = zero = splat(0, group.lengths)
-            if not group.shortest - limit <= text.size <= group.longest + limit:
+            shortest, longest = (
+                max(group.shortest, text.size - limit),
+                min(group.longest, text.size + limit),
+            )
+            close = (group.lengths >= shortest) & (group.lengths <= longest)
+            if not any_lane(close):
                 return convert(group.lengths, int32) + text.size
             carries, size = group.scratch, lanes * carry_count
             wipe(carries, text.size * size)
             # A path that strays from both ends' diagonals pays to go out and to come back.
-            below = (limit + group.longest - text.size) // 2 + 1
-            above = (limit + text.size - group.shortest) // 2 + 1
-            for top in range(0, group.longest, bits):
+            below = (limit + longest - text.size) // 2 + 1
+            above = (limit + text.size - shortest) // 2 + 1
+            for top in range(0, longest, bits):
                 state, none = start(zero), several(zero, carry_count)
                 for j in range(max(0, top - below), min(text.size, top + bits + above)):
                     matches = matches_of(group, get(text, j), top // bits * lanes)
                     state, carry = step(state, matches, load(carries, j * size, none))
                     store(carries, j * size, carry)
                 rises += rise(slopes(state), low_bits(group.lengths - top))
-            return convert(rises, int32) + text.size
+            return convert(where(close, rises, group.lengths), int32) + text.size
 
         return in_stripes if striped else in_one_stripe
 

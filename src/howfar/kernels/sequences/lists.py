@@ -18,7 +18,13 @@ from howfar.kernels.sequences.groups import FINISHED_AT_ONCE, Lineup, line_up
 from howfar.kernels.sequences.packing import copy_texts
 from howfar.kernels.sequences.scorer import item
 from howfar.kernels.sequences.words import as_given
-from howfar.kernels.sequences.workspace import CODE_POINTS, RESERVED, Workspace, workspace
+from howfar.kernels.sequences.workspace import (
+    CODE_POINTS,
+    MOST_CARRIES,
+    RESERVED,
+    Workspace,
+    workspace,
+)
 from howfar.kernels.simd import Array, Function, get, on_stack, put
 
 MOST_ITEMS, MOST_CODES = 128, 4096
@@ -41,7 +47,7 @@ class Space(NamedTuple):
 def space() -> Space:
     lanes = 2 * lanes_per_register(4)
     table = np.zeros((MOST_CODES + RESERVED) * LONGEST_PATTERN // 64 * lanes, int64)
-    words = np.empty((3 * MOST_CODES + LONGEST_PATTERN) * lanes, int64)
+    words = np.empty((MOST_CARRIES * MOST_CODES + LONGEST_PATTERN) * lanes, int64)
     work = workspace(CODE_POINTS, 2 * MOST_CODES)
     counts = np.empty(MOST_ITEMS * (MOST_ITEMS + lanes), int32)
     return Space(np.empty((3, MOST_CODES), int32), work.lookup, table, words, work.numbers, counts)

@@ -10,6 +10,7 @@ from howfar.runtime.threads import check_for_stop
 
 CODE_POINTS = 0x110000
 RESERVED = 129
+MOST_CARRIES = 5
 WAVE_LANES = 8
 WAVE_ROWS = 64 * WAVE_LANES
 _STEPS_BETWEEN_CHECKS = 2**22
@@ -29,7 +30,7 @@ def workspace(alphabet: int, length: int) -> Workspace:
     return Workspace(
         np.zeros(alphabet, np.int64),
         np.zeros((min(alphabet, WAVE_ROWS) + RESERVED) * WAVE_LANES, np.int64),
-        np.empty(2 * length + 256, np.int64),
+        np.empty((MOST_CARRIES + 1) * length // 2 + 256, np.int64),
         np.empty(3 * length + 512, np.int32),
         check_for_stop,
     )

@@ -69,7 +69,7 @@ class Counting:
 
 
 @cache
-def edit_count(distance: Function) -> Function:
+def _edit_count(distance: Function) -> Function:
     return lambda a, b, limit, work: float(distance(a, b, limit, work))
 
 
@@ -77,7 +77,7 @@ def aligned(alignment: Alignment, ratio: Function, registers: int = 2, **more: A
     """A number of edits that a bit-parallel step finds."""
     lanes = InLanes(group_distances(alignment), _as_floats, LONGEST_RANKED, registers)
     return Counting(
-        edit_count(pair_distance(alignment)),
+        _edit_count(pair_distance(alignment)),
         ratio,
         lanes=lanes,
         alignment=alignment,

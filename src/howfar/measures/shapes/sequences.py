@@ -21,7 +21,7 @@ from howfar.kernels.sequences.groups import (
 )
 from howfar.kernels.sequences.scorer import listed_pairs
 from howfar.kernels.sequences.words import arranging_all, as_given
-from howfar.kernels.sequences.workspace import RESERVED, workspace
+from howfar.kernels.sequences.workspace import MOST_CARRIES, RESERVED, workspace
 from howfar.measures.comparison import NO_DOUBTS, Comparison, Fill, Tiling
 from howfar.measures.filters.demand import Demand, Filter
 from howfar.measures.filters.letters import by_letters
@@ -164,7 +164,7 @@ class SequenceComparison(Comparison):
             table = np.zeros(
                 (min(self._alphabet, width * longest) + RESERVED) * stripes * width, dtype
             )
-            scratch = np.empty((3 * texts.longest + stripes + 1) * width, dtype)
+            scratch = np.empty((MOST_CARRIES * texts.longest + stripes + 1) * width, dtype)
             count = group_counter(
                 lanes.measure_for, self.formula.limit(), 8 * itemsize, width, striped
             )
