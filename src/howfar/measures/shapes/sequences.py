@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from copy import copy
 from functools import partial
+from math import inf
 from typing import NamedTuple
 
 import numpy as np
@@ -26,13 +27,14 @@ from howfar.measures.comparison import NO_DOUBTS, Comparison, Fill, Tiling
 from howfar.measures.filters.demand import Demand, Filter
 from howfar.measures.filters.letters import by_letters
 from howfar.measures.shapes.counting import Counting, InLanes
+from howfar.measures.shapes.plan import spaced_sample
 from howfar.runtime.threads import Run, check_for_stop
 
 # Each kind of group: its lanes' type, and the length that a pattern must pass to need it. The
 # first is striped, and narrow stripes waste less at a pattern's end and around a band.
 _KINDS = (np.int32, 64), (np.int64, 32), (np.int32, 16), (np.int16, 8), (np.int8, -1)
 _WORTH_GROUPING = 30_000
-_FEW = 64
+_FEW, _FILLS_LANES = 64, 6
 _TILE_TIME = 100_000_000
 
 
@@ -55,7 +57,7 @@ class SequenceComparison(Comparison):
         result._constants = self.formula.constants_for(self.similarity, threshold)
         return result
 
-    def subset(self, rows: np.ndarray, columns: np.ndarray) -> Comparison:
+    def subset(self, rows: np.ndarray, columns: np.ndarray) -> "SequenceComparison":
         left = self.left.take(rows)
         right = left if rows is columns and self.left is self.right else self.right.take(columns)
         result = type(self)(left, right, self.formula, self.similarity)
@@ -70,6 +72,10 @@ class SequenceComparison(Comparison):
 
     def filters(self, demand: Demand) -> Iterator[Filter]:
         rival = self.cost if self.formula.lanes is None else self._tile_cost()
+        if self.formula.limited and demand.limit < inf and demand.memo is None:
+            # A few long items then cost a scan little, since their lengths rule most pairs out.
+            a, b = (np.median(spaced_sample(side.lengths())) for side in (self.left, self.right))
+            rival = min(rival, 4 * rival * (a + 2) * (b + 2) / self._cells)
         return by_letters(self.left, self.right, self.formula, self._constants, rival, demand)
 
     def _tile_cost(self) -> float:
@@ -91,7 +97,7 @@ class SequenceComparison(Comparison):
         # Building a group costs as much as a text or two, so a small side gets the lanes, unless
         # it would leave most of them empty through several stripes.
         few = self.left if rows < columns else self.right
-        fills_lanes = few.size >= 6 or int(few.lengths().max()) <= 64
+        fills_lanes = few.size >= _FILLS_LANES or int(few.lengths().max()) <= 64
         rows_in_lanes = few.size < _FEW and fills_lanes == (few is self.left)
         cost = self._tile_cost()
         if few.size < _FEW:
@@ -138,8 +144,15 @@ class SequenceComparison(Comparison):
         )
         if too_long:
             sides = patterns.lineup.order[:too_long], texts.lineup.order
-            i, j = (side.ravel() for side in np.meshgrid(*sides[:: 1 if rows_in_lanes else -1]))
-            out[top + i, left + j] = self.score(i + rows.start, j + columns.start)
+            i, j = sides if rows_in_lanes else sides[::-1]
+            part = self.subset(i + rows.start, j + columns.start)
+            values = np.empty(part.shape)
+            whole = range(len(i)), range(len(j)), values, 0, 0
+            if len(sides[1]) - texts.longer_than(lanes.longest) >= _FILLS_LANES:
+                part._fill_by_groups(lanes, not rows_in_lanes, {}, {}, *whole)
+            else:
+                part.fill(*whole)
+            out[np.ix_(top + i, left + j)] = values
         return NO_DOUBTS
 
     def _count(self, lanes: InLanes, patterns: "_Side", texts: "_Side") -> tuple[np.ndarray, int]:
