@@ -22,26 +22,15 @@ class Shouting(str):
 
 
 VECTOR = np.array([3.0, 1.0, 2.0])
+# fmt: off
 THINGS = [
-    *("", "abc", "a𠮷\ud800", "x" * 2048, "y" * 2049, Shouting("abd"), np.str_("cab"), b"abc"),
-    *(None, float("nan"), 7, 2**70, object(), [], ["a", "b", "c"], [1.0, 5.0, 2.0], {"a": 1}, str),
-    *(
-        VECTOR,
-        VECTOR * 2,
-        VECTOR[::-1],
-        VECTOR.astype("f4"),
-        VECTOR.astype(">f8"),
-        VECTOR.view("i8"),
-    ),
-    *(
-        VECTOR[:2],
-        VECTOR[:0],
-        VECTOR[None],
-        np.array(1.0),
-        np.ma.masked_less(VECTOR, 2),
-        np.ones(6)[::2],
-    ),
+    "", "abc", "a𠮷\ud800", "x" * 2048, "y" * 2049, Shouting("abd"), np.str_("cab"), b"abc", None,
+    float("nan"), 7, 2**70, object(), [], ["a", "b", "c"], [1.0, 5.0, 2.0], {"a": 1}, str, VECTOR,
+    VECTOR * 2, VECTOR[::-1], VECTOR.astype("f4"), VECTOR.astype(">f8"), VECTOR.view("i8"),
+    VECTOR[:2], VECTOR[:0], VECTOR[None], np.array(1.0), np.ma.masked_less(VECTOR, 2),
+    np.ones(6)[::2],
 ]
+# fmt: on
 METRICS = pytest.mark.parametrize(
     ("metric", "usual"),
     [

@@ -1,5 +1,6 @@
 """The commands and their options. Each imports its work only when it runs, to keep --help quick."""
 
+import gc
 import sys
 from pathlib import Path
 from typing import Annotated, Literal
@@ -302,6 +303,7 @@ def metrics(output: Output = None) -> None:
 
 
 def main() -> None:
+    gc.set_threshold(100_000)  # compiling and reading rows make many objects that all stay alive
     try:
         sys.exit(app(sys.argv[1:] or ["--help"], prog_name="howfar", standalone_mode=False) or 0)
     except (KeyboardInterrupt, typer.Abort):

@@ -83,9 +83,12 @@ class SequenceMetric(TokenMetric):
         score, counting = super()._score(a, b, similarity, direct), self._counting
         whole = counting.whole_numbers and not similarity
         if isinstance(a, str) and isinstance(b, str) and self.tokens == PLAIN:
-            direct.aim_at_texts(counting.pair(similarity), counting.arrange, self._unlimited, whole)
+            direct.aim_at_texts(
+                counting.pair(), counting.arrange, self._unlimited[similarity], whole
+            )
         return int(score) if whole and score == score else score
 
     @cached_property
-    def _unlimited(self) -> np.ndarray:
-        return self._counting.constants_for(similarity=False)
+    def _unlimited(self) -> dict[bool, np.ndarray]:
+        """Kept here, since `Direct` points into them."""
+        return {unit: self._counting.constants_for(unit) for unit in (False, True)}

@@ -1,7 +1,8 @@
 """`compare` and `metrics`."""
 
 import re
-from contextlib import suppress
+from collections.abc import Callable
+from contextlib import closing, suppress
 from dataclasses import replace
 from os.path import isfile
 from pathlib import Path
@@ -17,6 +18,10 @@ from howfar.cli.options import Measuring, Reading
 from howfar.cli.terminal import say
 from howfar.measures import catalogue
 from howfar.operations.pairs import paired
+from howfar.runtime.progress import Meter
+
+Row = tuple[str, float, float]
+"""A metric's name, distance and similarity."""
 
 _COMPARED = {
     "text": {"sequences", "sets", "texts", "files"},
@@ -50,7 +55,7 @@ def run(
     if named is None and measuring.param:
         raise ValueError("--param needs --metric")
 
-    def scores(name: str) -> tuple[str, float, float]:
+    def scores(name: str) -> Row:
         metric = chosen_metric(replace(measuring, metric=name))
         metric = metric.fit(items) if metric.compares == "texts" else metric
         distance, similarity = (
@@ -58,16 +63,28 @@ def run(
         )
         return metric.name, distance, similarity
 
-    rows = [scores(named.name)] if named else []
-    for entry in () if named else map(catalogue.entry, catalogue.metrics()):
-        if entry.compares in _COMPARED[kind] or (entry.name, kind) == ("hamming", "vectors"):
-            with suppress(ValueError):  # it does not fit these two
-                rows.append(scores(entry.name))
+    rows = [scores(named.name)] if named else _by_every_metric(kind, scores)
     if not rows:
         scores({"text": "levenshtein", "vectors": "euclidean", "files": "ncd"}[kind])  # says why
     schema = {"metric": pl.String, "distance": pl.Float64, "similarity": pl.Float64}
     writing.write_table(pl.DataFrame(rows, schema, orient="row").fill_nan(None), output)
     say(f"compared as {kind}")
+
+
+def _by_every_metric(kind: str, scores: Callable[[str], Row]) -> list[Row]:
+    """With progress, since each is compiled on its first use."""
+    names = [
+        entry.name
+        for entry in map(catalogue.entry, catalogue.metrics())
+        if entry.compares in _COMPARED[kind] or (entry.name, kind) == ("hamming", "vectors")
+    ]
+    rows = []
+    with closing(Meter(len(names), None)) as meter:
+        for name in names:
+            with suppress(ValueError):  # it does not fit these two
+                rows.append(scores(name))
+            meter.advance(1)
+    return rows
 
 
 def _kind(given: list[str], compares: Any) -> str:

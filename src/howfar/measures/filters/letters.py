@@ -48,7 +48,7 @@ def by_letters(
         return pieces, _by_piece(items, pieces)
 
     cuts = demand.keep(("pieces", demand.sign, demand.limit), build)
-    kernel = letters.search_kernel(formula.pair(similarity), score, bound)
+    kernel = letters.search_kernel(formula.pair(), score, bound)
 
     def find(rows: range, sink: Sink) -> None:
         scratch = np.empty(CLASSES + 1, np.int8), np.zeros(right.size, np.int16)

@@ -54,18 +54,18 @@ class Counting:
     def limit(self) -> Function:
         return _limit(self.ratio) if self.limited else _no_limit
 
-    def pair(self, similarity: bool) -> Function:
-        """The scorer: `pair(a, b, workspace, constants)`."""
-        return _pair(self.count, self.limit(), self.score(similarity))
+    def pair(self) -> Function:
+        """The scorer: `pair(a, b, workspace, constants)`. One compilation serves both units."""
+        return _pair(self.count, self.limit(), self.score(False), self.score(True))
 
     def constants_for(self, similarity: bool, threshold: float | None = None) -> np.ndarray:
-        """The formula's constants, then the edits allowed: a number, and a share of the whole."""
+        """The formula's own, the unit, and the edits allowed: a number and a share of the whole."""
         allowed = UNLIMITED, 0.0
         if threshold is not None and self.whole_numbers and not similarity:
             allowed = min(threshold, UNLIMITED), 0.0
         elif threshold is not None:
             allowed = 1.0, min(1 - threshold if similarity else threshold, 2.0)
-        return np.array([*self.constants, *allowed])
+        return np.array([*self.constants, bool(similarity), *allowed])
 
 
 @cache
@@ -116,9 +116,11 @@ def _no_limit(a_length: int, b_length: int, constants: Array) -> int:
 
 
 @cache
-def _pair(count: Function, limit: Function, score: Function) -> Function:
+def _pair(count: Function, limit: Function, distance: Function, similarity: Function) -> Function:
     def pair(a: Array, b: Array, work: Workspace, constants: Array) -> float:
         counts = count(a, b, limit(a.size, b.size, constants), work)
-        return score(counts, float(a.size), float(b.size), constants)
+        if constants[-3]:
+            return similarity(counts, float(a.size), float(b.size), constants)
+        return distance(counts, float(a.size), float(b.size), constants)
 
     return pair

@@ -25,8 +25,7 @@ class OfLists:
         self._formula, self._similarity = formula, similarity
         self._constants = formula.constants_for(similarity)
         self._pairs, self._paired = (
-            lists.pairs_kernel(formula.pair(similarity), formula.arrange, paired)
-            for paired in (False, True)
+            lists.pairs_kernel(formula.pair(), formula.arrange, paired) for paired in (False, True)
         )
         self._in_lanes = cache(self._groups_kernel)
 

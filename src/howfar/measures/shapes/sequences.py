@@ -84,7 +84,7 @@ class SequenceComparison(Comparison):
     def score(self, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
         left, right, scores = self.left, self.right, np.empty(len(rows))
         work = workspace(self._alphabet, left.longest + right.longest)
-        listed_pairs(self.formula.pair(self.similarity))(
+        listed_pairs(self.formula.pair())(
             *left[:3], *right[:3], *work, self._constants, rows, columns, scores
         )
         return scores
