@@ -99,10 +99,8 @@ def _compression() -> Iterator[Case | Result]:
         for name in ("Abt.csv", "Buy.csv")
     )
     truth = DATA / "abt-buy" / "abt_buy_perfectMapping.csv"
-    links, place = (
-        list(zip(column(truth, "idAbt"), column(truth, "idBuy"), strict=True)),
-        {key: n for n, key in enumerate(buy)},
-    )
+    links = list(zip(column(truth, "idAbt"), column(truth, "idBuy"), strict=True))
+    place = {key: n for n, key in enumerate(buy)}
     right = [{place[b] for a, b in links if a == key} for key in abt]
     pairs = DATA / "pawsx-zh" / "dev_2k.tsv"
     first, second = (

@@ -128,10 +128,8 @@ def test_pipelines_on_strings(tmp_path):
 
 
 def test_metric_objects_serve_in_scipy_scikit_learn_and_joblib():
-    metric, rows = (
-        hf.Fold(lambda x, y: abs(x - y) ** 3, finish=lambda total: total ** (1 / 3)),
-        ROWS[:12],
-    )
+    metric = hf.Fold(lambda x, y: abs(x - y) ** 3, finish=lambda total: total ** (1 / 3))
+    rows = ROWS[:12]
     expected = distance.cdist(rows, rows, "minkowski", p=3)
     assert_allclose(distance.cdist(rows, rows, metric), expected)
     assert_allclose(sklearn.metrics.pairwise_distances(rows, metric=metric), expected)

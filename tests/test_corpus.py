@@ -1,6 +1,7 @@
 """Hit counts from a local corpus, and the formula on them."""
 
 import pickle
+import random
 import shutil
 import sqlite3
 from contextlib import closing
@@ -93,6 +94,30 @@ def test_other_files_are_neither_opened_nor_replaced(tmp_path):
     path.write_bytes(whole[:5000])
     with pytest.raises(OSError, match="malformed"):
         hf.Corpus.open(path)
+
+
+def test_a_damaged_file_is_refused_or_counts_as_before(tmp_path):
+    path, chance, refused = tmp_path / "corpus.db", random.Random(0), 0
+    words = [f"w{n}" for n in range(60)]
+    documents = [" ".join(chance.choices(words, k=20)) for _ in range(2000)]
+    hf.Corpus(documents[:1500], path).add(documents[1500:])
+    whole, expected = path.read_bytes(), hf.pairwise(words, metric=hf.NGD(hf.Corpus.open(path)))
+    for turn in range(90):
+        at, noise = chance.randrange(100, len(whole)), chance.randbytes(turn % 9 + 1)
+        path.write_bytes(whole[:at] + noise + whole[at + len(noise) :] * (turn % 5 > 0))
+        try:
+            assert_equal(hf.pairwise(words, metric=hf.NGD(hf.Corpus.open(path))), expected)
+        except OSError:
+            refused += 1
+    assert refused > 45
+
+
+def test_damage_after_opening_never_reaches_compiled_code(tmp_path):
+    corpus = hf.Corpus(DOCUMENTS, tmp_path / "corpus.db")
+    with closing(sqlite3.connect(corpus.path)) as database, database:
+        database.execute("INSERT INTO documents(rowid, body) VALUES (1000000000, 'apple')")
+    with pytest.raises(OSError, match="damaged"):
+        hf.pairwise(["apple", "big"], metric=hf.NGD(corpus))
 
 
 def test_the_formula():

@@ -27,10 +27,8 @@ def test_an_index_answers_as_the_searches_do_on_any_thread(specimen, way, reques
     left, right = specimen.items(40, seed=1), specimen.items(130, seed=2)
     metric = specimen.metric_for(right)
     threshold = threshold_on_a_score(hf.pairwise(left, right, metric))
-    best, near = (
-        hf.nearest(left, right, metric),
-        hf.within(left, right, metric, max_distance=threshold),
-    )
+    best = hf.nearest(left, right, metric)
+    near = hf.within(left, right, metric, max_distance=threshold)
     index = hf.Index(right, metric)
     right[:] = right[::-1]  # the index has its own copy
     with ThreadPoolExecutor(3) as pool:

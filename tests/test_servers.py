@@ -106,17 +106,9 @@ def mediawiki(tmp_path_factory):
         command = ["php", WIKI / "maintenance" / script, *arguments]
         subprocess.run(command, input=text, text=True, env=environment, check=True)
 
-    maintain(
-        "install.php",
-        *("--dbtype=sqlite", f"--dbpath={folder}", f"--confpath={folder}"),
-        *(
-            f"--server=http://{address}",
-            "--scriptpath=",
-            f"--pass={os.urandom(9).hex()}",
-            "Test",
-            "Admin",
-        ),
-    )
+    storage = "--dbtype=sqlite", f"--dbpath={folder}", f"--confpath={folder}"
+    site = f"--server=http://{address}", "--scriptpath=", f"--pass={os.urandom(9).hex()}"
+    maintain("install.php", *storage, *site, "Test", "Admin")
     with (folder / "LocalSettings.php").open("a") as settings:
         settings.write(f"$wgCacheDirectory = '{folder}'; $wgArticleCountMethod = 'any';\n")
     for number, document in enumerate(DOCUMENTS):

@@ -17,10 +17,8 @@ def test_every_length_and_count_of_bits(length):
     chance = np.random.default_rng(length)
     rows = chance.random((600, length)) < np.linspace(0, 1.02, 600)[:, None]
     chance.shuffle(rows)
-    bits, expected = (
-        hf.Bits(np.packbits(rows, axis=1)),
-        np.round(cdist(rows[:90], rows, "hamming") * length),
-    )
+    bits = hf.Bits(np.packbits(rows, axis=1))
+    expected = np.round(cdist(rows[:90], rows, "hamming") * length)
     for count in (1, 15, 16, 17, 127, 129, 255, 256, 257, 513, 600):
         assert_array_equal(hf.pairwise(bits[:90], bits[:count], "hamming"), expected[:, :count])
     check_nearest(expected, bits[:90], bits, hf.Hamming(), k=7)

@@ -116,11 +116,9 @@ class Part:
                 if (source := self._source(gram)) is not None:
                     shared = _shared(text[source:], text[at:])
                     if shared * self.rate > _copy_cost(len(text), shared):
-                        token, cost, length = (
-                            (False, source, shared),
-                            _copy_cost(len(text), shared),
-                            shared,
-                        )
+                        token = False, source, shared
+                        cost = _copy_cost(len(text), shared)
+                        length = shared
                 self.tokens.append(token)
                 self.costs.append(cost)
                 self.ends.append(at + length)

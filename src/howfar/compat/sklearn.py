@@ -122,12 +122,10 @@ class NeighborsTransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Ba
         radius: float | None = None,
         n_jobs: int | None = None,
     ) -> None:
-        self.metric, self.n_neighbors, self.radius, self.n_jobs = (
-            metric,
-            n_neighbors,
-            radius,
-            n_jobs,
-        )
+        self.metric = metric
+        self.n_neighbors = n_neighbors
+        self.radius = radius
+        self.n_jobs = n_jobs
 
     def fit(self, X: Any, y: Any = None) -> Self:
         if self.n_neighbors is not None and self.radius is not None:

@@ -9,6 +9,7 @@ from contextlib import closing, contextmanager, nullcontext
 from functools import reduce
 from pathlib import Path
 from typing import Any, Self
+from zlib import crc32
 
 import numpy as np
 
@@ -26,8 +27,9 @@ _SCHEMA = f"""
     PRAGMA user_version = {FORMAT};
     CREATE VIRTUAL TABLE documents
         USING fts5(body, content='', columnsize=0, tokenize="{TOKENIZER}");
-    CREATE TABLE size AS SELECT 0 AS documents;
+    CREATE TABLE size AS SELECT 0 AS documents, 0 AS checksum;
 """
+_DAMAGED = "it is damaged. Build it again"
 _WAIT_FOR_A_WRITER = 30  # seconds
 
 
@@ -60,16 +62,19 @@ class Corpus:
 
     @classmethod
     def open(cls, path: str | os.PathLike[str]) -> Self:
-        """The corpus that was built in this file."""
+        """The corpus that was built in this file, which is read once to check that it is whole."""
         corpus = cls.__new__(cls)
         corpus._attach(path)
-        len(corpus)
+        with corpus._transaction() as database:
+            _verify(database)
         return corpus
 
     def add(self, documents: Iterable[str | None]) -> None:
         """Add all of the documents or, if anything goes wrong, none."""
         with self._transaction("BEGIN IMMEDIATE") as database:
             _insert(database, documents)
+            if self.path:
+                _seal(database)
 
     def __len__(self) -> int:
         with self._transaction() as database:
@@ -87,8 +92,9 @@ class Corpus:
         """The numbers of each term's documents, ascending, and how many documents there are."""
         queries = list(map(phrase, terms))
         with self._transaction() as database:
-            found = {query: _documents(database, query) for query in set(queries)}
-            return [found[query] for query in queries], _size(database)
+            size = _size(database)
+            found = {query: _documents(database, query, size) for query in set(queries)}
+            return [found[query] for query in queries], size
 
     def _attach(self, path: str | os.PathLike[str] | None) -> None:
         self.path = None if path is None else Path(path).resolve()
@@ -183,6 +189,29 @@ def _build(database: sqlite3.Connection, documents: Iterable[str | None]) -> Non
     with database:
         _insert(database, documents)
         database.execute("INSERT INTO documents(documents) VALUES ('optimize')")
+        _seal(database)
+
+
+def _checksum(database: sqlite3.Connection) -> int:
+    """SQLite has none, and would count whatever a damaged index says."""
+    total = _size(database)
+    for row in database.execute("SELECT * FROM documents_idx"):
+        total = crc32(repr(row).encode(), total)
+    for place, block in database.execute("SELECT id, CAST(block AS BLOB) FROM documents_data"):
+        total = crc32(block or b"", crc32(b"%d" % place, total))
+    return total
+
+
+def _seal(database: sqlite3.Connection) -> None:
+    database.execute("SAVEPOINT flushed")  # FTS5 then writes what it has held back
+    database.execute("UPDATE size SET checksum = ?", [_checksum(database)])
+
+
+def _verify(database: sqlite3.Connection) -> None:
+    in_order = database.execute("PRAGMA quick_check(documents_data)").fetchall() == [("ok",)]
+    stored = database.execute("SELECT checksum FROM size").fetchall()
+    if not (in_order and stored == [(_checksum(database),)]):
+        raise sqlite3.DatabaseError(_DAMAGED)
 
 
 def _insert(database: sqlite3.Connection, documents: Any) -> None:
@@ -201,16 +230,23 @@ def _text(document: Any) -> str:
 
 
 def _size(database: sqlite3.Connection) -> int:
-    return database.execute("SELECT documents FROM size").fetchone()[0]
+    match database.execute("SELECT documents FROM size").fetchall():
+        case [(int(size),)] if 0 <= size < 2**31:
+            return size
+    raise sqlite3.DatabaseError(_DAMAGED)
 
 
-def _documents(database: sqlite3.Connection, query: str | None) -> np.ndarray:
+def _documents(database: sqlite3.Connection, query: str | None, size: int) -> np.ndarray:
     """One text of all the numbers is far quicker to fetch than a row for each."""
     check_for_stop()
     listed = query and _ask(database, "CAST(group_concat(rowid) AS BLOB)", query)
     numbers = np.empty(len(listed or "") // 2 + 1, np.int32)
     count = read_numbers(np.frombuffer(listed or b"", np.uint8), numbers)
-    return np.sort(numbers[:count], kind="stable")
+    numbers = np.sort(numbers[:count], kind="stable")
+    # Compiled code trusts these numbers, and the file may have changed since it was opened.
+    if count and not (numbers[0] >= 0 and numbers[-1] < size and np.diff(numbers).all()):
+        raise sqlite3.DatabaseError(_DAMAGED)
+    return numbers
 
 
 def _ask(database: sqlite3.Connection, what: str, query: str) -> Any:

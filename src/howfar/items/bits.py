@@ -72,10 +72,8 @@ def bit_rows(packed: np.ndarray, length: int, missing: np.ndarray | None = None)
 
 def from_indicators(rows: np.ndarray) -> BitRows:
     """NaN makes a row missing."""
-    packed, missing = (
-        np.zeros((len(rows), -(-rows.shape[1] // 64) * 2), np.int32),
-        np.empty(len(rows), np.uint8),
-    )
+    packed = np.zeros((len(rows), -(-rows.shape[1] // 64) * 2), np.int32)
+    missing = np.empty(len(rows), np.uint8)
     if pack_indicators(rows, packed, missing):
         raise ValueError(
             "an array of other numbers than 0 and 1 may hold members or counts. For members, "

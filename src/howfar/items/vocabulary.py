@@ -30,10 +30,8 @@ class OfTexts(Vocabulary):
         most = sum(len(side.codes) for side in sides)
         n = min(n, most)
         # Room for the worst case costs nothing until it is touched.
-        self._codes, self._starts = (
-            np.empty(most * max(n, 3), np.int32),
-            np.empty(most + 1, np.int64),
-        )
+        self._codes = np.empty(most * max(n, 3), np.int32)
+        self._starts = np.empty(most + 1, np.int64)
         self._hashes, table = np.empty(most, np.int64), np.empty(table_size(most), np.int32)
         self._count, self.sides = 0, []
         for side in sides:

@@ -87,11 +87,8 @@ def assign(graph: Graph, market: Market, keys: Array, heap: Array, held: Array, 
         loss, column, touched = _cheapest_path(graph, market, row, keys, heap)
         for n in range(touched):
             seen = get(market.touched, n)
-            put(
-                market.prices,
-                seen,
-                get(market.prices, seen) + max(loss - get(market.losses, seen), 0.0),
-            )
+            raised = max(loss - get(market.losses, seen), 0.0)
+            put(market.prices, seen, get(market.prices, seen) + raised)
             put(market.losses, seen, inf)
         if column >= 0 and get(market.owners, column) >= 0:
             put(held, get(graph.rows, get(market.owners, column)), -1)

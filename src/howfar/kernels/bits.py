@@ -267,10 +267,8 @@ def tile_kernel(score: Function) -> Kernel:
                 put(doubts, 0, 0)  # the counts are exact, so any NaN stands
                 for j in range(0, min(width, item_count - first), FINISHED_AT_ONCE):
                     shared = load(counted, j, like) + (load(sums, j, like) if earlier else like)
-                    counts, at = (
-                        load(item_counts, first + j, like),
-                        corner + row * out.shape[1] + first + j,
-                    )
+                    counts = load(item_counts, first + j, like)
+                    at = corner + row * out.shape[1] + first + j
                     write(
                         shared,
                         get(row_counts, row),

@@ -101,9 +101,8 @@ def sift(
             # Twice the slack covers its being measured from the value, not from the limit.
             cutoff = limit + (2 * (relative * abs(limit) + absolute) if relative else absolute)
             if not (relative or absolute) and cutoff == worst and abs(worst) < inf:
-                cutoff = first_lane(
-                    previous_float(splat(worst, like))
-                )  # exact ties lose, and can be most of a tile
+                # Exact ties lose, and can be most of a tile.
+                cutoff = first_lane(previous_float(splat(worst, like)))
             start, hits = _next_hits(tile[row], start + _SIFTED_AT_ONCE, sign, cutoff, like)
             if start >= width:
                 break

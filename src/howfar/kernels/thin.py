@@ -116,10 +116,8 @@ def thin_kernel(
                 turn(many, first, panel)
                 notes, count = noted(panel, dimensions, constants), min(width, len(many) - first)
                 for i in range(height):
-                    own, at = (
-                        splat(get(own_notes, i), notes),
-                        corner + (top + i) * few_step + first * step,
-                    )
+                    own = splat(get(own_notes, i), notes)
+                    at = corner + (top + i) * few_step + first * step
                     total = fold(few[top + i], panel, weights, constants)
                     values, sound = finish(
                         total, notes if down else own, own if down else notes, constants

@@ -93,10 +93,8 @@ class Comparison(ABC):
     def fill(self, rows: range, columns: range, out: np.ndarray, top: int, left: int) -> np.ndarray:
         """A `Fill` that writes the scores themselves."""
         i, j = np.empty((2, len(rows), len(columns)), np.int64)
-        i[:], j[:] = (
-            np.arange(rows.start, rows.stop)[:, None],
-            np.arange(columns.start, columns.stop),
-        )
+        i[:] = np.arange(rows.start, rows.stop)[:, None]
+        j[:] = np.arange(columns.start, columns.stop)
         scores = self.score(i.ravel(), j.ravel())
         out[top : top + len(rows), left : left + len(columns)] = scores.reshape(len(rows), -1)
         return NO_DOUBTS

@@ -155,10 +155,8 @@ class _OfVectors(VectorMetric):
         )
 
     def _compare_bits(self, sides: list[BitRows], similarity: bool) -> Comparison:
-        score, length = (
-            _bits_alike if similarity else _bits_unlike,
-            np.array([float(sides[0].length)]),
-        )
+        score = _bits_alike if similarity else _bits_unlike
+        length = np.array([float(sides[0].length)])
         return BitsComparison(sides[0], sides[-1], score, length, whole_numbers=not similarity)
 
 

@@ -68,9 +68,8 @@ class AdjustedCosine(Metric, name="adjusted_cosine"):
     def _means_for(self, sides: list[SparseRows]) -> np.ndarray:
         means, rows = np.asarray(self.means), sides[0]
         if self._raters and rows.names:
-            means = np.append(
-                means, np.full(rows.width - len(means), nan)
-            )  # raters new since the fit
+            newcomers = np.full(rows.width - len(means), nan)
+            means = np.append(means, newcomers)
         if any(side.size for side in sides):
             parameters.require_columns("means", len(means), rows.width)
         return means if rows.used is None else means[rows.used]

@@ -78,12 +78,10 @@ class _GreatCircle(Formula):
 
 
 def _from_degrees(a: Array, b: Array, weights: Array, constants: Array) -> float:
-    a_north, a_east, b_north, b_east = (
-        get(a, 3) / _NARROW,
-        get(a, 4) / _NARROW,
-        get(b, 3) / _NARROW,
-        get(b, 4) / _NARROW,
-    )
+    a_north = get(a, 3) / _NARROW
+    a_east = get(a, 4) / _NARROW
+    b_north = get(b, 3) / _NARROW
+    b_east = get(b, 4) / _NARROW
     turn = abs(a_east - b_east)
     turn = where(turn > 180, (180 - abs(a_east)) + (180 - abs(b_east)), turn)
     across = sine_of_degrees(90 - abs(a_north)) * sine_of_degrees(90 - abs(b_north))

@@ -118,11 +118,9 @@ class VectorMetric(Metric):
         if job is None:
             return None
         (write, weights, constants, _), shape = job
-        left, right, out = (
-            np.ascontiguousarray(left),
-            np.ascontiguousarray(right),
-            np.empty(shape, dtype),
-        )
+        left = np.ascontiguousarray(left)
+        right = np.ascontiguousarray(right)
+        out = np.empty(shape, dtype)
         if write(left, right, weights, constants, out, 0):
             return self.at_once(*given, similarity, run, dtype, exact=True)
         return out

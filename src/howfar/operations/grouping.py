@@ -70,10 +70,8 @@ def grouped(
         )
     distinct = np.flatnonzero(firsts == everyone)
     if len(distinct) < count:
-        comparison, blocks = (
-            comparison.subset(distinct, distinct),
-            blocks and blocks.subset(distinct),
-        )
+        comparison = comparison.subset(distinct, distinct)
+        blocks = blocks and blocks.subset(distinct)
     if linkage == "single":
         roots = components(Search(comparison, goal, run, blocks))
     else:

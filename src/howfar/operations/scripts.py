@@ -38,10 +38,8 @@ def _edits(a: Any, b: Any, i: int, j: int, distance: int, work: Workspace) -> It
     if not distance:
         return
     if len(a) * len(b) <= _WHOLE_TABLE or len(b) < 2:
-        table, found = (
-            np.empty((len(a) + 1, len(b) + 1), np.int32),
-            np.empty((distance, 3), np.int64),
-        )
+        table = np.empty((len(a) + 1, len(b) + 1), np.int32)
+        found = np.empty((distance, 3), np.int64)
         for operation, source, target in found[: trace_edits(a, b, table, found)][::-1].tolist():
             yield Edit(_OPERATIONS[operation], i + source, j + target)
         return

@@ -41,10 +41,8 @@ def run(
     labels = side.labels().cast(pl.String).fill_null("").to_list()
     if plot:
         writing.write_picture(plots.plot_outliers(distances, labels), plot)
-    table, order = (
-        writing.with_added(side.cells, distance=distances),
-        np.argsort(-distances, kind="stable"),
-    )
+    table = writing.with_added(side.cells, distance=distances)
+    order = np.argsort(-distances, kind="stable")
     writing.write_table(table[order[:top]] if top else table, output)
     summary = (
         f"mahalanobis on {', '.join(side.compared) or 'all columns':.200}: read {len(side):,} rows"

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+_CUDA_OR_MANAGED = 2, 13  # DLPack's numbers for kinds of memory
 _TILE_BYTES, _BLOCK_BYTES = 2**30, 2**29
 
 
@@ -27,10 +28,7 @@ def library() -> Any:
 
 
 def is_on_device(data: Any) -> bool:
-    return hasattr(data, "__dlpack_device__") and data.__dlpack_device__()[0] in (
-        2,
-        13,
-    )  # CUDA, managed
+    return hasattr(data, "__dlpack_device__") and data.__dlpack_device__()[0] in _CUDA_OR_MANAGED
 
 
 def borrowed(data: Any) -> Any:

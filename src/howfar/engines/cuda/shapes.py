@@ -88,11 +88,9 @@ class _Block(NamedTuple):
 
 class _Dense(Shape):
     def __init__(self, comparison: DenseComparison, tolerance: float) -> None:
-        self._comparison, formula, dimensions = (
-            comparison,
-            comparison.formula,
-            comparison.left.shape[1],
-        )
+        self._comparison = comparison
+        formula = comparison.formula
+        dimensions = comparison.left.shape[1]
         self.item_bytes = (24 * dimensions,) * 2
         # The device adds all terms in one run, which may round more than the plans allow for.
         growth = max((dimensions + 8) * 2.0**-53 / rounding_bound(dimensions, np.dtype(float)), 1.0)
@@ -214,10 +212,8 @@ class _Bits(Shape):
 
     def tile(self, left: Any, right: Any) -> Any:
         xp, comparison = library(), self._comparison
-        shared, constants = (
-            xp.empty((len(left[0]), len(right[0]))),
-            xp.asarray(np.append(comparison.constants, 0)),
-        )
+        shared = xp.empty((len(left[0]), len(right[0])))
+        constants = xp.asarray(np.append(comparison.constants, 0))
         kernel = loops.tile_totals(_shared_bits, SUM.combine, np.float64, np.int64)
         kernel(
             _grid(*shared.shape), left[0], right[0], xp.ones(left[0].shape[1]), constants, shared
@@ -251,10 +247,8 @@ class _Alignments(Shape):
         arrays = [np.append(codes, np.int32(0)), items.starts]
         if not side:
             owners = np.repeat(np.arange(items.size), lengths)
-            places, matches = (
-                np.arange(len(codes)) - items.starts[owners],
-                np.zeros((items.size, *self._table_shape), np.int64),
-            )
+            places = np.arange(len(codes)) - items.starts[owners]
+            matches = np.zeros((items.size, *self._table_shape), np.int64)
             np.bitwise_or.at(matches, (owners, places >> 6, codes), 1 << (places & 63))
             arrays = [matches, lengths]
         return list(map(library().asarray, [*arrays, np.where(items.missing, np.nan, lengths)]))

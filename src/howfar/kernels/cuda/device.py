@@ -81,10 +81,8 @@ def on_device(function: Any, real: type) -> Function:
             else value
         )
 
-    code, named = (
-        function.__code__,
-        {name: translated(value) for name, value in references(function).items()},
-    )
+    code = function.__code__
+    named = {name: translated(value) for name, value in references(function).items()}
     cells = tuple(CellType(named[name]) for name in code.co_freevars)
     return _compiled(FunctionType(code, function.__globals__ | named, None, None, cells))
 

@@ -30,10 +30,8 @@ def tile_totals(term: Function, combine: Function, real: Any, stored: Any) -> La
     side, each, depth, tile, padded = _SIDE, _EACH, _DEPTH, TILE, TILE + 1
 
     def fold_tiles(left: Array, right: Array, weights: Array, constants: Array, out: Array) -> None:
-        xs, ys = (
-            cuda.shared.array((depth, padded), stored),
-            cuda.shared.array((depth, padded), stored),
-        )
+        xs = cuda.shared.array((depth, padded), stored)
+        ys = cuda.shared.array((depth, padded), stored)
         totals = cuda.local.array((each, each), real)
         across, down = cuda.threadIdx.x, cuda.threadIdx.y
         top, first, dimensions = cuda.blockIdx.y * tile, cuda.blockIdx.x * tile, left.shape[1]

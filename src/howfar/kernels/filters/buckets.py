@@ -26,9 +26,8 @@ class Buckets(NamedTuple):
 def by_size(sizes: Array, present: Array) -> Buckets:
     items = np.flatnonzero(present)
     own = sizes[items].astype(np.int64)
-    order = np.argsort(
-        own.astype(np.min_scalar_type(own.max(initial=0))), kind="stable"
-    )  # by radix
+    narrow = own.astype(np.min_scalar_type(own.max(initial=0)))  # which NumPy sorts by radix
+    order = np.argsort(narrow, kind="stable")
     items, ordered = items[order], own[order]
     starts = np.flatnonzero(np.diff(ordered, prepend=-1, append=-1))
     return Buckets(ordered[starts[:-1]], starts, items)

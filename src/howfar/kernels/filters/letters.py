@@ -265,10 +265,8 @@ def search_kernel(pair: Function, score: Function, bound: Bound) -> Kernel:
         spend(query.sink, 40)
         if most[0] < band[0]:
             return
-        edits, members = (
-            most_edits(a, b, most[0]),
-            get(buckets.starts, bucket + 1) - get(buckets.starts, bucket),
-        )
+        edits = most_edits(a, b, most[0])
+        members = get(buckets.starts, bucket + 1) - get(buckets.starts, bucket)
         whole = edits >= cuts or members < 25 * (edits + 1) * (edits + 2)
         lists = Lists(buckets.starts, buckets.items, query.items.signatures) if whole else by_piece
         for n in range(1 if whole else edits + 1):

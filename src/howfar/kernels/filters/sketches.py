@@ -314,11 +314,9 @@ def search_kernel(pair: Function, floor: Function, narrow: bool) -> Kernel:
         return first
 
     def search_sketches(job: Job, progress: Progress, gaps: Array, sink: Sink) -> None:
-        count, columns, length = (
-            len(sink.best_keys),
-            len(job.right),
-            job.coarse.queries.words.shape[1],
-        )
+        count = len(sink.best_keys)
+        columns = len(job.right)
+        length = job.coarse.queries.words.shape[1]
         step = max(_BLOCK_BYTES // (4 * length * width), 1) * width
         for block in range(first_column(sink, sink.top) // width * width, columns, step):
             stop = min(block + step, columns)

@@ -317,8 +317,6 @@ def _previous_float(code: Code, x: Value) -> Any:
     positive = builder.fcmp_ordered(">", x.ir, bits.constant(0.0))
     # The bits count a float's size. Zero goes on as minus zero.
     negative = bits.of(builder.fneg(code.intrinsic("fabs", x.ir)))
-    smaller, larger = (
-        builder.sub(bits.of(x.ir), bits.integers(1)),
-        builder.add(negative, bits.integers(1)),
-    )
+    smaller = builder.sub(bits.of(x.ir), bits.integers(1))
+    larger = builder.add(negative, bits.integers(1))
     return bits.as_floats(builder.select(positive, smaller, larger))

@@ -159,10 +159,8 @@ def group_distances(alignment: Alignment) -> Function:
 
         def in_stripes(group: Group, text: Array, limit: int) -> Lanes:
             rises = zero = splat(0, group.lengths)
-            shortest, longest = (
-                max(group.shortest, text.size - limit),
-                min(group.longest, text.size + limit),
-            )
+            shortest = max(group.shortest, text.size - limit)
+            longest = min(group.longest, text.size + limit)
             close = (group.lengths >= shortest) & (group.lengths <= longest)
             if not any_lane(close):
                 return convert(group.lengths, int32) + text.size

@@ -65,10 +65,8 @@ def sorting_words(distinct: bool) -> Function:
             for n in range(gap, count):
                 start, stop, at = get(spans, 2 * n), get(spans, 2 * n + 1), n
                 while at >= gap:
-                    other_start, other_stop = (
-                        get(spans, 2 * (at - gap)),
-                        get(spans, 2 * (at - gap) + 1),
-                    )
+                    other_start = get(spans, 2 * (at - gap))
+                    other_stop = get(spans, 2 * (at - gap) + 1)
                     if order(text, other_start, other_stop, text, start, stop) <= 0:
                         break
                     put(spans, 2 * at, other_start)

@@ -58,10 +58,8 @@ class Loops:
         if columns >= rows or columns >= self._width:
             other, lanes = self._across, rows * (columns + -columns % self._width) * self._lane_cost
         else:
-            other, lanes = (
-                self._down,
-                columns * (rows + -rows % self._width) * (self._lane_cost + 0.5),
-            )
+            other = self._down
+            lanes = columns * (rows + -rows % self._width) * (self._lane_cost + 0.5)
         lanes += (rows + columns) * self._turn_cost
         return (other, lanes) if lanes < time else (loop, time)
 

@@ -58,10 +58,8 @@ class Side(NamedTuple):
     noted: Noted
 
     def take(self, chosen: np.ndarray) -> "Side":
-        rows, notes = (
-            self.rows.take(chosen),
-            np.pad(self.noted.notes[chosen], (0, FINISHED_AT_ONCE)),
-        )
+        rows = self.rows.take(chosen)
+        notes = np.pad(self.noted.notes[chosen], (0, FINISHED_AT_ONCE))
         return Side(rows, Noted(*rows[:3], notes, self.noted.longest))
 
 

@@ -94,10 +94,8 @@ class Cluster:
     ) -> tuple[list[list[Any]], tuple[int, int]]:
         """For each block of rows, the work on each block of columns. And the shape."""
         sides = [sliceable(side) for side in (left, right) if side is not None]
-        keys, ready = (
-            (by, by) if right is None or by is None else both_keys(by),
-            self._ready(metric, sides),
-        )
+        keys = (by, by) if right is None or by is None else both_keys(by)
+        ready = self._ready(metric, sides)
         needed = 1 if is_dask_collection(sides[-1]) else size_of(sides[-1]) // _MOST_IN_A_BLOCK + 1
         if right is None:
             count = max(needed, round((self._tasks * (2 if goal.triangle else 1)) ** 0.5 / 2) * 2)
@@ -162,10 +160,8 @@ class Cluster:
             return heads
         grid, shape = self._grid(tasks.links, items, None, metric, goal, by, run)
         rows = [_reduced(tasks.links_of_all, row) for row in grid]
-        (members, roots), heads = (
-            self._computed([_reduced(tasks.links_of_all, rows)], run)[0],
-            np.arange(shape[0]),
-        )
+        members, roots = self._computed([_reduced(tasks.links_of_all, rows)], run)[0]
+        heads = np.arange(shape[0])
         heads[members] = roots
         return heads
 
