@@ -1,5 +1,9 @@
 """How the library behaves in someone else's process."""
 
+import tracemalloc
+from functools import partial
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 
@@ -16,8 +20,6 @@ import os, sys, warnings, numpy as np
 state = lambda: (dict(os.environ), np.geterr(), list(warnings.filters))
 before = state()
 import howfar as hf
-from howfar.kernels.jit import Kernel
-from howfar.kernels.simd import get
 [getattr(hf, name) for name in hf.__all__]
 print("numba" in sys.modules, state() == before, callable(hf.metrics))
 """
@@ -68,6 +70,29 @@ hf.nearest(rows, workers=2), hf.within(rows, max_distance=0.01, workers=2)
 print(tracemalloc.get_traced_memory()[1])
 """
     assert int(python("-c", code)) < 100e6  # the matrix is 3,600 MB
+
+
+def test_a_few_queries_hold_no_matrix_either():
+    few, many = ["abc", "xyz"] * 64, [None, "klm", "abcd", "nop"] * 40_000
+    for search in (hf.nearest, partial(hf.within, max_distance=0)):
+        search(few, many, "levenshtein", workers=1)  # compiles
+        tracemalloc.start()
+        search(few, many, "levenshtein", workers=1)
+        peak = tracemalloc.get_traced_memory()[1]
+        tracemalloc.stop()
+        assert peak < 60e6  # the matrix is 164 MB
+
+
+def test_lopsided_jobs_are_refused_too_if_their_answer_cannot_fit(monkeypatch):
+    monkeypatch.setattr("psutil.virtual_memory", lambda: SimpleNamespace(available=1e8))
+    words = ["abc"] * 128
+    for call in (
+        lambda: hf.pairwise(words, words * 1000, "levenshtein", workers=1),
+        lambda: hf.nearest(words * 10, words[:2], "levenshtein", k=9999),
+        lambda: hf.nearest(np.zeros((3000, 2)), np.zeros((2, 2)), k=9999),
+    ):
+        with pytest.raises(ValueError, match="GB is free"):
+            call()
 
 
 @pytest.mark.usefixtures("small_tiles")

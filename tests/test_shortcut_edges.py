@@ -73,6 +73,12 @@ def test_indicators_of_every_length(dtype):
         assert_allclose(hf.pairwise(given, hf.Bits(np.packbits(rows, axis=1)), "jaccard"), expected)
 
 
+def test_a_small_job_settles_its_doubts():
+    rows = sample(3, 64, np.float32) / 200
+    expected = np.sqrt(2 - 2 * np.exp(-cdist(rows, rows, "sqeuclidean") / 64))
+    assert_allclose(hf.pairwise(rows, metric="kernel"), expected, atol=1e-5)
+
+
 class Boastful(str):
     __slots__ = ()
 

@@ -17,6 +17,9 @@ from howfar.measures.shapes.sequences import SequenceComparison, arranged
 from howfar.measures.tokenized import TokenMetric
 from howfar.runtime.threads import Run
 
+# At once. Larger matrices need the check on memory, and larger searches should hold none.
+_MOST_PAIRS, _MOST_SEARCHED = 2**23, 2**20
+
 
 class SequenceMetric(TokenMetric):
     compares = "sequences"
@@ -47,6 +50,8 @@ class SequenceMetric(TokenMetric):
         exact: bool = False,
     ) -> np.ndarray | None:
         if not (type(left) is type(right) is list and self._of_lists):
+            return None
+        if len(left) * len(right) > (_MOST_SEARCHED if exact else _MOST_PAIRS):
             return None
         scores = self._of_lists[bool(similarity)].matrix(left, right, run)
         return scores if scores is None or dtype is None else scores.astype(dtype, copy=False)

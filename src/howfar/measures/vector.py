@@ -122,7 +122,7 @@ class VectorMetric(Metric):
         right = np.ascontiguousarray(right)
         out = np.empty(shape, dtype)
         if write(left, right, weights, constants, out, 0):
-            return self.at_once(*given, similarity, run, dtype, exact=True)
+            return VectorMetric.at_once(self, *given, similarity, run, dtype, exact=True)
         return out
 
     @cached_property

@@ -12,14 +12,11 @@ from howfar.measures.catalogue import MetricLike, resolve
 from howfar.measures.comparison import Comparison
 from howfar.operations.engine import Engine, elsewhere
 from howfar.operations.goal import Goal
-from howfar.operations.ranking import best_of_all, plain_scores, small_search
+from howfar.operations.ranking import best_of_all, plain_scores, require_room, small_search
 from howfar.operations.results import Neighbors
 from howfar.operations.search import Search
-from howfar.runtime.memory import require_memory
 from howfar.runtime.progress import Progress
 from howfar.runtime.threads import Run
-
-_MODEST_K = 10_000
 
 
 def nearest(
@@ -46,10 +43,7 @@ def nearest(
     chosen, goal = resolve(metric), goal.of_one_collection(False) if items is None else goal
     if other := elsewhere(engine, "nearest", queries, items):
         return other(queries, items, chosen, goal, by, run)
-    if (
-        k < _MODEST_K
-        and (scores := plain_scores(chosen, queries, items, goal, by, run)) is not None
-    ):
+    if (scores := plain_scores(chosen, queries, items, goal, by, run)) is not None:
         return best_of_all(scores, scores.shape, goal)
     comparison = chosen.compare(queries, items, goal.similarity)
     return best_items(comparison, goal, run, as_blocks(by, queries, items, comparison.shape))
@@ -67,7 +61,7 @@ def best_of(
 
 def best_items(comparison: Comparison, goal: Goal, run: Run, blocks: Blocks | None) -> Neighbors:
     (rows, columns), k = comparison.shape, goal.k
-    require_memory(16.0 * rows * k, f"the answer with k={k:,}", "Lower k, or use within")
+    require_room(rows, k)
     if blocks is None and (found := small_search(comparison, goal, run)) is not None:
         return best_of_all(found, comparison.shape, goal)
     indices, keys = Search(

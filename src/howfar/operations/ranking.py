@@ -12,6 +12,7 @@ from howfar.measures.comparison import SMALL_SEARCH, Comparison, Slack, Tiling, 
 from howfar.operations.goal import Goal
 from howfar.operations.results import Neighbors, Pairs
 from howfar.operations.sieve import TOLERANCE
+from howfar.runtime.memory import require_memory
 from howfar.runtime.threads import Run, check_for_stop, cut
 
 _TILED_SEARCH = 3_000_000  # nanoseconds of scoring
@@ -92,8 +93,13 @@ def small_search(comparison: Comparison, goal: Goal, run: Run) -> np.ndarray | P
     return _scored(comparison, tiling, goal, range(rows))
 
 
+def require_room(rows: int, k: int) -> None:
+    require_memory(16.0 * rows * k, "the answer with so large a k", "Lower k, or use within")
+
+
 def best_of_all(found: np.ndarray | Pairs, shape: tuple[int, ...], goal: Goal) -> Neighbors:
     rows, columns = shape
+    require_room(rows, goal.k)
     indices, keys = np.empty((rows, goal.k), np.int64), np.empty((rows, goal.k))
     _rank(found, 0, columns, goal, keys, indices)
     as_neighbors(indices, keys, goal.sign)

@@ -80,9 +80,8 @@ class OfLists:
         few_count, count = (min(shape), max(shape)) if shape[1:] else (1, shape[0])
         if count > MOST_ITEMS:
             sample = many[:: count // 4]
-            time = (
-                count * each * sum(len(text) for text in sample if type(text) is str) / len(sample)
-            )
+            lengths = [len(text) for text in sample if type(text) is str]
+            time = count * each * (1 + sum(lengths) / len(sample))
             if time > _IN_ALL or run.threads_for(time) > 1:
                 return None
         try:
