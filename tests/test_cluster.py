@@ -116,6 +116,14 @@ def test_counts_are_fetched_once_and_here(client):
     assert set(Counter(asked).values()) == {1}
 
 
+def test_a_dask_frames_key_column_is_not_compared(client):
+    frame = pd.DataFrame({"x": [1, 0, 2, 1], "y": [0, 1, 0, 0], "shop": [900, 900, 900, 5]})
+    found = hf.groups(
+        dd.from_pandas(frame, 2), "cosine", min_similarity=0.99, by="shop", engine=client
+    )
+    assert found.tolist() == [0, 1, 0, 2]
+
+
 def test_dask_collections_stay_on_the_workers(client):
     rows, here = np.random.default_rng(0).random((300, 6), np.float32), os.getpid()
 

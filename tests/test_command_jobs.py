@@ -6,6 +6,7 @@ import re
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import polars as pl
 import pytest
 from numpy.testing import assert_allclose
@@ -174,3 +175,31 @@ def test_long_codes_are_not_rounded_into_duplicates(howfar):
 def test_the_users_own_index_column_is_kept(howfar):
     found = howfar("nearest in.csv --on x", "index,x\na,0\nb,1\n")
     assert found == "left_index,right_index,score\na,b,1.0\nb,a,1.0\n"
+
+
+@pytest.mark.parametrize("tags", [(["cat", "dog"], ["act", "god"]), ([12, 34], [13, 24])])
+def test_lists_are_compared_by_their_members(howfar, tags):
+    pl.DataFrame({"id": ["a", "b", "c"], "tags": [*tags, tags[0][::-1]]}).write_ndjson("in.jsonl")
+    kept = howfar("dedupe in.jsonl --on tags -m jaccard --min-similarity 1 --drop")
+    assert table(kept)["id"].to_list() == ["a", "b"]
+    assert "0,0.0,1.0,0.0" in howfar("matrix in.jsonl --on tags -m jaccard")
+    assert "--tokens words" in howfar("dedupe in.jsonl -m jaccard", status=1)
+
+
+def test_repeated_options_add_up(howfar):
+    rows = "name,city,a,b\nAcme,Rome,1,1\nBolt,Rome,1,1\nAcme,Rome,2,1\nAcme,Rome,1,1\n"
+    found = howfar("dedupe in.csv --on name --on city --by a --by b --min-similarity 0.99", rows)
+    assert table(found)["group"].to_list() == ["0", "1", "2", "0"]
+
+
+def test_an_index_in_parquet_is_no_data(howfar):
+    pd.DataFrame({"x": [1.0, 9, 1], "y": [1.0, 2, 1]}, [10, 200, 7]).to_parquet("in.parquet")
+    found = table(howfar("dedupe in.parquet --max-distance 0"))
+    assert found["duplicate_of"].to_list() == [None, None, "10"]
+
+
+def test_what_is_ambiguous_is_asked_about(howfar):
+    people = "Jane Doe,Paris\nJohn Smith,Rome\nJane Doe,Paris\n"
+    assert "--no-header" in howfar("dedupe in.csv", people, status=1)
+    phones = "name,phone\nAnn,5551234567\nBob,5551234568\n"
+    assert "-m levenshtein" in howfar("match in.csv in.csv --on phone", phones, status=1)

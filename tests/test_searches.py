@@ -204,3 +204,20 @@ def test_an_index_pickles_as_the_items_were_when_it_was_made():
     index = hf.Index(items)
     items[0][0] = 100
     assert pickle.loads(pickle.dumps(index)).nearest([[0, 0]], 1).indices == 0
+
+
+@pytest.mark.parametrize("library", [pd, pl], ids=["pandas", "polars"])
+def test_a_key_column_is_not_compared(library):
+    frame = library.DataFrame({"x": [1, 0, 2, 1], "y": [0, 1, 0, 0], "shop": [900, 900, 900, 5]})
+    options = {"min_similarity": 0.99, "by": "shop"}
+    assert hf.groups(frame, "cosine", **options).tolist() == [0, 1, 0, 2]
+    assert hf.within(frame, metric="cosine", **options).right.tolist() == [2]
+    assert hf.match(frame, frame, "cosine", **options).right.tolist() == [0, 1, 0, 3]
+    index = pickle.loads(pickle.dumps(hf.Index(frame, "cosine", by="shop")))
+    for found in (
+        index.nearest(frame, 2, **options),
+        hf.nearest(frame, frame, "cosine", k=2, **options),
+    ):
+        assert found.indices.tolist() == [[0, 2], [1, -1], [0, 2], [3, -1]]
+    names = library.DataFrame({"name": ["abc", "abd", "abc"], "town": ["x", "x", "y"]})
+    assert hf.groups(names, "levenshtein", max_distance=1, by="town").tolist() == [0, 0, 1]

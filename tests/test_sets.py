@@ -127,3 +127,8 @@ MISTAKES = {
 def test_a_mistake_is_named(message):
     with pytest.raises((ValueError, TypeError), match=message):
         MISTAKES[message]()
+
+
+def test_arrays_of_unequal_lengths_hold_members():
+    baskets = [np.array([1, 2]), np.array([2])]
+    assert hf.pairwise(baskets, metric="jaccard").tolist() == [[0, 0.5], [0.5, 0]]

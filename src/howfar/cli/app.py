@@ -46,6 +46,7 @@ _IN_THE_COMMANDS_WORDS = {
     "howfar.metrics()": "`howfar metrics`",
     "min_similarity must": "--min-similarity must",
     "max_distance must": "--max-distance must",
+    "groups does not run": "dedupe does not run",
     'engine="cuda"': "--engine cuda",
     'engine="cpu"': "--engine cpu",
 }

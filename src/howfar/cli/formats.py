@@ -43,6 +43,8 @@ class Table(NamedTuple):
         names, key = self.cells.columns, wanted.strip().casefold()
         by_key = {name.strip().casefold(): name for name in names}
         if key not in by_key:
+            if "，" in key or "、" in key:
+                raise ValueError(f"there is no column {wanted!r}. Separate names by an ASCII comma")
             hint = suggestion(key, by_key) or f" There are: {', '.join(names):.200}"
             raise ValueError(f"there is no column {wanted!r}.{hint}")
         return wanted if wanted in names else by_key[key]
@@ -224,7 +226,8 @@ def _shaped(
 def _has_header(table: pl.DataFrame) -> bool:
     cells = [cell for cell in table.row(0) if cell]
     text_on_top = np.array(table.head(1).select(numbers.is_text(pl.all())).row(0))
-    if text_on_top.sum() == len(cells):
+    recurs = table.select(pl.all_horizontal(pl.all().eq_missing(pl.all().first())).sum()).item() > 1
+    if text_on_top.sum() == len(cells) and not recurs:
         return True
     counting = len(cells) > 1 and cells == [str(n) for n in range(len(cells))]
     if counting or text_on_top.any():

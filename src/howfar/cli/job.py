@@ -13,6 +13,7 @@ from howfar.cli.formats import STANDARD_INPUT
 from howfar.cli.options import Measuring, Reading, Running
 from howfar.cli.sides import Side
 from howfar.items.frames import column_order
+from howfar.items.tokens import Chars
 from howfar.measures.base import Metric
 
 _SHRINKAGE = 25
@@ -36,7 +37,7 @@ class Job(NamedTuple):
         output: Path | None,
         running: Running,
         *,
-        by: str | None = None,
+        by: list[str] | None = None,
         long: str | None = None,
         mixed: bool = False,
         formats: Sequence[str] = writing.TABLES,
@@ -58,6 +59,11 @@ class Job(NamedTuple):
         if long:
             metric = chosen_metric(measuring, "adjusted_cosine", shrinkage=_SHRINKAGE)
             return cls(sides, [side.ratings() for side in sides], metric, output, running.options())
+        if mixed and not named and all(all(side.numeric) and side.may_be_codes for side in sides):
+            raise ValueError(
+                f"{sides[0].compared[0]!r} may hold codes or quantities. "
+                "Pass -m levenshtein for codes, or -m euclidean"
+            )
         metric = named or chosen_metric(measuring, _default(sides, mixed or bool(reading.on)))
         return cls(
             sides,
@@ -123,4 +129,6 @@ def items_for(
         either and all(all(side.numeric) and len(side.compared) != 1 for side in sides)
     ):
         return [side.vectors(drop_totals) for side in sides]
+    if isinstance(getattr(metric, "tokens", None), Chars) and any(side.has_lists for side in sides):
+        return [side.lists() for side in sides]
     return [side.texts() for side in sides]

@@ -17,7 +17,7 @@ Long = Annotated[
     str | None,
     Option(metavar="ITEM,FEATURE,VALUE", help="Read ratings from these three columns."),
 ]
-By = Annotated[str | None, Option(metavar="A,B", help="Columns that must be equal.")]
+By = Annotated[list[str] | None, Option(metavar="A,B", help="Columns that must be equal.")]
 Output = Annotated[
     Path | None,
     Option(
@@ -29,7 +29,7 @@ Output = Annotated[
 @dataclass(frozen=True)
 class Reading:
     on: Annotated[
-        str | None,
+        list[str] | None,
         Option(
             metavar="A,B", help="The columns to compare. Write title=name where two files differ."
         ),

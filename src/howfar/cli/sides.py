@@ -20,10 +20,11 @@ _POLARS_PATTERN = re.compile(r"\*|\^.*\$")
 _TOTALS = ("total", "grand total", "sum", "合计", "合計")
 
 
-def _named(option: str | None, second: bool) -> list[str]:
+def _named(option: list[str] | str | None, second: bool) -> list[str]:
     """The names in `a,b=c`: a and b for the first file, and a and c for the second."""
+    joined = ",".join(option) if isinstance(option, list) else option
     return (
-        [entry.split("=", 1)[-1 if second else 0] for entry in option.split(",")] if option else []
+        [entry.split("=", 1)[-1 if second else 0] for entry in joined.split(",")] if joined else []
     )
 
 
@@ -34,7 +35,7 @@ class Side:
         how: Reading,
         encoding: str,
         second: bool = False,
-        by: str | None = None,
+        by: list[str] | None = None,
         long: str | None = None,
     ) -> None:
         self.path, self._how, self._encoding = path, how, encoding
@@ -52,12 +53,15 @@ class Side:
                 list(dict.fromkeys(map(self.table.find, names))) for names in options
             )
         self.cells = self.table.cells
-        # pandas and R write their row labels under an empty name.
-        self._label = next(iter(label), "" if self.cells.columns[0] == "" else None)
+        # pandas and R write their row labels under an empty name, or in Parquet under this one.
+        unnamed = [
+            name for name in self.cells.columns if name == "" or name.startswith("__index_level_")
+        ]
+        self._label = next(iter(label + unnamed), None)
         if self.table.items is not None:
             self._label = self.cells.columns[0]
         self.compared = on or [
-            name for name in self.cells.columns if name not in (self._label, *self._by)
+            name for name in self.cells.columns if name not in (self._label, *unnamed, *self._by)
         ]
         if not self.compared and self.table.items is None:
             raise ValueError(f"{path}: there is no column to compare")
@@ -114,6 +118,27 @@ class Side:
         return pl.DataFrame(
             {str(n): as_text(column) for n, column in enumerate(self._present(names))}
         )
+
+    @property
+    def has_lists(self) -> bool:
+        return any(isinstance(self.cells[name].dtype, pl.List | pl.Array) for name in self.compared)
+
+    def lists(self) -> list[tuple[Any, ...] | None]:
+        if len(self.compared) != 1 or not self.has_lists:
+            raise ValueError(
+                f"{self.path}: lists are compared only with lists, in one column. "
+                "To join them with text, pass --tokens words"
+            )
+        cells = self.cells[self.compared[0]].to_list()
+        return [None if cell is None else tuple(cell) for cell in cells]
+
+    @property
+    def may_be_codes(self) -> bool:
+        """Whether it is one column of whole numbers, as phone numbers and postcodes are."""
+        if self.table.items is not None or len(self.compared) != 1:
+            return False
+        cells = as_text(self._present(self.compared).to_series()).drop_nulls()
+        return len(cells) > 0 and cells.str.contains(r"^\d+$").all()
 
     def texts(self) -> list[str | None]:
         """The compared columns joined, or each file's text."""

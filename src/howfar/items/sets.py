@@ -71,7 +71,10 @@ def _is_numeric(item: Any) -> bool:
 def _holds_indicators(data: Any) -> bool:
     if type(data) is not list or is_bits(data) or is_sparse(data):
         return True
-    return all(_is_numeric(item) and np.ndim(item) for item in data) or (
+    if all(_is_numeric(item) and np.ndim(item) for item in data):
+        ragged = len(set(map(len, data))) > 1
+        return not (ragged and any((item > 1).any() for item in data))
+    return (
         all(isinstance(item, list | tuple) for item in data)
         and any(data)
         and all(isinstance(x, bool | np.bool_) for item in data for x in item)

@@ -78,6 +78,11 @@ class Metric(ABC):
 
     def compare(self, left: Any, right: Any | None, similarity: bool) -> Comparison:
         """Pack two collections, or one against itself. If need be, fit on the second."""
+        if isinstance(right, str):
+            raise TypeError(
+                f"expected a list of items, not {right!r:.40}. "
+                "Write [x] for one item, or metric= before a metric's name"
+            )
         given = [left] if right is None else [left, right]
         return self._compare(list(map(rereadable, given)), similarity)
 

@@ -12,4 +12,6 @@ class TokenMetric(Metric):
 
     def __post_init__(self) -> None:
         if not isinstance(self.tokens, Tokens):
-            raise TypeError(f"tokens must be Chars(), NGrams(n) or Words(), not {self.tokens!r}")
+            raise TypeError(
+                f"tokens must be Chars(), NGrams(n), Words() or WordGrams(), not {self.tokens!r}"
+            )

@@ -13,6 +13,7 @@ from howfar.measures.comparison import Comparison
 from howfar.operations.engine import Engine, elsewhere
 from howfar.operations.goal import Goal
 from howfar.operations.joins import pairs_of
+from howfar.operations.keyed import without_key
 from howfar.operations.results import Pairs
 from howfar.operations.search import Search, Task
 from howfar.runtime.progress import Progress
@@ -45,6 +46,7 @@ def groups(
         raise ValueError(f"linkage must be 'single' or 'leader', not {linkage!r}")
     run, chosen = Run(workers, progress), resolve(metric)
     goal = Goal.required(max_distance, min_similarity, "groups").of_one_collection(chosen.symmetric)
+    items, by = without_key(chosen, items, by)
     if other := elsewhere(engine, "groups", items):
         heads = other(items, chosen, goal, by, run, linkage)
     else:

@@ -9,6 +9,7 @@ from howfar.measures.catalogue import MetricLike, resolve
 from howfar.measures.comparison import Comparison
 from howfar.operations.goal import Goal
 from howfar.operations.joins import passing_pairs
+from howfar.operations.keyed import without_key
 from howfar.operations.neighbors import best_items, best_of
 from howfar.operations.results import Neighbors, Pairs
 from howfar.runtime.progress import Progress
@@ -24,6 +25,7 @@ class Index:
 
     def __init__(self, items: Any, metric: MetricLike = "euclidean", *, by: Any = None) -> None:
         items, chosen = snapshot(rereadable(items)), resolve(metric)
+        items, by = without_key(chosen, items, by)
         self.metric = chosen.fit(items) if chosen.needs_fit else chosen
         self._compare = self.metric.prepare(items)
         self._size = self._compare([], False).shape[1]
@@ -75,7 +77,7 @@ class Index:
         """What a search of these queries works on."""
         if (by is None) != (self._keys is None):
             raise ValueError("give by= both to the Index and to its searches, or to neither")
-        queries = rereadable(queries)
+        queries, by = without_key(self.metric, rereadable(queries), by)
         comparison = self._compare(queries, similarity)
         if self._keys is None:
             return comparison, None

@@ -11,6 +11,7 @@ from howfar.measures.catalogue import MetricLike, resolve
 from howfar.measures.comparison import Comparison
 from howfar.operations.engine import Engine, elsewhere
 from howfar.operations.goal import Goal
+from howfar.operations.keyed import without_keys
 from howfar.operations.ranking import passing_of_all, plain_scores, small_search
 from howfar.operations.results import Pairs
 from howfar.operations.search import Search, Task
@@ -44,6 +45,8 @@ def within(
     run, goal = Run(workers, progress), Goal.required(max_distance, min_similarity, "within")
     chosen = resolve(metric)
     goal = goal.of_one_collection(chosen.symmetric) if right is None else goal
+    if by is not None:
+        left, right, by = without_keys(chosen, left, right, by)
     if other := elsewhere(engine, "within", left, right):
         return other(left, right, chosen, goal, by, run)
     if (scores := plain_scores(chosen, left, right, goal, by, run)) is not None:

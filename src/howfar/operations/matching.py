@@ -12,6 +12,7 @@ from howfar.measures.catalogue import MetricLike, resolve
 from howfar.operations.engine import Engine, elsewhere
 from howfar.operations.goal import Goal
 from howfar.operations.joins import passing_pairs
+from howfar.operations.keyed import without_keys
 from howfar.operations.neighbors import best_items
 from howfar.operations.results import Pairs
 from howfar.runtime.progress import Progress
@@ -42,6 +43,7 @@ def match(
     run, goal = Run(workers, progress), Goal.of(max_distance, min_similarity, similarity)
     chosen, left, right = resolve(metric), rereadable(left), rereadable(right)
     goal = goal if one_to_one else goal._replace(k=1)
+    left, right, by = without_keys(chosen, left, right, by)
     if other := elsewhere(engine, "match", left, right):
         return other(left, right, chosen, goal, by, run)
     comparison = chosen.compare(left, right, goal.similarity)

@@ -12,6 +12,7 @@ from howfar.measures.catalogue import MetricLike, resolve
 from howfar.measures.comparison import Comparison
 from howfar.operations.engine import Engine, elsewhere
 from howfar.operations.goal import Goal
+from howfar.operations.keyed import without_keys
 from howfar.operations.ranking import best_of_all, plain_scores, require_room, small_search
 from howfar.operations.results import Neighbors
 from howfar.operations.search import Search
@@ -41,6 +42,8 @@ def nearest(
     """
     run, goal = Run(workers, progress), best_of(k, max_distance, min_similarity, similarity)
     chosen, goal = resolve(metric), goal.of_one_collection(False) if items is None else goal
+    if by is not None:
+        queries, items, by = without_keys(chosen, queries, items, by)
     if other := elsewhere(engine, "nearest", queries, items):
         return other(queries, items, chosen, goal, by, run)
     if (scores := plain_scores(chosen, queries, items, goal, by, run)) is not None:

@@ -34,6 +34,7 @@ def run(
     if (
         not side.is_labelled
         and isinstance(items, list)
+        and not side.has_lists
         and len({*items, None, "text"}) == len(items) + 2
     ):
         labels = pl.Series("text", items)

@@ -49,7 +49,7 @@ def run(
     )
     if missing := np.count_nonzero(np.isnan(distances)):
         summary += f", of which {missing:,} lack a value"
-    say(
-        summary
-        + (f"; the farthest is {labels[order[0]]}, at {distances[order[0]]:.3g}" if labels else "")
-    )
+    if labels:
+        farthest = labels[order[0]] if side.is_labelled else f"row {order[0] + 1:,}"
+        summary += f"; the farthest is {farthest}, at {distances[order[0]]:.3g}"
+    say(summary)

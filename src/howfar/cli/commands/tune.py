@@ -38,7 +38,7 @@ def run(
     paths: list[Path | None],
     reading: Reading,
     measuring: Measuring,
-    by: str | None,
+    by: list[str] | None,
     answers: str | None,
     one_to_one: bool,
     plot: Path | None,
