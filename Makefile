@@ -17,7 +17,7 @@ test-servers: .venv/has-dev .venv/opensearch
 	micromamba create -q -y -p $(CURDIR)/$@ -c conda-forge opensearch
 
 gpu: .venv/has-dev .venv/has-cuda
-	$(BIN)/pip install -q torch threadpoolctl
+	$(BIN)/pip install -q torch
 	HOWFAR_GPU=1 $(BIN)/pytest -q tests/gpu_promises.py
 	$(BIN)/python -m benchmarks gpu --threads 1
 

@@ -1,11 +1,13 @@
 """How the library behaves in someone else's process."""
 
 import tracemalloc
+from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from types import SimpleNamespace
 
 import numpy as np
 import pytest
+from threadpoolctl import threadpool_info
 
 import howfar as hf
 from howfar.kernels.jit import Kernel
@@ -70,6 +72,14 @@ hf.nearest(rows, workers=2), hf.within(rows, max_distance=0.01, workers=2)
 print(tracemalloc.get_traced_memory()[1])
 """
     assert int(python("-c", code)) < 100e6  # the matrix is 3,600 MB
+
+
+def test_the_threads_of_blas_are_left_as_they_were(filters):
+    before = threadpool_info()
+    with ThreadPoolExecutor(4) as pool:
+        list(pool.map(lambda _: hf.nearest(ROWS), range(12)))
+    assert filters
+    assert all(library in threadpool_info() for library in before)
 
 
 def test_a_few_queries_hold_no_matrix_either():

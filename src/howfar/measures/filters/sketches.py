@@ -34,6 +34,7 @@ from howfar.measures.filters.demand import Demand, Filter
 from howfar.measures.shapes.expansion import central_point
 from howfar.measures.shapes.formula import Embedding, Formula
 from howfar.measures.shapes.plan import FLOATS, aligned_empty, rounding_bound, spaced_sample
+from howfar.runtime.blas import one_blas_thread
 from howfar.runtime.threads import Run, cut
 
 _MOST_DIMENSIONS = 2**15
@@ -211,7 +212,8 @@ def _sketchers(
         for side in (placed(spaced_sample(left, 0.003, _SAMPLED_QUERIES), *frame), sample)
     )
     reach = reach_of(embedding.floor, formula.constants, radius, demand)
-    design = best_design(queries, sample, reach, projects, demand)
+    with one_blas_thread():
+        design = best_design(queries, sample, reach, projects, demand)
     if not (len(design.basis) or design.zoom):
         return whole, None
     return _Sketcher(embedding, *frame, radius, design), whole
