@@ -44,7 +44,7 @@ class Scan:
         self.comparison, self._run, self._triangle = comparison, run, triangle
         self.tiling = tiling = comparison.tiling(tolerance, run)
         rows, columns = comparison.shape
-        if triangle and tiling.cost > 2:
+        if triangle and tiling.cost > 2 and tiling.narrows:
             # A tile on the diagonal does the pairs below it too.
             self.tiling = tiling = tiling._replace(
                 width=min(tiling.width, (columns // 1024 + 1) * 64)

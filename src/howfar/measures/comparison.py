@@ -49,6 +49,8 @@ class Tiling(NamedTuple):
     dtype: np.dtype = DOUBLE
     slack: Slack | None = None
     """None if the values are the scores themselves."""
+    narrows: bool = True
+    """Whether a narrower tile is quicker in proportion."""
 
 
 class Comparison(ABC):

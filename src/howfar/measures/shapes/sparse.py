@@ -27,6 +27,7 @@ from howfar.measures.shapes.whitened import NEEDS_DENSE, Whitened
 from howfar.runtime.threads import Run
 
 _SUMS_BYTES = 2**15
+_LONG_POSTINGS = 100
 _SET_UP = 60_000  # nanoseconds
 _NONE = np.empty(0)
 _ANY_LENGTH = 1000
@@ -128,7 +129,9 @@ class SparseComparison(Comparison):
         width = min(columns, _SUMS_BYTES // 8)
         height = min(rows, max(1, min(TILE_AREA, int(2e7 / cost)) // width))
         sweep = partial(self._sweep, shared, postings, width)
-        return Tiling(sweep, height, width, cost, slack=self._formula.slack)
+        # Each tile looks up all of its rows' columns again, which only long postings make up for.
+        narrows = bool(meetings > _LONG_POSTINGS * len(self._left.indices))
+        return Tiling(sweep, height, width, cost, slack=self._formula.slack, narrows=narrows)
 
     def _sweep(self, shared: Shared, postings: SparseRows, width: int, strip: range) -> Fill:
         formula, ((_, own), (_, other)) = self._formula, self._sides
