@@ -57,6 +57,8 @@ class Result:
 
 def run(case: Case, threads: int) -> Result:
     contenders = {"howfar": case.ours, **case.peers}
+    # BLAS and OpenMP threads spin for a while after their work.
+    pause = 0.25 if threads > 1 and case.peers.keys() - {"SciPy", "RapidFuzz"} else 0
     with threadpool_limits(threads):
         expected = case.ours(threads)  # compiles
         best = {}
@@ -71,6 +73,7 @@ def run(case: Case, threads: int) -> Result:
             for name, work in contenders.items():
                 hopeless = name != "howfar" and best[name] > 3 * min(map(best.get, case.peers))
                 if turn * best[name] < _SECONDS_A_CONTENDER and (turn == 1 or not hopeless):
+                    time.sleep(pause)
                     best[name] = min(best[name], _timed(work, threads, best[name]))
     peer = min(case.peers, key=best.get)
     detail = ", ".join(
@@ -83,8 +86,6 @@ def run(case: Case, threads: int) -> Result:
 
 
 def _timed(work: Work, threads: int, expected: float) -> float:
-    if threads > 1:
-        time.sleep(0.25)  # BLAS and OpenMP threads spin for a while after their work
     repeats = math.ceil(_SHORTEST_TIMING / expected)
     start = time.perf_counter()
     for _ in range(repeats):
