@@ -51,6 +51,7 @@ def small_tiles(monkeypatch, no_shortcuts):
         (plan, "_BLOCK_ROWS", 37),
         (plan, "_PANEL_BYTES", 2048),
         (sequences, "_WORTH_GROUPING", 0),
+        (sequences, "_WORTH_SHARING", 0),
         (bits, "_SET_UP", -inf),
         (bits, "TILE_AREA", 1200),
         (sparse, "_SET_UP", -inf),

@@ -50,7 +50,8 @@ class Scan:
                 width=min(tiling.width, (columns // 1024 + 1) * 64)
             )
         work = rows * columns * tiling.cost / (2 if triangle else 1)
-        self._threads = threads = run.threads_for(work) if comparison.compiled else 1
+        shared = comparison.compiled and work >= tiling.shared_from
+        self._threads = threads = run.threads_for(work) if shared else 1
 
         blocks = -(-rows // min(tiling.height, tallest or rows))
         parts = 1

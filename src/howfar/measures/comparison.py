@@ -49,6 +49,8 @@ class Tiling(NamedTuple):
     dtype: np.dtype = DOUBLE
     slack: Slack | None = None
     """None if the values are the scores themselves."""
+    shared_from: float = 0.0
+    """In work of fewer nanoseconds, threads would mostly wait for each other's Python."""
     narrows: bool = True
     """Whether a narrower tile is quicker in proportion."""
 

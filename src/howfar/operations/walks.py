@@ -66,6 +66,7 @@ def best_walk(comparison: Comparison, goal: Goal, run: Run, tallest: int | None 
         )
         tiling = comparison.tiling(TOLERANCE, run)
         cost = pairs * tiling.cost + rows * goal.k * (comparison.cost + 15)
+        cost = cost if cost >= tiling.shared_from else 0.0
         find = partial(rank_rows, comparison, tiling, goal)
         return row_walk(find, comparison.shape, cost, run, min(height, tallest or height))._replace(
             ranks=True

@@ -26,14 +26,14 @@ from howfar.kernels.sequences.workspace import MOST_CARRIES, RESERVED, workspace
 from howfar.measures.comparison import NO_DOUBTS, Comparison, Fill, Tiling
 from howfar.measures.filters.demand import Demand, Filter
 from howfar.measures.filters.letters import by_letters
-from howfar.measures.shapes.counting import Counting, InLanes
+from howfar.measures.shapes.counting import UNLIMITED, Counting, InLanes
 from howfar.measures.shapes.plan import spaced_sample
 from howfar.runtime.threads import Run, check_for_stop
 
 # Each kind of group: its lanes' type, and the length that a pattern must pass to need it. The
 # first is striped, and narrow stripes waste less at a pattern's end and around a band.
 _KINDS = (np.int32, 64), (np.int64, 32), (np.int32, 16), (np.int16, 8), (np.int8, -1)
-_WORTH_GROUPING = 30_000
+_WORTH_GROUPING, _WORTH_SHARING = 30_000, 3_000_000
 _FEW, _FILLS_LANES = 64, 6
 _TILE_TIME = 100_000_000
 
@@ -106,12 +106,15 @@ class SequenceComparison(Comparison):
         else:
             height = int(np.clip(_TILE_TIME / cost / 128, _FEW, 512))
             width = 512 if cost < 50 else 128
+        # A threshold spares most of the work on long items that the cost counts.
+        spared = 3 if self._constants[-2] < UNLIMITED and self.formula.limited else 1
+        shared_from = _WORTH_SHARING * spared * (few.size >= _FEW)
         lineups: dict[range, _Side] = {}
 
         def prepare(strip: range) -> Fill:
             return partial(self._fill_by_groups, lanes, rows_in_lanes, lineups, {})
 
-        return Tiling(prepare, height, width, cost)
+        return Tiling(prepare, height, width, cost, shared_from=shared_from)
 
     def _fill_by_groups(
         self,
