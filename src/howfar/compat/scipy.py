@@ -147,16 +147,27 @@ class _Odd(NamedTuple):
     combine: np.ufunc
     """Whether both rows must be flagged, or one."""
     value: float
+    may_occur: Callable[[np.ndarray, list[np.ndarray]], Any]
+    """From our result and the rows, sooner than flagging all of those."""
 
 
-_NO_DISTRIBUTION = _Odd(lambda x: (x < 0).any(axis=1) | ~x.any(axis=1), np.logical_or, inf)
-_BOTH_EMPTY = _Odd(lambda x: ~x.any(axis=1), np.logical_and, nan)
+def _is_empty(rows: np.ndarray) -> Any:
+    return ~rows.any(axis=1)
+
+
+_NO_DISTRIBUTION = _Odd(
+    lambda rows: (rows < 0).any(axis=1) | _is_empty(rows),
+    np.logical_or,
+    inf,
+    lambda found, sides: np.isnan(found).any(),
+)
+_BOTH_EMPTY = _Odd(
+    _is_empty, np.logical_and, nan, lambda found, sides: _is_empty(min(sides, key=len)).any()
+)
 
 
 def _overrule(found: np.ndarray, odd: _Odd, sides: list[np.ndarray]) -> None:
-    if odd is _BOTH_EMPTY and not odd.flags(min(sides, key=len)).any():
-        return
-    if odd is _NO_DISTRIBUTION and not np.isnan(found).any():
+    if not odd.may_occur(found, sides):
         return
     first, second = odd.flags(sides[0]), odd.flags(sides[-1])
     if first.any() or second.any():

@@ -59,6 +59,8 @@ class Corpus:
             closing(sqlite3.connect(draft)) as database,
         ):
             _build(database, documents)
+            with database:
+                _seal(database)
 
     @classmethod
     def open(cls, path: str | os.PathLike[str]) -> Self:
@@ -189,7 +191,6 @@ def _build(database: sqlite3.Connection, documents: Iterable[str | None]) -> Non
     with database:
         _insert(database, documents)
         database.execute("INSERT INTO documents(documents) VALUES ('optimize')")
-        _seal(database)
 
 
 def _checksum(database: sqlite3.Connection) -> int:

@@ -145,14 +145,12 @@ def _nearly_sort(
         start = get(ends, bucket)
 
 
-def _rank(
-    keys: Array, columns: Array, room: Array, places: Array, best_keys: Array, best_columns: Array
-) -> None:
-    """The room is as long as the list, and the places three times as long and one more."""
-    count = keys.size
+def _rank(count: int, room: Array, places: Array, best_keys: Array, best_columns: Array) -> None:
+    """Of a list whose keys start the room, and whose columns start the places."""
+    keys, columns, width = room[:count], places[:count], room.size // 2
     if count > _FEW:
-        _nearly_sort(keys, columns, room, places, places[count:])
-        keys, columns = room, places
+        _nearly_sort(keys, columns, room[width:], places[width:], places[width + count :])
+        keys, columns = room[width:], places[width:]
     _shell_pass(keys, columns, 0, count, 1)
     for n in range(best_keys.size):
         put(best_keys, n, get(keys, n) if n < count else inf)
@@ -172,18 +170,11 @@ def rank_scores(
     best_columns: Array,
 ) -> None:
     """The room is two rows long, and the places four and one more."""
-    width, k = tile.shape[1], best_keys.shape[1] + skipped
+    k = best_keys.shape[1] + skipped
     for row in range(len(tile)):
         cutoff = min(limit, _bound(tile[row], sign, k, room))
         count = _shortlist(tile[row], top + row, sign, cutoff, skipped, False, k, room, places)
-        _rank(
-            room[:count],
-            places[:count],
-            room[width:],
-            places[width:],
-            best_keys[row],
-            best_columns[row],
-        )
+        _rank(count, room, places, best_keys[row], best_columns[row])
 
 
 @Kernel
@@ -237,21 +228,14 @@ def rank_listed(
     best_columns: Array,
 ) -> None:
     """For shortlists that have been scored. The room and the places are as for `rank_scores`."""
-    at, width = 0, room.size // 2
+    at = 0
     for row in range(len(best_keys)):
         count = 0
         while at < rows.size and get(rows, at) == top + row:
             put(room, count, get(keys, at))
             put(places, count, get(columns, at))
             at, count = at + 1, count + (get(keys, at) <= limit)
-        _rank(
-            room[:count],
-            places[:count],
-            room[width:],
-            places[width:],
-            best_keys[row],
-            best_columns[row],
-        )
+        _rank(count, room, places, best_keys[row], best_columns[row])
 
 
 @Kernel

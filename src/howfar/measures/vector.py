@@ -105,24 +105,29 @@ class VectorMetric(Metric):
     ) -> np.ndarray | None:
         if not type(left) is type(right) is np.ndarray:
             return None
-        given, x, y = (left, right), left.dtype, right.dtype
-        if self.needs_dense:
-            if not all(_is_small_table(side) for side in (left, right)):
-                return None
-            left, right = (self.transform(np.ascontiguousarray(side)) for side in (left, right))
         if dtype is None:
-            dtype = SINGLE if x == y == SINGLE and not exact else DOUBLE
+            dtype = SINGLE if left.dtype == right.dtype == SINGLE and not exact else DOUBLE
+        if self.needs_dense:
+            if not (_is_small_table(left) and _is_small_table(right)):
+                return None
+            items = self.transform(np.ascontiguousarray(right))
+            left = items if left is right else self.transform(np.ascontiguousarray(left))
+            right = items
+        return self._in_one_call(left, right, similarity, dtype, exact)
+
+    def _in_one_call(
+        self, left: np.ndarray, right: np.ndarray, similarity: bool, dtype: np.dtype, exact: bool
+    ) -> np.ndarray | None:
         job = self._small_job(
             left.shape, right.shape, left.dtype, right.dtype, similarity, dtype, exact
         )
         if job is None:
             return None
         (write, weights, constants, _), shape = job
-        left = np.ascontiguousarray(left)
-        right = np.ascontiguousarray(right)
+        left, right = np.ascontiguousarray(left), np.ascontiguousarray(right)
         out = np.empty(shape, dtype)
-        if write(left, right, weights, constants, out, 0):
-            return VectorMetric.at_once(self, *given, similarity, run, dtype, exact=True)
+        if write(left, right, weights, constants, out, 0):  # it has left doubts
+            return self._in_one_call(left, right, similarity, dtype, exact=True)
         return out
 
     @cached_property

@@ -58,19 +58,9 @@ def best_walk(comparison: Comparison, goal: Goal, run: Run, tallest: int | None 
             return row_walk(offered.find, comparison.shape, cost * pairs, run, tallest)
     if cover := _best_cover(comparison, goal):
         return _covering_walk(comparison, cover, goal, run, tallest)
-    if columns <= min(
-        _RANKED_UP_TO * goal.k, _RANKED_AREA // _FEWEST_RANKED_ROWS if rows > 1 else inf
-    ):
-        height = max(
-            min(_RANKED_AREA // 8 // columns, TALLEST), min(64, _RANKED_AREA // columns), 1
-        )
-        tiling = comparison.tiling(TOLERANCE, run)
-        cost = pairs * tiling.cost + rows * goal.k * (comparison.cost + 15)
-        cost = cost if cost >= tiling.shared_from else 0.0
-        find = partial(rank_rows, comparison, tiling, goal)
-        return row_walk(find, comparison.shape, cost, run, min(height, tallest or height))._replace(
-            ranks=True
-        )
+    widest = _RANKED_AREA // _FEWEST_RANKED_ROWS if rows > 1 else inf
+    if columns <= min(_RANKED_UP_TO * goal.k, widest):
+        return _ranking_walk(comparison, goal, run, tallest)
     scan = Scan(comparison, TOLERANCE, run, goal.triangle, tallest)
     return Walk(
         scan.strips, lambda strip, sink: Sieve(scan, strip, sink).run(), pairs * scan.tiling.cost
@@ -93,6 +83,16 @@ def row_walk(
         run.advance(len(strip.rows) * columns)
 
     return Walk([Strip(part, range(columns), 0) for part in cut(range(rows), height)], search, cost)
+
+
+def _ranking_walk(comparison: Comparison, goal: Goal, run: Run, tallest: int | None) -> Walk:
+    (rows, columns), tiling = comparison.shape, comparison.tiling(TOLERANCE, run)
+    height = max(min(_RANKED_AREA // 8 // columns, TALLEST), min(64, _RANKED_AREA // columns), 1)
+    cost = rows * (columns * tiling.cost + goal.k * (comparison.cost + 15))
+    cost = cost if cost >= tiling.shared_from else 0.0
+    find = partial(rank_rows, comparison, tiling, goal)
+    walk = row_walk(find, comparison.shape, cost, run, min(height, tallest or height))
+    return walk._replace(ranks=True)
 
 
 def _probed(offered: Filter, goal: Goal, shape: tuple[int, int]) -> float:

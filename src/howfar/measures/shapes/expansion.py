@@ -90,7 +90,7 @@ class _Absolutes(_Expandable):
     def expansion(self, job: Job) -> dict[str, Any]:
         """|x − y| = x + y − 2 min(x, y), after a shift that leaves no number negative."""
         lowest = np.fmin(np.fmin.reduce(job.left), np.fmin.reduce(job.right)).astype(np.float64)
-        return {"transform": _shifted, "centre": lowest, "term": _lesser, "note_term": _itself}
+        return {"transform": _shifted, "centre": lowest, "term": lesser, "note_term": itself}
 
 
 def absolutes(finish: Function = total_itself, **more: Any) -> Fold:
@@ -155,11 +155,11 @@ def _scaled(x: Lanes, centre: Lanes, scale: Lanes, summary: Any) -> Lanes:
     return where(x == centre, 0.0, (x - centre) * scale)
 
 
-def _lesser(x: Lanes, y: Lanes, weight: Lanes, constants: Any) -> Lanes:
+def lesser(x: Lanes, y: Lanes, weight: Lanes, constants: Any) -> Lanes:
     return lesser_size(x, y)
 
 
-def _itself(x: Lanes, y: Lanes, weight: Lanes, constants: Any) -> Lanes:
+def itself(x: Lanes, y: Lanes, weight: Lanes, constants: Any) -> Lanes:
     return y
 
 

@@ -7,6 +7,7 @@ from typing import Any
 
 from howfar.kernels.folds import SUM, lanes_for, row_fold
 from howfar.kernels.simd import Array, Function, Lanes, lesser_size
+from howfar.measures.shapes.expansion import itself, lesser
 from howfar.measures.shapes.formula import Formula, Job
 from howfar.measures.shapes.plan import FLOATS, Plan
 
@@ -24,20 +25,12 @@ class Counts(Formula):
             left=job.left,
             right=job.right,
             dtype=FLOATS[1],
-            term=_shared,
-            note_term=_own,
+            term=lesser,
+            note_term=itself,
             finish=finish,
             constants=self.constants,
             slack=None,
         )
-
-
-def _shared(x: Lanes, y: Lanes, weight: Lanes, constants: Array) -> Lanes:
-    return lesser_size(x, y)
-
-
-def _own(x: Lanes, y: Lanes, weight: Lanes, constants: Array) -> Lanes:
-    return y
 
 
 @cache

@@ -11,11 +11,11 @@ from howfar.kernels.sequences import lists
 from howfar.kernels.sequences.groups import finisher, group_counter
 from howfar.kernels.sequences.lists import LONGEST_PATTERN, MOST_CODES, MOST_ITEMS
 from howfar.measures.shapes.counting import Counting
+from howfar.measures.shapes.sequences import FILLS_LANES
 from howfar.runtime.threads import Run
 
 # In nanoseconds: how long to hold the GIL, and to go on without a progress bar.
 _A_CALL, _IN_ALL = 2_000_000, 1_000_000_000
-_A_FEW = 6
 
 _spare_spaces: list[lists.Space] = []
 
@@ -42,7 +42,7 @@ class OfLists:
             return None
         if self._formula.lanes is None:
             kernel, each = self._pairs, len(few) * (2 + self._formula.cost * longest)
-        elif longest > (LONGEST_PATTERN if len(few) >= _A_FEW else 64):
+        elif longest > (LONGEST_PATTERN if len(few) >= FILLS_LANES else 64):
             return None
         else:
             kernel = self._in_lanes(len(few) <= 4 or 32 < longest <= 64, longest > 64)

@@ -8,9 +8,9 @@ import numpy as np
 from howfar.kernels.folds import RUN, SUM, Combiner, known_length, lanes_for, product
 from howfar.kernels.simd import Array, Function, Lanes, Product
 from howfar.kernels.tiles import ROWS, panel_kernel, panel_width, row_kernel, tile_kernel
-from howfar.measures.comparison import TILE_AREA, Slack, Tiling
+from howfar.measures.comparison import DOUBLE, SINGLE, TILE_AREA, Slack, Tiling
 
-FLOATS = np.dtype(np.float32), np.dtype(np.float64)
+FLOATS = SINGLE, DOUBLE
 
 # Panels are read again for every few rows, so they should fit in the second-level cache.
 _PANEL_BYTES = 2**18

@@ -34,7 +34,9 @@ from howfar.runtime.threads import Run, check_for_stop
 # first is striped, and narrow stripes waste less at a pattern's end and around a band.
 _KINDS = (np.int32, 64), (np.int64, 32), (np.int32, 16), (np.int16, 8), (np.int8, -1)
 _WORTH_GROUPING, _WORTH_SHARING = 30_000, 3_000_000
-_FEW, _FILLS_LANES = 64, 6
+_FEW = 64
+FILLS_LANES = 6
+"""With fewer patterns than this, stripes would leave most lanes empty."""
 _TILE_TIME = 100_000_000
 
 
@@ -97,7 +99,7 @@ class SequenceComparison(Comparison):
         # Building a group costs as much as a text or two, so a small side gets the lanes, unless
         # it would leave most of them empty through several stripes.
         few = self.left if rows < columns else self.right
-        fills_lanes = few.size >= _FILLS_LANES or int(few.lengths().max()) <= 64
+        fills_lanes = few.size >= FILLS_LANES or int(few.lengths().max()) <= 64
         rows_in_lanes = few.size < _FEW and fills_lanes == (few is self.left)
         cost = self._tile_cost()
         if few.size < _FEW:
@@ -151,7 +153,7 @@ class SequenceComparison(Comparison):
             part = self.subset(i + rows.start, j + columns.start)
             values = np.empty(part.shape)
             whole = range(len(i)), range(len(j)), values, 0, 0
-            if len(sides[1]) - texts.longer_than(lanes.longest) >= _FILLS_LANES:
+            if len(sides[1]) - texts.longer_than(lanes.longest) >= FILLS_LANES:
                 part._fill_by_groups(lanes, not rows_in_lanes, {}, {}, *whole)
             else:
                 part.fill(*whole)
