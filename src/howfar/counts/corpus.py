@@ -2,7 +2,6 @@
 
 import os
 import sqlite3
-import threading
 import weakref
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager, nullcontext
@@ -18,6 +17,7 @@ from howfar.items.columns import as_list, only_column
 from howfar.items.missing import is_missing
 from howfar.kernels.sequences.packing import read_numbers
 from howfar.runtime.files import replacing
+from howfar.runtime.locks import Lock
 from howfar.runtime.threads import check_for_stop
 
 FORMAT = 1
@@ -53,14 +53,13 @@ class Corpus:
             raise FileExistsError(
                 f"{path} is not a corpus, so it is not replaced. Choose another name"
             )
-        with (
-            replacing(self.path) as draft,
-            self._explaining(),
-            closing(sqlite3.connect(draft)) as database,
-        ):
-            _build(database, documents)
-            with database:
-                _seal(database)
+        with replacing(self.path) as draft, self._explaining():
+            with closing(sqlite3.connect(draft)) as database:
+                database.execute("PRAGMA journal_mode = MEMORY")  # a draft needs no rescue
+                _build(database, documents)
+                with database:
+                    _seal(database)
+            _retire_journals(self.path)
 
     @classmethod
     def open(cls, path: str | os.PathLike[str]) -> Self:
@@ -103,7 +102,7 @@ class Corpus:
         self._identity: object = self.path or os.urandom(16)
         if self.path is None:
             self._memory = sqlite3.connect(":memory:", check_same_thread=False)
-            self._lock = threading.RLock()
+            self._lock = Lock(fork_waits=True)
             weakref.finalize(self, self._memory.close)
 
     @contextmanager
@@ -181,9 +180,25 @@ def _is_corpus(path: Path) -> bool:
     path.stat()  # says so if there is no such file
     with closing(sqlite3.connect(f"{path.as_uri()}?immutable=1", uri=True)) as database:
         try:
+            database.execute("PRAGMA writable_schema = ON")  # it then reads a cut file's header
             return database.execute("PRAGMA application_id").fetchone()[0] == _APPLICATION
-        except sqlite3.DatabaseError as error:
-            return error.sqlite_errorname == "SQLITE_CORRUPT"
+        except sqlite3.DatabaseError:
+            return False
+
+
+def _retire_journals(path: Path) -> None:
+    """SQLite would apply what a killed writer left to whichever file has this name next."""
+    journals = [Path(f"{path}-{kind}") for kind in ("journal", "wal", "shm")]
+    if path.exists() and any(map(Path.exists, journals)):
+        # This waits for a live writer and undoes a dead one's work, so the old file stays whole.
+        with closing(sqlite3.connect(path, timeout=_WAIT_FOR_A_WRITER)) as database:
+            try:
+                database.execute("BEGIN IMMEDIATE")
+            except sqlite3.DatabaseError as error:
+                if error.sqlite_errorname == "SQLITE_BUSY":
+                    raise
+    for journal in journals:
+        journal.unlink(missing_ok=True)
 
 
 def _build(database: sqlite3.Connection, documents: Iterable[str | None]) -> None:

@@ -4,13 +4,13 @@ import time
 import weakref
 from collections import deque
 from email.utils import mktime_tz, parsedate_tz
-from functools import cached_property
 from typing import Any
 
 import httpx
 
 import howfar
 from howfar.counts.source import CountError, Source
+from howfar.runtime.locks import cached_property
 
 _TRIES = 5
 _LONGEST_WAIT = 120  # seconds
@@ -32,6 +32,12 @@ class Service(Source):
         self._options: dict[str, Any] = {"timeout": timeout, **options}
         self._agent = f"howfar/{howfar.__version__}"
         self._sent: deque[float] = deque(maxlen=per_minute or 0)
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        super().__setstate__(state)
+        # The clock starts anew with the machine, so the latest request counts as just sent.
+        if self._sent and (ahead := self._sent[-1] - time.monotonic()) > 0:
+            self._sent = deque((sent - ahead for sent in self._sent), self._sent.maxlen)
 
     def __repr__(self) -> str:
         # Neither a password nor a key in the query may reach a message or a log.

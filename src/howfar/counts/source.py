@@ -1,10 +1,11 @@
 """Sources that are asked for one count at a time."""
 
-import threading
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from numbers import Real
 from typing import Any
+
+from howfar.runtime.locks import Lock
 
 
 class CountError(OSError):
@@ -16,7 +17,7 @@ class Source(ABC):
 
     def __init__(self) -> None:
         self._known: dict[tuple[str, ...], Any] = {}
-        self._lock = threading.RLock()
+        self._lock = Lock()
 
     def count(self, *terms: str) -> float:
         """How many documents hold all of the terms. Without terms, how many there are."""
@@ -41,7 +42,7 @@ class Source(ABC):
         }
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update(state, _lock=threading.RLock())
+        vars(self).update(state, _lock=Lock())
 
 
 class FromFunction(Source):

@@ -1,7 +1,6 @@
 """Items as counts of their tokens, in no order."""
 
 from collections.abc import Sequence
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -9,6 +8,7 @@ import numpy as np
 from howfar.items.sequences import as_tokens
 from howfar.items.sparse import SparseRows, token_counts
 from howfar.items.tokens import Tokens
+from howfar.runtime.locks import cached_property
 
 
 class Bags:

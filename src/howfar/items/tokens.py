@@ -5,13 +5,13 @@ import unicodedata
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from numbers import Integral
 
 from howfar.items.packed import from_strings
 from howfar.items.vocabulary import OfTexts
 from howfar.kernels.sequences.vocabulary import UNSPACED, cut_grams, cut_word_grams, cut_words
 from howfar.kernels.simd import Function
+from howfar.runtime.locks import cached_property
 
 _UNSPACED = re.compile("[" + "".join(f"{chr(low)}-{chr(high)}" for low, high in UNSPACED) + "]")
 _SURROGATE = re.compile("([\ud800-\udfff])")

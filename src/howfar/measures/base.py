@@ -4,7 +4,6 @@ import dataclasses
 import difflib
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable
-from functools import cached_property
 from typing import Any, ClassVar, Self, TypeAlias, dataclass_transform
 
 import numpy as np
@@ -13,6 +12,7 @@ from howfar.items.columns import rereadable
 from howfar.kernels.direct import Direct
 from howfar.measures.comparison import Comparison
 from howfar.measures.filters.demand import Memo
+from howfar.runtime.locks import cached_property
 from howfar.runtime.threads import Run
 
 Prepared: TypeAlias = Callable[[Any, bool], Comparison]

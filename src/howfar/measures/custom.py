@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from functools import cache, cached_property
+from functools import cache
 from math import nan
 from typing import Any, Literal
 
@@ -16,6 +16,7 @@ from howfar.measures.expressions import Expression
 from howfar.measures.shapes.formula import Formula, Job
 from howfar.measures.shapes.plan import FLOATS, Plan
 from howfar.measures.vector import VectorMetric
+from howfar.runtime.locks import cached_property
 
 _COMBINERS = {"sum": SUM, "max": MAX._replace(combine_numbers=MAX.combine)}
 _GAP = "subtract", "x", "y"

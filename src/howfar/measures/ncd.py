@@ -1,7 +1,7 @@
 """The normalized compression distance."""
 
 from collections.abc import Callable
-from functools import cached_property, partial
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -11,6 +11,7 @@ from howfar.measures.base import Metric
 from howfar.measures.comparison import Comparison
 from howfar.measures.compressors import LZ77, ByFunction, Stock
 from howfar.measures.shapes.sizes import Compressor, SizeComparison
+from howfar.runtime.locks import cached_property
 
 
 class NCD(Metric, name="ncd"):

@@ -1,7 +1,7 @@
 """The normalized Google distance."""
 
 from collections.abc import Callable
-from functools import cache, cached_property
+from functools import cache
 from math import inf, nan
 from typing import Any
 
@@ -22,6 +22,7 @@ from howfar.measures.base import Metric
 from howfar.measures.comparison import Comparison
 from howfar.measures.function import Calls
 from howfar.measures.shapes.sparse import SparseComparison, of_products
+from howfar.runtime.locks import cached_property
 
 
 class NGD(Metric, name="ngd"):

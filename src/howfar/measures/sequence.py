@@ -1,7 +1,6 @@
 """The base of metrics on sequences, which supply only a formula."""
 
 from abc import abstractmethod
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -15,6 +14,7 @@ from howfar.measures.shapes.counting import Counting
 from howfar.measures.shapes.lists import OfLists
 from howfar.measures.shapes.sequences import SequenceComparison, arranged
 from howfar.measures.tokenized import TokenMetric
+from howfar.runtime.locks import cached_property
 from howfar.runtime.threads import Run
 
 # At once. Larger matrices need the check on memory, and larger searches should hold none.

@@ -2,7 +2,7 @@
 
 from abc import abstractmethod
 from collections.abc import Callable
-from functools import cached_property, lru_cache
+from functools import lru_cache
 from math import inf
 from typing import Any
 
@@ -23,6 +23,7 @@ from howfar.measures.shapes.indicators import Counts
 from howfar.measures.shapes.sparse import SparseComparison, SparseFormula, of_products
 from howfar.measures.tokenized import TokenMetric
 from howfar.measures.vector import Given
+from howfar.runtime.locks import cached_property
 
 _MOST_BITS = 4096
 _WORTH_PACKING = 4000

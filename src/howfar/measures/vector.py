@@ -3,7 +3,7 @@
 from abc import abstractmethod
 from collections.abc import Callable
 from dataclasses import field
-from functools import cached_property, lru_cache
+from functools import lru_cache
 from typing import Any, Self
 
 import numpy as np
@@ -26,6 +26,7 @@ from howfar.measures.function import Calls
 from howfar.measures.shapes.dense import DenseComparison
 from howfar.measures.shapes.formula import Formula
 from howfar.measures.shapes.loops import EXACT, Scorer
+from howfar.runtime.locks import cached_property
 from howfar.runtime.threads import ONE_THREAD, Run
 
 _LONGEST_WITH_THE_GIL = 200_000  # nanoseconds

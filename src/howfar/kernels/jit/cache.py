@@ -4,32 +4,29 @@ Numba's own cache misses edits to other files and needs Numba started, which tak
 Here a file's name is a digest of all that went into it, so an entry is never stale or updated.
 """
 
-import hashlib
 import os
+import pkgutil
 import sys
-import threading
 from collections.abc import Iterator
-from contextlib import suppress
 from functools import cache
-from pathlib import Path
+from importlib.machinery import PathFinder
+from importlib.util import find_spec
 from typing import Any
 
 import llvmlite
 from numpy import ndarray
-from platformdirs import user_cache_path
 
 from howfar.kernels import elementary
 from howfar.kernels.cpu import cpu
+from howfar.kernels.jit import store
 from howfar.kernels.jit.loader import builtin, load
 from howfar.kernels.jit.references import describe
 from howfar.kernels.simd import Function
+from howfar.runtime.locks import Lock
 
-_lock = threading.RLock()
-if hasattr(os, "register_at_fork"):
-    # A child must not inherit a compiler that another thread was in the middle of using.
-    os.register_at_fork(
-        before=_lock.acquire, after_in_parent=_lock.release, after_in_child=_lock.release
-    )
+# A child must not inherit a compiler that another thread was in the middle of using.
+_lock = Lock(fork_waits=True)
+_WITHOUT_EFFECT = "NUMBA_CACHE_DIR", "NUMBA_NUM_THREADS", "NUMBA_DISABLE_JIT"
 
 
 class Kernel:
@@ -102,57 +99,44 @@ def _loaded(function: Function, kinds: tuple[Any, ...], entry: str) -> int:
 
 
 def _object_code(function: Any, kinds: tuple[Any, ...], entry: str) -> bytes:
-    key = _digest(describe((function, kinds, entry, _toolchain())).encode()).hex()
-    path = _folder() / f"{function.__name__.strip('<>')}-{key}"
-    with suppress(OSError):
-        checksum, code = (stored := path.read_bytes())[:16], stored[16:]
-        if checksum == _digest(code):
-            return code
+    key = store.digest(describe((function, kinds, entry, _toolchain())).encode()).hex()
+    name = f"{function.__name__.strip('<>')}-{key}"
+    if (code := store.read(name)) is None:
+        from howfar.kernels.jit.compiler import compile_object
 
-    from howfar.kernels.jit.compiler import compile_object
-
-    code = compile_object(function, kinds, entry)
-    # Without a writable folder, each process compiles for itself.
-    with suppress(OSError):
-        _write_whole(path, _digest(code) + code)
+        code = compile_object(function, kinds, entry)
+        store.write(name, code)
     return code
 
 
-def _folder() -> Path:
-    chosen = os.environ.get("NUMBA_CACHE_DIR")
-    return Path(chosen, "howfar") if chosen else user_cache_path("howfar")
-
-
-def _write_whole(path: Path, content: bytes) -> None:
-    path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-    draft = path.with_suffix(f".{os.urandom(8).hex()}")
-    try:
-        draft.write_bytes(content)
-        draft.replace(path)
-    finally:
-        draft.unlink(missing_ok=True)
-
-
 @cache
-def _toolchain() -> tuple[object, ...]:
-    """What shapes the machine code apart from the function itself."""
-    sources = b"".join(path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py")))
+def _toolchain() -> bytes:
+    """A digest of what shapes the machine code apart from the function itself."""
+    own = sorted(module.name for module in pkgutil.iter_modules(_folders_of(__package__)))
     settings = sorted(
         (name, value)
         for name, value in os.environ.items()
-        if name.startswith("NUMBA_") and name not in ("NUMBA_CACHE_DIR", "NUMBA_NUM_THREADS")
+        if name.startswith("NUMBA_") and name not in _WITHOUT_EFFECT
     )
-    operators = describe(elementary.power)
-    return (
-        _digest(sources),
-        operators,
+    parts = (
+        *(_bytecode(__package__, module) for module in own),
+        _bytecode("numba", "_version"),
+        elementary.power,
         settings,
         cpu(),
         llvmlite.__version__,
         sys.platform,
         sys.version,
     )
+    return store.digest(describe(parts).encode())
 
 
-def _digest(content: bytes) -> bytes:
-    return hashlib.blake2b(content, digest_size=16).digest()
+def _folders_of(package: str) -> Any:
+    spec: Any = find_spec(package)
+    return spec.submodule_search_locations
+
+
+def _bytecode(package: str, module: str) -> Any:
+    """Without importing either, and also from a zip or a frozen program, which have no source."""
+    spec: Any = PathFinder.find_spec(f"{package}.{module}", _folders_of(package))
+    return spec.loader.get_code(spec.name)

@@ -6,7 +6,8 @@ settings unroll the tile loops until their totals no longer fit in registers.
 
 import inspect
 import operator
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from functools import cache
 from numbers import Integral
 from types import FunctionType
@@ -55,10 +56,20 @@ class _Collector(codegen.JITCodeLibrary):
 
 def compile_object(function: FunctionType, kinds: Sequence[Any], entry: str) -> bytes:
     """An object file whose entry runs `function` on arguments of these kinds."""
-    with compiler_lock.global_compiler_lock:
+    with compiler_lock.global_compiler_lock, _jit_enabled():
         _make_callable(function)
         compiled = _lowered(function, *map(_numba_type, kinds))
         return _optimized(str(ENTRIES[entry](compiled, ENTRY)), *compiled.library.texts.values())
+
+
+@contextmanager
+def _jit_enabled() -> Iterator[None]:
+    """People disable it to measure their own code's coverage, but kernels have no other form."""
+    disabled, numba.config.DISABLE_JIT = numba.config.DISABLE_JIT, 0
+    try:
+        yield
+    finally:
+        numba.config.DISABLE_JIT = disabled
 
 
 @cache

@@ -1,11 +1,11 @@
 """What a search asks of a filter, and what it gets."""
 
-import threading
 from collections.abc import Callable, Hashable
 from math import inf
 from typing import Any, NamedTuple, TypeVar
 
 from howfar.kernels.sink import Sink
+from howfar.runtime.locks import Lock
 from howfar.runtime.threads import Run
 
 _Built = TypeVar("_Built")
@@ -28,7 +28,7 @@ class Memo:
 
     def __init__(self) -> None:
         self._built: dict[Hashable, Any] = {}
-        self._lock = threading.Lock()
+        self._lock = Lock()
 
     def get(self, key: Hashable, build: Callable[[], _Built]) -> _Built:
         with self._lock:
