@@ -112,7 +112,10 @@ def python():
 
 @pytest.fixture
 def howfar(capsys, monkeypatch, tmp_path):
-    """Runs the command in an empty folder, with `content` as in.csv. Gives the output or error."""
+    """Runs the command in an empty folder, with `content` as in.csv. Gives the output or error.
+
+    A `status` of None allows any.
+    """
     monkeypatch.chdir(tmp_path)
 
     def run(line, content=None, status=0):
@@ -122,7 +125,7 @@ def howfar(capsys, monkeypatch, tmp_path):
         with pytest.raises(SystemExit) as stop:
             main()
         out, run.messages = capsys.readouterr()
-        assert stop.value.code == status, run.messages
-        return run.messages if status else out
+        assert status in (stop.value.code, None), run.messages
+        return run.messages if stop.value.code else out
 
     return run

@@ -10,7 +10,11 @@ import pytest
 import howfar as hf
 
 CLEAN = "name,x,y\na,0,0\nb,1.5,2\nc,3000,4000\n"
-NEAREST = "left_name,right_name,score\na,b,2.5\nb,a,2.5\nc,b,4997.5\n"
+NEAREST = """left_name,right_name,score,score_is
+a,b,2.5,distance
+b,a,2.5,distance
+c,b,4997.5,distance
+"""
 
 
 @pytest.mark.parametrize(
@@ -33,7 +37,7 @@ def test_a_table_as_people_save_it(howfar, content):
 def test_two_files_are_aligned_by_column_name(howfar):
     Path("other.csv").write_text("Y,name,x\n2,far,99\n2,near,1.5\n")
     found = howfar("nearest in.csv other.csv --id name --max-distance 0", CLEAN)
-    assert found == "left_name,right_name,score\nb,near,0.0\n"
+    assert found == "left_name,right_name,score,score_is\nb,near,0.0,distance\n"
 
 
 def test_matrix(howfar):
@@ -52,7 +56,9 @@ def test_npy_in_and_out(howfar):
     howfar("matrix in.npy -o out.npy")
     howfar("nearest in.npy in.npy -k 1 --similarity -o out.tsv")
     assert np.load("out.npy").tolist() == [[0, 5], [5, 0]]
-    assert Path("out.tsv").read_text() == "left_index\tright_index\tscore\n0\t0\t1.0\n1\t1\t1.0\n"
+    assert Path("out.tsv").read_text() == "left_index\tright_index\tscore\tscore_is\n" + "".join(
+        f"{n}\t{n}\t1.0\tsimilarity\n" for n in (0, 1)
+    )
 
 
 def test_metrics_lists_the_registry(howfar):
@@ -73,7 +79,7 @@ def test_metrics_lists_the_registry(howfar):
         ("", "x,*\n1,2\n", "cannot be named '*'"),
         ("", "x;y\n1,234;5\n", "--decimal"),
         ("", "0,1\n5,6\n", "--header or --no-header"),
-        ("", "1,#REF!\n5,6\n", "--header or --no-header"),
+        ("", "1,?\n5,6\n", "--header or --no-header"),
         ("", "é,y\n1,2\n".encode("cp1252"), "--encoding"),
     ],
 )

@@ -111,7 +111,7 @@ def test_lines_standard_input_and_encodings(howfar, monkeypatch):
     Path("left.txt").write_bytes("北京市, 朝阳\n\n上海\n".encode("gb18030"))
     monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO("上海\n北京\n".encode())))
     found = howfar("match left.txt - --encoding gb18030,utf-8 --min-similarity 1")
-    assert found == "left_text,right_text,score,margin\n上海,上海,1.0,1.0\n"
+    assert found == "left_text,right_text,score,margin,score_is\n上海,上海,1.0,1.0,similarity\n"
     assert "skipped 1 empty row" in howfar.messages
     assert "--encoding cp1252, gb18030" in howfar("dedupe left.txt", status=1)
 
@@ -119,7 +119,10 @@ def test_lines_standard_input_and_encodings(howfar, monkeypatch):
 def test_nested_and_typed_cells(howfar):
     frame = pl.DataFrame({"id": [1, 2], "vector": [[0.0, 0.0], [3.0, 4.0]], "tags": [["a"], None]})
     frame.write_parquet("in.parquet")
-    assert howfar("nearest in.parquet --on vector --id id").splitlines()[1] == '1,"[""a""]",2,,5.0'
+    assert (
+        howfar("nearest in.parquet --on vector --id id").splitlines()[1]
+        == '1,"[""a""]",2,,5.0,distance'
+    )
 
 
 def test_a_failed_output_leaves_the_earlier_file(howfar):
@@ -161,7 +164,10 @@ def test_json_values_come_back_as_they_were(howfar):
     )
     howfar("dedupe in.jsonl --on name -m jaro --drop --max-distance 0 -o out.jsonl")
     assert Path("out.jsonl").read_text() == Path("in.jsonl").read_text()
-    assert howfar("nearest in.jsonl --on e -k 1").splitlines()[1] == "1,1,007,2.5,2,2,true,1,1.0"
+    assert (
+        howfar("nearest in.jsonl --on e -k 1").splitlines()[1]
+        == "1,1,007,2.5,2,2,true,1,1.0,distance"
+    )
 
 
 @pytest.mark.parametrize("output", ["", "-o x.jsonl", "-o x.xlsx", "-o x.parquet"])

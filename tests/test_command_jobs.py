@@ -45,7 +45,7 @@ def test_match(shops):
     ]
     assert [a + b for a, b, *_ in found("--all-pairs")] == ["a1", "a2", "b1", "c3", "d1", "d2"]
     assert shops("").startswith(
-        "left_id,left_title,left_town,right_id,right_name,right_town,score,margin\n"
+        "left_id,left_title,left_town,right_id,right_name,right_town,score,margin,score_is\n"
     )
 
 
@@ -115,7 +115,10 @@ def test_ratings(howfar):
         for film, stars in (("10", 5), ("2", 1), ("007", 5), ("x", 1))
     )
     found = table(howfar("nearest in.csv --long film,user,stars -k 1 --similarity", content))
-    assert found.rows()[:2] == [("10", "007", str(3 / 28)), ("2", "x", str(3 / 28))]
+    assert found.drop("score_is").rows()[:2] == [
+        ("10", "007", str(3 / 28)),
+        ("2", "x", str(3 / 28)),
+    ]
 
 
 def test_compare(howfar):
@@ -174,7 +177,7 @@ def test_long_codes_are_not_rounded_into_duplicates(howfar):
 
 def test_the_users_own_index_column_is_kept(howfar):
     found = howfar("nearest in.csv --on x", "index,x\na,0\nb,1\n")
-    assert found == "left_index,right_index,score\na,b,1.0\nb,a,1.0\n"
+    assert found == "left_index,right_index,score,score_is\na,b,1.0,distance\nb,a,1.0,distance\n"
 
 
 @pytest.mark.parametrize("tags", [(["cat", "dog"], ["act", "god"]), ([12, 34], [13, 24])])

@@ -150,3 +150,31 @@ def test_a_function_is_asked_once_for_each_count_and_scores_as_the_corpus_does()
         hf.NGD(hits)
     with pytest.raises(ValueError, match="needs a source"):
         hf.distance("a", "b", "ngd")
+
+
+@pytest.mark.parametrize("removed", [False, True])
+def test_a_killed_writers_journal_does_not_reach_the_next_corpus(python, tmp_path, removed):
+    path = tmp_path / "c.db"
+    hf.Corpus(["old"], path)
+    code = f"""
+import os, howfar as hf
+def documents():
+    yield from (f"word{{n}} other{{n}}" for n in range(400_000))
+    os._exit(0)
+hf.Corpus.open({str(path)!r}).add(documents())
+"""
+    python("-c", code)
+    assert path.with_name("c.db-journal").stat().st_size
+    if removed:
+        path.unlink()
+    hf.Corpus(["new", "new too"], path)
+    assert hf.Corpus.open(path).count("new") == 2
+
+
+def test_someone_elses_cut_database_is_not_replaced(tmp_path):
+    with closing(sqlite3.connect(path := tmp_path / "theirs.db")) as database, database:
+        database.execute("CREATE TABLE notes AS SELECT zeroblob(50000) AS text")
+    path.write_bytes(content := path.read_bytes()[:-4096])
+    with pytest.raises(FileExistsError):
+        hf.Corpus(["new"], path)
+    assert path.read_bytes() == content

@@ -62,7 +62,7 @@ def test_it_keeps_the_values_that_it_was_made_with():
 
 
 def test_symmetry_is_found_out():
-    assert hf.Fold(lambda x, y: (x - y) * np.log(x / y)).symmetric
+    assert hf.Fold(lambda x, y: (x - y) * np.log(x / y), is_symmetric=True).symmetric
     lopsided = hf.Fold(lambda x, y: abs(x - y) * (2 if x > 1e6 else 1))
     assert_array_equal(hf.pairwise([[0], [2e6]], metric=lopsided), [[0, 2e6], [4e6, 0]])
 

@@ -53,7 +53,9 @@ def test_equal_items_are_exactly_alike(specimen):
         for other in (None, copy.deepcopy(items)):
             diagonal = hf.pairwise(items, other, metric, similarity=similarity).diagonal()
             exact = set(diagonal[~np.isnan(diagonal)]) == {float(similarity)}
-            assert exact == metric.zero_for_equal_items
+            assert exact == (
+                specimen.name != "russellrao" and not specimen.parameters.get("shrinkage")
+            )
 
 
 @every_metric

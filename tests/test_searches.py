@@ -15,7 +15,7 @@ from scipy.sparse.csgraph import connected_components
 
 import howfar as hf
 from howfar.operations import grouping, search
-from howfar.operations.matching import heaviest_matching
+from howfar.operations.assignment import heaviest_matching
 from tests.reference import check_nearest, check_within, every_score, threshold_on_a_score
 from tests.specimens import every_metric, text
 

@@ -128,3 +128,14 @@ def test_wikipedia_is_asked_no_faster_than_it_allows(fake):
     assert fake.waits == [pytest.approx(60, abs=5)]
     with pytest.raises(ValueError, match="language"):
         hf.Wikipedia("example.org/")
+
+
+def test_a_pickle_from_before_a_reboot_waits_a_minute_at_most(fake, monkeypatch):
+    source = hf.MediaWiki(fake.url, per_minute=1, trust_env=False)
+    fake.replies[:] = [(200, hits(1), {})] * 2
+    monkeypatch.setattr(service.time, "monotonic", lambda: time.monotonic() + 1e7)
+    source.count("a")
+    stored = pickle.dumps(source)
+    monkeypatch.setattr(service.time, "monotonic", time.monotonic)
+    pickle.loads(stored).count("b")
+    assert fake.waits == [pytest.approx(60, abs=5)]

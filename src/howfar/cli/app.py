@@ -1,6 +1,7 @@
 """The commands and their options. Each imports its work only when it runs, to keep --help quick."""
 
 import gc
+import signal
 import sys
 from pathlib import Path
 from typing import Annotated, Literal
@@ -78,8 +79,8 @@ def compare(
         Option("--as", help="What A and B are, where that is unclear."),
     ] = None,
     encoding: Annotated[
-        str, Option(help="The encoding of files that are compared as text.")
-    ] = "utf-8",
+        str | None, Option(help="The encoding of files that are compared as text. Default: UTF-8.")
+    ] = None,
     output: Output = None,
 ) -> None:
     """Score two strings, vectors or files, by every metric that fits.
@@ -303,7 +304,15 @@ def metrics(output: Output = None) -> None:
     compare.list_metrics(output)
 
 
+def _unwind(number: int, frame: object) -> None:
+    """By default the signal would end the process at once, and leave a draft file behind."""
+    sys.exit(128 + number)
+
+
 def main() -> None:
+    for name in ("SIGTERM", "SIGHUP"):
+        if hasattr(signal, name) and signal.getsignal(getattr(signal, name)) == signal.SIG_DFL:
+            signal.signal(getattr(signal, name), _unwind)
     gc.set_threshold(100_000)  # compiling and reading rows make many objects that all stay alive
     try:
         sys.exit(app(sys.argv[1:] or ["--help"], prog_name="howfar", standalone_mode=False) or 0)
@@ -325,7 +334,7 @@ def _explained(error: Exception) -> str | None:
         return f"{error.filename}: {error.strerror}"
     if not isinstance(error, ValueError | TypeError | MemoryError | OSError | ImportError):
         return None
-    message = str(error)
+    message = str(error) or "there is not enough memory"
     for spelling, option in _IN_THE_COMMANDS_WORDS.items():
         message = message.replace(spelling, option)
     return message

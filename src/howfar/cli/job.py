@@ -1,25 +1,32 @@
 """Inputs made ready for a metric, which follows them unless the user has named one."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, Literal
 
 import numpy as np
 import polars as pl
 
 from howfar.cli import writing
 from howfar.cli.choosing import chosen_metric
-from howfar.cli.formats import STANDARD_INPUT
+from howfar.cli.columns import own_name
+from howfar.cli.equality import identities_of_numbers, identities_of_texts
 from howfar.cli.options import Measuring, Reading, Running
+from howfar.cli.reading.files import STANDARD_INPUT
 from howfar.cli.sides import Side
 from howfar.items.frames import column_order
 from howfar.items.tokens import Chars
 from howfar.measures.base import Metric
+from howfar.measures.vector import VectorMetric
 
 _SHRINKAGE = 25
+_COMPARED_AS = {"tfidf_cosine": "texts", "euclidean": "numbers"}
 
 
-class Job(NamedTuple):
+@dataclass(frozen=True)
+class Job:
     sides: list[Side]
     items: list[Any]
     """What the metric gets of each side."""
@@ -27,6 +34,8 @@ class Job(NamedTuple):
     output: Path | None
     running: dict[str, Any]
     """Options for the library's operations."""
+    chose: Literal["texts", "numbers"] | None = None
+    """What the rows are compared as, if that was the command's choice."""
 
     @classmethod
     def read(
@@ -50,12 +59,7 @@ class Job(NamedTuple):
             raise ValueError("--long names the columns, so it goes with neither --on nor --by")
         writing.check_output(output, given, formats)
         named = chosen_metric(measuring) if measuring.metric else None  # a slip shows at once
-        sides = [
-            Side(path, reading, encoding, bool(n), by, long)
-            for n, (path, encoding) in enumerate(
-                zip(given, reading.encodings(len(given)), strict=True)
-            )
-        ]
+        sides = [Side(path, reading, n, len(given), by, long) for n, path in enumerate(given)]
         if long:
             metric = chosen_metric(measuring, "adjusted_cosine", shrinkage=_SHRINKAGE)
             return cls(sides, [side.ratings() for side in sides], metric, output, running.options())
@@ -65,23 +69,38 @@ class Job(NamedTuple):
                 "Pass -m levenshtein for codes, or -m euclidean"
             )
         metric = named or chosen_metric(measuring, _default(sides, mixed or bool(reading.on)))
-        return cls(
-            sides,
-            items_for(metric, sides, bool(reading.on), not mixed),
-            metric,
-            output,
-            running.options(),
-        )
+        items = items_for(metric, sides, bool(reading.on), not mixed)
+        for side in sides:
+            side.note_margins()
+        chose: Any = None if named else _COMPARED_AS.get(metric.name)
+        return cls(sides, items, metric, output, running.options(), chose)
 
     @property
     def pair(self) -> tuple[Any, Any]:
         """The first two arguments of an operation."""
         return self.items[0], self.items[1] if self.items[1:] else None
 
-    @property
-    def by(self) -> Any:
-        keys = tuple(side.keys() for side in self.sides)
-        return keys if keys[1:] and keys[0] is not None else keys[0]
+    @cached_property
+    def identities(self) -> list[np.ndarray]:
+        """For each side's rows: numbers that only rows with equal cells share."""
+        if self.chose == "texts":
+            return identities_of_texts(self._cells)
+        return identities_of_numbers(self.items, self._cells)
+
+    def are_equal(self, rows: np.ndarray, others: np.ndarray) -> np.ndarray:
+        """Whether these texts of the first side equal those of the last."""
+        if len(rows) > len(self.sides[-1]) // 2:
+            return self.identities[0][rows] == self.identities[-1][others]
+        return np.equal(*identities_of_texts([self._cells[0][rows], self._cells[-1][others]]))
+
+    @cached_property
+    def _cells(self) -> list[pl.DataFrame]:
+        return [side.as_typed(side.compared) for side in self.sides]
+
+    def note_on_keys(self) -> str:
+        """For the summary."""
+        count = sum(side.blank_keys() for side in self.sides)
+        return f"; {count:,} row(s) have a blank --by key, which matches none" if count else ""
 
     def joined(self, left: np.ndarray, right: np.ndarray) -> pl.DataFrame:
         """These rows of both sides, next to each other. -1 is no row."""
@@ -89,11 +108,12 @@ class Job(NamedTuple):
         for name, side, places in (("left", self.sides[0], left), ("right", self.sides[-1], right)):
             shown = side.described(isinstance(self.items[0], np.ndarray))
             chosen = pl.Series(places).replace(-1, None)
-            columns += [column.gather(chosen).rename(f"{name}_{column.name}") for column in shown]
+            picked = shown.select(pl.all().gather(chosen))
+            columns += [column.rename(f"{name}_{column.name}") for column in picked]
         return pl.DataFrame(columns)
 
     def __str__(self) -> str:
-        compared = self.sides[0].compared
+        compared = list(map(own_name, self.sides[0].compared))
         columns = ", ".join(compared) if len(compared) <= 6 else f"{len(compared):,} columns"
         return f"{self.metric.name} on {columns}" if compared else self.metric.name
 
@@ -112,6 +132,8 @@ def items_for(
     """Unless `in_order`, two tables' columns are lined up by their names."""
     if metric.compares == "terms":
         raise ValueError(f"{metric.name} needs a source of counts. Use `howfar related`")
+    if isinstance(metric, VectorMetric) and all(metric.arranged(side.compared) for side in sides):
+        in_order = True
     if not in_order and sides[1:] and all(len(side.compared) > 1 for side in sides):
         first, second = ([name.casefold() for name in side.compared] for side in sides)
         if not any(name.startswith("column ") for name in (first[0], second[0])):
@@ -122,6 +144,9 @@ def items_for(
                 raise ValueError(
                     f"only one of the files has {unshared:.200}. Choose columns with --on"
                 ) from None
+    if isinstance(metric, VectorMetric):
+        for side in sides:
+            side.compared = metric.arranged(side.compared) or side.compared
     if metric.compares == "files" and all(side.is_folder for side in sides):
         return [side.table.items for side in sides]
     either = metric.compares == "sets" or metric.name == "hamming"
@@ -129,6 +154,8 @@ def items_for(
         either and all(all(side.numeric) and len(side.compared) != 1 for side in sides)
     ):
         return [side.vectors(drop_totals) for side in sides]
-    if isinstance(getattr(metric, "tokens", None), Chars) and any(side.has_lists for side in sides):
+    spelled_too = either and all(len(side.compared) == 1 for side in sides)
+    has_lists = any(side.has_lists(spelled_too) for side in sides)
+    if isinstance(getattr(metric, "tokens", None), Chars) and has_lists:
         return [side.lists() for side in sides]
     return [side.texts() for side in sides]

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, fields, is_dataclass
 from functools import wraps
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, NamedTuple
 
 from typer import Option
 
@@ -26,6 +26,23 @@ Output = Annotated[
 ]
 
 
+_SEPARATORS_BY_NAME = {"tab": "\t", "\\t": "\t", "none": "\0"}
+
+
+class Source(NamedTuple):
+    """How to read one file. None leaves it to the file."""
+
+    encoding: str | None = None
+    separator: str | None = None
+    skip_rows: int | None = None
+    header: bool | None = None
+    format: Format | None = None
+    sheet: str | None = None
+    ragged: bool = False
+    wanted: frozenset[str] = frozenset()
+    """The columns that options name, folded to lower case."""
+
+
 @dataclass(frozen=True)
 class Reading:
     on: Annotated[
@@ -41,26 +58,62 @@ class Reading:
         list[str] | None,
         Option(metavar="TEXT", help="A cell that counts as missing. Repeat for more."),
     ] = None
+    na_words: Annotated[
+        bool, Option(help="Whether NA, N/A, NULL, None and the like count as missing in text.")
+    ] = True
     header: Annotated[
         bool | None, Option(help="Whether the first row names the columns, where that is unclear.")
     ] = None
+    skip_rows: Annotated[
+        list[int] | None,
+        Option(
+            min=0, metavar="N", help="Lines above the table. One for all files, or one for each."
+        ),
+    ] = None
+    separator: Annotated[
+        list[str] | None,
+        Option(
+            metavar="MARK", help="A character, tab, or none. One for all files, or one for each."
+        ),
+    ] = None
+    ragged: Annotated[
+        bool, Option("--ragged", help="Keep cells beyond the header in columns of their own.")
+    ] = False
     decimal: Annotated[
         Literal["point", "comma"] | None, Option(help="The decimal mark, where that is unclear.")
     ] = None
     encoding: Annotated[
         list[str] | None,
-        Option(metavar="NAME", help="One for all files, or one for each. Default: utf-8."),
+        Option(metavar="NAME", help="One for all files, or one for each. Default: UTF-8."),
     ] = None
     format: Annotated[
         Format | None, Option(help="The input's format, where its name does not say.")
     ] = None
     sheet: Annotated[str | None, Option(help="Which sheet of a workbook.")] = None
 
-    def encodings(self, count: int) -> list[str]:
-        names = [name.strip() for each in self.encoding or ["utf-8"] for name in each.split(",")]
-        if len(names) not in (1, count):
-            raise ValueError(f"--encoding names {len(names)} encodings for {count} file(s)")
-        return names * count if len(names) == 1 else names
+    def source(self, place: int, count: int, wanted: frozenset[str] = frozenset()) -> Source:
+        """For the input at this place among so many."""
+
+        def own(option: str, values: list[Any] | None) -> Any:
+            if values and len(values) not in (1, count):
+                raise ValueError(f"{option} has {len(values)} values for {count} file(s)")
+            return values[place % len(values)] if values else None
+
+        encodings = [name.strip() for each in self.encoding or () for name in each.split(",")]
+        mark = own("--separator", self.separator)
+        separator = mark and _SEPARATORS_BY_NAME.get(mark.lower(), mark)
+        if separator is not None and (len(separator) != 1 or separator in '"\r\n'):
+            raise ValueError(f"--separator takes one character, tab or none, not {mark!r}")
+        return Source(
+            own("--encoding", encodings),
+            separator,
+            own("--skip-rows", self.skip_rows),
+            self.header,
+            self.format,
+            self.sheet,
+            self.ragged,
+            wanted,
+        )
 
 
 @dataclass(frozen=True)
@@ -100,6 +153,10 @@ class Threshold:
 
     def __bool__(self) -> bool:
         return self.min_similarity is not None or self.max_distance is not None
+
+    @property
+    def by_similarity(self) -> bool:
+        return self.max_distance is None
 
     def __str__(self) -> str:
         if self.max_distance is not None:

@@ -8,16 +8,21 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from howfar.cli import numbers
-from howfar.cli.cells import as_text, plain
-from howfar.cli.formats import about, decoded, read_table
+from howfar.cli.cells import MISSING_WORDS, as_text, plain
+from howfar.cli.columns import cellwise
+from howfar.cli.equality import as_key
 from howfar.cli.options import Reading
+from howfar.cli.reading import margins, numbers
+from howfar.cli.reading.files import about, decoded
+from howfar.cli.reading.formats import read_table
 from howfar.cli.terminal import say
 from howfar.items.pivot import LabelledRows, pivot
 from howfar.items.vectors import as_vectors
 
 _POLARS_PATTERN = re.compile(r"\*|\^.*\$")
-_TOTALS = ("total", "grand total", "sum", "合计", "合計")
+# pandas and R write their row labels under an empty name, and in Parquet under the others.
+_ROW_LABELS = re.compile(r"|__index_level_\d+__|__null_dask_index__")
+_ADDED_BY_DEDUPE = re.compile("group_*,duplicate_of_*,score_*")
 
 
 def _named(option: list[str] | str | None, second: bool) -> list[str]:
@@ -28,21 +33,27 @@ def _named(option: list[str] | str | None, second: bool) -> list[str]:
     )
 
 
+def _added_by_dedupe(names: list[str]) -> list[str]:
+    runs = (names[n : n + 3] for n in range(len(names) - 2))
+    return [name for run in runs if _ADDED_BY_DEDUPE.fullmatch(",".join(run)) for name in run]
+
+
 class Side:
     def __init__(
         self,
         path: Path,
         how: Reading,
-        encoding: str,
-        second: bool = False,
+        place: int = 0,
+        count: int = 1,
         by: list[str] | None = None,
         long: str | None = None,
     ) -> None:
-        self.path, self._how, self._encoding = path, how, encoding
-        options = [_named(option, second) for option in (long or how.on, how.label, by)]
+        """It is the input at this `place` among `count`."""
+        options = [_named(option, bool(place)) for option in (long or how.on, how.label, by)]
+        wanted = frozenset(name.strip().casefold() for names in options for name in names)
+        self.path, self._how, self._source = path, how, how.source(place, count, wanted)
         with about(path):
-            wanted = {name.strip().casefold() for names in options for name in names}
-            self.table = read_table(path, how, encoding, wanted)
+            self.table = read_table(path, self._source)
             if not self.table.cells.width:
                 raise ValueError("it is empty")
             for name in filter(_POLARS_PATTERN.fullmatch, self.table.cells.columns):
@@ -52,17 +63,13 @@ class Side:
             on, label, self._by = (
                 list(dict.fromkeys(map(self.table.find, names))) for names in options
             )
-        self.cells = self.table.cells
-        # pandas and R write their row labels under an empty name, or in Parquet under this one.
-        unnamed = [
-            name for name in self.cells.columns if name == "" or name.startswith("__index_level_")
-        ]
-        self._label = next(iter(label + unnamed), None)
-        if self.table.items is not None:
-            self._label = self.cells.columns[0]
-        self.compared = on or [
-            name for name in self.cells.columns if name not in (self._label, *unnamed, *self._by)
-        ]
+        self.cells, names = self.table.cells, self.table.cells.columns
+        unnamed = list(filter(_ROW_LABELS.fullmatch, names))
+        self._label = (
+            names[0] if self.table.items is not None else next(iter(label + unnamed), None)
+        )
+        left_out = {self._label, *unnamed, *self._by, *_added_by_dedupe(names)}
+        self.compared = on or [name for name in names if name not in left_out]
         if not self.compared and self.table.items is None:
             raise ValueError(f"{path}: there is no column to compare")
 
@@ -82,78 +89,115 @@ class Side:
         """For each compared column."""
         if self.table.items is not None:
             return [not self.is_folder]
-        return numbers.mostly_numbers(self._present(self.compared))
+        return numbers.mostly_numbers(self._with_lists(self.compared))
+
+    def note_margins(self) -> None:
+        """They could be records, so they stay."""
+        if margins.starts_with_units(self.cells):
+            say(f"{self.path}: the first row may hold units. It is compared like any other")
+        if margins.ends_in_named_totals(self.cells):
+            say(f"{self.path}: the last row may hold totals. It is compared like any other")
 
     def labels(self) -> pl.Series:
         if self._label is None:
             return pl.Series("index", np.arange(len(self)))
         return self.cells[self._label].rename(self._label or "id")
 
+    def distinct_labels(self) -> pl.Series:
+        """For a result that refers to rows by them."""
+        labels = as_text(self.labels())
+        repeated = labels.filter(labels.is_duplicated()).drop_nulls()
+        if not len(repeated):
+            return self.labels()
+        if self._how.label:
+            raise ValueError(
+                f"{self.path}: several rows have the --id {repeated[0]!r:.60}, so it cannot say "
+                "which is meant. Choose another column, or leave --id out to number the rows"
+            )
+        say(f"{self.path}: the row label {repeated[0]!r:.60} repeats, so rows are numbered from 0")
+        return pl.Series("index", np.arange(len(self)))
+
     def described(self, vectors: bool) -> pl.DataFrame:
         """The columns that tell a row in a result. Vectors would only clutter it."""
-        shown = self.cells.drop(self.compared) if vectors else self.cells
+        hidden = set(self.compared) if vectors else set()
+        shown = pl.DataFrame({c.name: c for c in self.cells if c.name not in hidden})
         if vectors and ("index" if self._label is None else self._label) not in shown.columns:
             return pl.DataFrame([self.labels(), *shown])
         unnamed = "" in shown.columns and "id" not in shown.columns
         return shown.rename({"": "id"}) if unnamed else shown
 
     def _present(self, names: list[str]) -> pl.DataFrame:
-        """These columns, with null for the cells that count as missing."""
+        """These columns, with null for the cells that --na names."""
+
+        def without_missing(cells: pl.Series) -> pl.Series:
+            missing = as_text(cells).is_in(self._how.na or []).fill_null(False)
+            return cells.gather(pl.int_range(len(cells), eager=True).set(missing, None))
+
         cells = pl.DataFrame({name: plain(self.cells[name]) for name in names})
-        if not self._how.na:
-            return cells
-        kept = [~as_text(column).is_in(self._how.na) for column in cells]
-        return pl.DataFrame(
-            [
-                column.set(~flags.fill_null(False), None)
-                for column, flags in zip(cells, kept, strict=True)
-            ]
-        )
+        return cellwise(cells, without_missing) if self._how.na else cells
 
-    def keys(self) -> pl.DataFrame | None:
-        return self._numbered_texts(self._by) if self._by else None
+    def _with_lists(self, names: list[str]) -> pl.DataFrame:
+        """The same, with lists of numbers for text that spells them."""
+        cells = self._present(names)
+        return cells.with_columns(numbers.spelled_lists(cells))
 
-    def _numbered_texts(self, names: list[str]) -> pl.DataFrame:
-        """Numbered and not named, since two files may name a column differently."""
-        return pl.DataFrame(
-            {str(n): as_text(column) for n, column in enumerate(self._present(names))}
-        )
+    def as_typed(self, names: list[str]) -> pl.DataFrame:
+        """As text. Numbered and not named, since two files may name a column differently."""
+        texts = cellwise(self._present(names), as_text)
+        texts.columns = list(map(str, range(len(names))))
+        return texts
 
-    @property
-    def has_lists(self) -> bool:
-        return any(isinstance(self.cells[name].dtype, pl.List | pl.Array) for name in self.compared)
+    def keys(self) -> pl.DataFrame:
+        return cellwise(self.as_typed(self._by), as_key)
+
+    def blank_keys(self) -> int:
+        blank = pl.any_horizontal(pl.all().is_null())
+        return self.keys().filter(blank).height if self._by else 0
+
+    def has_lists(self, spelled_too: bool = False) -> bool:
+        cells = self._with_lists(self.compared) if spelled_too else self.cells[self.compared]
+        return any(isinstance(dtype, pl.List | pl.Array) for dtype in cells.dtypes)
 
     def lists(self) -> list[tuple[Any, ...] | None]:
-        if len(self.compared) != 1 or not self.has_lists:
+        if len(self.compared) != 1 or not self.has_lists(spelled_too=True):
             raise ValueError(
                 f"{self.path}: lists are compared only with lists, in one column. "
                 "To join them with text, pass --tokens words"
             )
-        cells = self.cells[self.compared[0]].to_list()
+        cells = self._with_lists(self.compared).to_series().to_list()
         return [None if cell is None else tuple(cell) for cell in cells]
 
     @property
     def may_be_codes(self) -> bool:
         """Whether it is one column of whole numbers, as phone numbers and postcodes are."""
-        if self.table.items is not None or len(self.compared) != 1:
+        if self.table.items is not None or len(self.compared) != 1 or self.has_lists():
             return False
-        cells = as_text(self._present(self.compared).to_series()).drop_nulls()
+        cells = self._evidence().to_series().drop_nulls()
         return len(cells) > 0 and cells.str.contains(r"^\d+$").all()
 
-    def texts(self) -> list[str | None]:
+    def _evidence(self) -> pl.DataFrame:
+        """The compared cells as text, without the words for missing."""
+        texts = self.as_typed(self.compared)
+        if self.table.is_lines or not self._how.na_words:
+            return texts
+        return cellwise(
+            texts, lambda text: text.replace(MISSING_WORDS, [None] * len(MISSING_WORDS))
+        )
+
+    def texts(self, as_typed: bool = False) -> list[str | None]:
         """The compared columns joined, or each file's text."""
         if self.is_folder:
             return list(map(self.file_text, self.table.items))
         with about(self.path):
             if self.table.items is not None:
                 raise ValueError("it holds numbers, and the metric compares text")
-            parts = self._numbered_texts(self.compared)
+            parts = self.as_typed(self.compared) if as_typed else self._evidence()
         joined = pl.concat_str(pl.all(), separator=" ", ignore_nulls=True).replace("", None)
         return parts.select(joined).to_series().to_list()
 
     def file_text(self, path: Path) -> str:
         with about(path):
-            return decoded(path.read_bytes(), self._encoding)
+            return decoded(path.read_bytes(), self._source.encoding)
 
     def vectors(self, drop_totals: bool = False) -> np.ndarray:
         with about(self.path):
@@ -161,27 +205,33 @@ class Side:
                 raise ValueError("it is a folder, and the metric compares vectors")
             if self.table.items is not None:
                 return self.table.items
-            vectors = as_vectors(self._numbers(self.compared)).rows
-        if drop_totals and self._ends_in_totals(vectors):
-            say(f"{self.path}: skipped the last row, which holds totals")
+            if self.table.overflow and not self._how.on:
+                raise ValueError(f"{self.table.overflow}. Choose the columns with --on")
+            vectors = self._numbers(self.compared)
+        if (
+            drop_totals
+            and margins.ends_in_named_totals(self.cells)
+            and margins.ends_in_sums(vectors)
+        ):
+            say(f"{self.path}: skipped the last row, which holds the totals of all columns")
             self.cells, vectors = self.cells[:-1], vectors[:-1]
         return vectors
 
-    def _numbers(self, names: list[str]) -> pl.DataFrame:
-        cells = self._present(names)
+    def _numbers(self, names: list[str]) -> np.ndarray:
+        """A column of lists gives a column for each place in them."""
+        cells = self._with_lists(names)
         written = cells.select(pl.col(pl.String))
-        return (
-            cells.with_columns(numbers.parse(written, self._how.decimal, self.table.separator))
-            if written.width
-            else cells
+        parsed = np.empty((len(self), 0))
+        if written.width:
+            parsed = numbers.parse(written, self._how.decimal, self.table.separator)
+        if written.width == cells.width:
+            return np.ascontiguousarray(parsed)
+        if not (written.width or any(dtype.is_nested() for dtype in cells.dtypes)):
+            return as_vectors(cells).rows
+        of_text = dict(zip(written.columns, parsed.T[:, :, None], strict=True))
+        return np.hstack(
+            [of_text[c.name] if c.name in of_text else as_vectors(c.to_frame()).rows for c in cells]
         )
-
-    def _ends_in_totals(self, vectors: np.ndarray) -> bool:
-        if len(self) < 3 or not any(
-            str(cell).strip().casefold().startswith(_TOTALS) for cell in self.cells.row(-1)
-        ):
-            return False
-        return bool(np.isclose(np.nansum(vectors[:-1], axis=0), vectors[-1], rtol=1e-3).any())
 
     def ratings(self) -> LabelledRows:
         """From then on, a row of this side is an item."""
@@ -190,7 +240,8 @@ class Side:
                 raise ValueError("--long takes three columns: ITEM,FEATURE,VALUE")
             item, feature, value = self.compared
             names = pl.DataFrame([as_text(self.cells[name]) for name in (item, feature)])
-            rows = pivot(names.with_columns(self._numbers([value])), item, feature, value)
+            values = pl.Series(value, self._numbers([value]).ravel())
+            rows = pivot(names.with_columns(values), item, feature, value)
         # In order of first appearance, since sorted text puts 10 before 2.
         order = rows.items.searchsorted(names[item].unique(maintain_order=True).to_numpy())
         self.cells = pl.DataFrame({item: rows.items[order].tolist()}, {item: pl.String})

@@ -7,8 +7,9 @@ import numpy as np
 import polars as pl
 
 from howfar.cli.cells import as_text
-from howfar.cli.formats import about, read_table
-from howfar.cli.options import Reading
+from howfar.cli.options import Reading, Source
+from howfar.cli.reading.files import about
+from howfar.cli.reading.formats import read_table
 from howfar.cli.sides import Side
 from howfar.cli.terminal import say
 from howfar.kernels.grouping import flatten, unite
@@ -74,7 +75,7 @@ def _with_equal_cells(sides: list[Side], column: str) -> tuple[np.ndarray, np.nd
 
 def _listed(path: Path, sides: list[Side], how: Reading) -> tuple[np.ndarray, np.ndarray]:
     """A first row of names is one that is no pair."""
-    cells = read_table(path, Reading(header=False), how.encodings(len(sides))[0], set()).cells
+    cells = read_table(path, Source(how.source(0, len(sides)).encoding, header=False)).cells
     if cells.width < 2:
         raise ValueError("it needs two columns, of the left and the right rows' --id")
     places = []

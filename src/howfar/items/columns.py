@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from howfar.items.arrays import in_numpy
 from howfar.items.frames import as_frame
 
 _WORTH_JOINING = 1000
@@ -28,6 +29,8 @@ def as_list(data: Any) -> list[Any]:
     """The items as Python objects. It may be the user's own list."""
     if type(data) is list:
         return data
+    if hasattr(data, "__dlpack__") and not hasattr(data, "__iter__"):
+        data = in_numpy(data)
     if isinstance(data, str | bytes | bytearray | Mapping) or not hasattr(data, "__iter__"):
         raise TypeError(f"expected a list of items, not {data!r:.40}. Write [x] for one item")
     for method in ("to_pylist", "to_list", "tolist"):
@@ -63,16 +66,3 @@ def joined_text(column: Any) -> JoinedText | None:
     first, last = np.frombuffer(offsets, np.int64)[[strings.offset, strings.offset + len(strings)]]
     text = str(data[first:last], "utf-8") if last > first else ""
     return JoinedText(text, np.asarray(compute.utf8_length(strings)), np.asarray(column.is_null()))
-
-
-def snapshot(data: Any) -> Any:
-    """A copy that later changes to the user's collection do not reach."""
-    if isinstance(data, list | tuple) and not hasattr(data, "_fields"):
-        return [
-            item if type(item) is str or not hasattr(item, "copy") else item.copy() for item in data
-        ]
-    if isinstance(data, dict):
-        return {name: snapshot(column) for name, column in data.items()}
-    if hasattr(data, "clone"):
-        return data.clone()
-    return data.copy() if hasattr(data, "copy") else data

@@ -1,7 +1,9 @@
 """pandas, Polars and Arrow tables, through Narwhals."""
 
 import sys
+from collections import Counter
 from collections.abc import Mapping, Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -11,33 +13,83 @@ from howfar.items.missing import is_missing
 _LIBRARIES = ("pandas", "polars", "pyarrow")
 
 
-def _from_native(data: object) -> Any:
+def library_of(data: object) -> str | None:
+    """Whose frame or column this is, if it is one."""
+    kinds = {
+        "pandas": ("DataFrame", "Series", "Index"),
+        "polars": ("DataFrame", "Series", "LazyFrame"),
+        "pyarrow": ("Table", "RecordBatch", "Array", "ChunkedArray"),
+    }
+    for name, classes in kinds.items():
+        library = sys.modules.get(name)
+        if library and isinstance(data, tuple(getattr(library, each, ()) for each in classes)):
+            return name
+    return None
+
+
+def _may_be_a_table(data: object) -> bool:
     # Narwhals takes a while to import, and a table cannot exist without its library.
-    if isinstance(data, list | tuple | np.ndarray) or not any(map(sys.modules.get, _LIBRARIES)):
+    plain = isinstance(data, list | tuple | np.ndarray)
+    return not plain and any(map(sys.modules.get, _LIBRARIES))
+
+
+def as_frame(data: Any) -> Any:
+    """A Narwhals frame, or None if `data` is not a table. A repeated name gets a number."""
+    if type(data).__name__ == "Series" or not _may_be_a_table(data):
         return None
     import narwhals
 
-    return narwhals.from_native(data, pass_through=True, allow_series=True)
-
-
-def as_frame(data: object) -> Any:
-    """A Narwhals frame, or None if `data` is not a table."""
-    table = None if type(data).__name__ == "Series" else _from_native(data)
-    if table is None or table is data:
-        return None
-    import narwhals
-
+    if type(data).__name__ == "RecordBatch":
+        data = sys.modules["pyarrow"].table(data)
+    if len(set(names := _own_names(data))) < len(names):
+        rename = getattr(data, "rename_columns", None) or partial(data.set_axis, axis=1)
+        data = rename(distinct_names(names))
+    table = narwhals.from_native(data, pass_through=True, allow_series=True)
     if isinstance(table, narwhals.LazyFrame):
         return table.collect()
     return table if isinstance(table, narwhals.DataFrame) else None
 
 
+def as_column(data: Any) -> Any:
+    """A Narwhals series, or None if `data` is not a column."""
+    if not _may_be_a_table(data):
+        return None
+    import narwhals
+
+    pandas, arrow = sys.modules.get("pandas"), sys.modules.get("pyarrow")
+    if pandas and isinstance(data, pandas.Index | pandas.api.extensions.ExtensionArray):
+        data = pandas.Series(data)
+    elif arrow and isinstance(data, arrow.Array):
+        data = arrow.chunked_array([data])
+    column = narwhals.from_native(data, pass_through=True, series_only=True)
+    return column if isinstance(column, narwhals.Series) else None
+
+
+def _own_names(data: Any) -> list[Any]:
+    """The columns of pandas and Arrow, which allow a name twice."""
+    attribute = {"pandas": "columns", "pyarrow": "column_names"}.get(library_of(data) or "", "")
+    return list(getattr(data, attribute, ()))
+
+
+def distinct_names(names: Sequence[Any]) -> list[Any]:
+    """A second `phone` becomes `phone_2`."""
+    taken, counts, distinct = set(names), Counter[Any](), []
+    for name in names:
+        counts[name] += 1
+        while counts[name] > 1 and f"{name}_{counts[name]}" in taken:
+            counts[name] += 1
+        distinct.append(name if counts[name] == 1 else f"{name}_{counts[name]}")
+        taken.add(distinct[-1])
+    return distinct
+
+
 def column_order(have: Sequence[Any], wanted: Sequence[Any]) -> list[int]:
     """Where each wanted column is."""
     if set(have) != set(wanted):
-        unshared = [name for name in (*wanted, *have) if (name in have) != (name in wanted)]
+        shared = set(have) & set(wanted)
+        unshared = [name for name in (*wanted, *have) if name not in shared]
         raise ValueError(
-            f"frames are compared by column name, but only one of them has {unshared}. "
+            f"frames are compared by column name, but only one of them has {unshared!r:.200}. "
             "Select the same columns in both"
         )
     position = {name: at for at, name in enumerate(have)}
@@ -47,6 +99,10 @@ def column_order(have: Sequence[Any], wanted: Sequence[Any]) -> list[int]:
 def table_column(table: Any, name: Any) -> list[Any]:
     """A column of a frame, a dict of columns or a list of rows, with None where it is missing."""
     frame = as_frame(table)
+    if (count := _own_names(table).count(name)) > 1:
+        raise ValueError(
+            f"{count} columns are named {name!r}. Rename all but the one that you mean"
+        )
     if frame is None and not isinstance(table, Mapping):
         try:
             cells = [row[name] if name in row.keys() else None for row in table]  # noqa: SIM118

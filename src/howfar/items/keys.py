@@ -62,9 +62,21 @@ class Blocks(NamedTuple):
             self.left == len(self.starts) - 2, -1 - np.arange(len(self.left)), self.left
         )
 
-    def subset(self, items: np.ndarray) -> "Blocks":
+    def both_labels(self) -> list[np.ndarray]:
+        """The block of each row, and of each column."""
+        right = np.full(len(self.columns), len(self.starts) - 2)
+        right[self.columns[: self.starts[-1]]] = np.repeat(
+            np.arange(len(self.starts) - 1), self.sizes()
+        )
+        return [self.left, right]
+
+    def are_together(self, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
         """Of one collection."""
-        return _blocks(self.left[items], self.left[items], len(self.starts) - 2)
+        return (self.left[rows] == self.left[columns]) & (self.left[rows] < len(self.starts) - 2)
+
+    def subset(self, rows: np.ndarray, columns: np.ndarray) -> "Blocks":
+        left, right = self.both_labels()
+        return _blocks(left[rows], right[columns], len(self.starts) - 2)
 
 
 def _grouped(labels: np.ndarray, size: int) -> tuple[np.ndarray, np.ndarray]:

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from howfar.items.arrays import in_numpy
 from howfar.items.columns import as_list, joined_text, only_column
 from howfar.items.missing import is_missing
 from howfar.items.packed import Sequences, from_strings
@@ -93,9 +94,13 @@ def cut(item: Any, tokens: Tokens, unordered: bool = False) -> Any:
         if tokens != PLAIN:
             raise TypeError("tokens= says how to cut strings. Decode the bytes first")
         return bytes(item)
+    item = in_numpy(item)
     if isinstance(item, Set | Mapping) or not hasattr(item, "__iter__"):
         raise TypeError(
             f"this metric compares strings, bytes or lists of tokens, not {type(item).__name__} "
             f"values such as {item!r:.40}"
         )
-    return as_list(item)
+    members = as_list(item)
+    if type(item) is np.ndarray and item.dtype.kind in "fO":
+        return [None if is_missing(member) else member for member in members]
+    return members

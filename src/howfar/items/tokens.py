@@ -5,7 +5,9 @@ import unicodedata
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
+from functools import cache
 from numbers import Integral
+from typing import Any
 
 from howfar.items.packed import from_strings
 from howfar.items.vocabulary import OfTexts
@@ -28,18 +30,50 @@ class _PunctuationToSpace(dict[int, int]):
 _PUNCTUATION = _PunctuationToSpace()
 
 
-def _folded(text: str) -> str:
+# Punctuation that changes the meaning: -5, 5-, .5, 5% and C#. Each branch starts with its sign,
+# which lets the search skip ahead.
+_SIGN = re.compile(
+    r"""( -(?<![\w-]-)(?=\.?\d) | -(?<=\d-)(?![\w-]) | \.(?<![\w.]\.)(?=\d)
+        | %(?<=\d%) | \#(?<=[a-z]\#)(?!\w) )""",
+    re.VERBOSE,
+)
+_DASH = re.compile("[\u2010-\u2013\u2212]")
+
+
+def folded(text: str) -> str:
+    """Without differences of letter case or width, and without invisible characters."""
+    if text.isascii():
+        return text.lower()
     # Folding the case can undo the normal form, and normalizing can bring capitals.
-    normal = unicodedata.normalize("NFKC", unicodedata.normalize("NFKC", text).casefold())
-    return normal.translate(_PUNCTUATION)
+    text = unicodedata.normalize("NFKC", _invisible().sub("", text)).casefold()
+    # Turkish pairs I with ı and İ with i, so only one letter for all four suits every language.
+    return unicodedata.normalize("NFKC", text.replace("ı", "i").replace("i\u0307", "i"))
 
 
-_FOLDED_ASCII = _folded(bytes(range(128)).decode()).encode().ljust(256)
+@cache
+def _invisible() -> Any:
+    import regex
+
+    return regex.compile(r"\p{Default_Ignorable_Code_Point}")
+
+
+_ASCII_PUNCTUATION = bytes(range(128)).decode().translate(_PUNCTUATION).encode().ljust(256)
+
+
+def _spaced(text: str) -> str:
+    """With spaces for punctuation."""
+    if text.isascii():
+        return text.encode().translate(_ASCII_PUNCTUATION).decode()
+    return text.translate(_PUNCTUATION)
 
 
 def cleaned(text: str) -> str:
-    folded = text.encode().translate(_FOLDED_ASCII).decode() if text.isascii() else _folded(text)
-    return " ".join(folded.split())
+    text = text.lower() if text.isascii() else _DASH.sub("-", folded(text))
+    if not (("-" in text or "." in text or "%" in text or "#" in text) and _SIGN.search(text)):
+        return " ".join(_spaced(text).split())
+    parts = _SIGN.split(text)
+    parts[::2] = map(_spaced, parts[::2])
+    return " ".join("".join(parts).split())
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -1,18 +1,24 @@
 """Dense vectors: anything table-like becomes one C-contiguous array that kernels can read."""
 
 import sys
-from collections.abc import Iterator, Sequence, ValuesView
-from numbers import Number
-from typing import Any, NamedTuple
+from collections.abc import Callable, Iterator, Mapping, Sequence, Set, ValuesView
+from decimal import Decimal
+from math import inf
+from numbers import Number, Rational
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 
+from howfar.items.arrays import LARGEST_EXACT_INTEGER, in_numpy, is_beyond_floats, of_column
 from howfar.items.frames import as_frame, column_order
 from howfar.items.missing import is_missing
 
 # Each is widened as it is loaded, so none needs a copy.
 READABLE = frozenset(map(np.dtype, (np.float64, np.float32, np.uint8, np.int8)))
-_LARGEST_EXACT_INTEGER = 2**53
+_WOULD_ROUND = (
+    "integers and decimals beyond 2**53 do not fit in float64, so close ones would seem equal. "
+    "Subtract an offset, or convert them to floats to accept the rounding"
+)
 
 
 class Vectors(NamedTuple):
@@ -23,7 +29,7 @@ class Vectors(NamedTuple):
     """Their names, if they came from a frame."""
 
     def ordered_like(self, columns: Sequence[Any] | None) -> "Vectors":
-        if columns is None or self.columns is None or self.columns == columns:
+        if columns is None or self.columns is None or self.columns == tuple(columns):
             return self
         rows = self.rows.take(column_order(self.columns, columns), axis=1)
         return Vectors(rows, self.single, tuple(columns))
@@ -41,10 +47,8 @@ def as_vectors(data: Any) -> Vectors:
         array, columns = _frame_numbers(frame)
     else:
         array, columns = _array(data), None
-    if array.ndim == 1 and array.dtype == object and np.ndim(first := _first_present(array)):
-        array = _array(
-            [np.full(np.shape(first), np.nan) if is_missing(row) else row for row in array]
-        )
+    if array.ndim == 1 and array.dtype == object and _is_row(_first_present(array)):
+        array = _array(list(array))
     rows = _readable(array)
     if rows.ndim != 2:
         if rows.shape != (0,):
@@ -52,7 +56,7 @@ def as_vectors(data: Any) -> Vectors:
         rows = rows.reshape(0, 0)
     elif rows.size == 0 and len(rows):
         raise ValueError("the vectors are empty: each needs at least one number")
-    return Vectors(rows, array.dtype.char in "ef", columns)
+    return Vectors(rows, array.dtype.char in "ef" or array.dtype.isbuiltin == 2, columns)
 
 
 def _is_plain_pandas(data: Any) -> bool:
@@ -63,8 +67,13 @@ def _is_plain_pandas(data: Any) -> bool:
     return len(kinds) == 1 and kinds <= READABLE and data.columns.is_unique
 
 
-def _first_present(cells: np.ndarray) -> Any:
+def _first_present(cells: Any) -> Any:
     return next((cell for cell in cells if not is_missing(cell)), None)
+
+
+def _is_row(item: Any) -> bool:
+    sized = hasattr(item, "__len__") or hasattr(item, "__dlpack__")
+    return sized and not isinstance(item, str | bytes | Set | Mapping)
 
 
 def holds_vectors(data: Any) -> bool:
@@ -93,21 +102,23 @@ def as_vector(data: Any) -> np.ndarray:
     return vector
 
 
-def by_label(a: Any, b: Any, columns: Sequence[Any] | None) -> tuple[Any, Any]:
-    """Two rows of pandas frames, with their values in one order: that of `columns`, or else a's."""
+def by_label(
+    a: Any, b: Any, columns: Sequence[Any] | None, arranged: Callable[[list[Any]], Any]
+) -> tuple[Any, Any]:
+    """Two rows of pandas frames, with their values in one order.
+
+    That is the order that `arranged` makes of a row's labels, or that of `columns`, or else a's.
+    """
     pandas = sys.modules.get("pandas")
 
-    def ordered(row: Any, wanted: Any) -> Any:
+    def ordered(row: Any, otherwise: Any) -> Any:
         if not (pandas and isinstance(row, pandas.Series) and row.index.is_unique):
             return row
-        return (
-            row.loc[list(wanted)]
-            if len(wanted) == len(row) and set(wanted) == set(row.index)
-            else row
-        )
+        wanted = arranged(row.index.tolist()) or list(otherwise)
+        return row.loc[wanted] if len(wanted) == len(row) and set(wanted) == set(row.index) else row
 
-    wanted = columns or (a.index if pandas and isinstance(a, pandas.Series) else ())
-    return ordered(a, wanted), ordered(b, wanted)
+    shared = columns or (a.index if pandas and isinstance(a, pandas.Series) else ())
+    return ordered(a, shared), ordered(b, shared)
 
 
 def require_same_length(first: int, second: int) -> None:
@@ -128,8 +139,9 @@ def _array(data: Any) -> np.ndarray:
         data = list(data)
     elif hasattr(data, "toarray"):
         raise TypeError("this needs dense vectors. Convert the sparse array with toarray()")
-    elif hasattr(data, "mask") and np.ma.isMaskedArray(data):
-        return np.where(data.mask, np.nan, data.data)
+    data = in_numpy(data)
+    if isinstance(data, list | tuple) and _is_row(_first_present(data)):
+        data = _whole_rows(data)
     try:
         array = np.asarray(data)
     except ValueError:
@@ -143,28 +155,39 @@ def _array(data: Any) -> np.ndarray:
         ) from None
     # Next to a float, NumPy would round a huge integer without a word.
     listed = isinstance(data, list | tuple) and array.dtype == np.float64
-    if listed and (np.abs(array) >= _LARGEST_EXACT_INTEGER).any():
+    if listed and (np.abs(array) >= LARGEST_EXACT_INTEGER).any():
         return np.array(data, object)
     return array
+
+
+def _whole_rows(rows: Any) -> Any:
+    """As lists and NumPy arrays, with a row of NaN for each missing one."""
+    if set(map(type, rows)) <= {list, tuple, np.ndarray}:
+        return rows
+    rows = list(map(in_numpy, rows))
+    blank = np.full(np.shape(_first_present(rows)), np.nan, np.float32)
+    return [blank if is_missing(row) else row for row in rows]
 
 
 def _frame_numbers(frame: Any) -> tuple[np.ndarray, tuple[Any, ...] | None]:
     dtypes = frame.schema.dtypes()
     if len(dtypes) == 1 and not dtypes[0].is_numeric() and len(frame):
-        cells = np.asarray(frame[:, 0].to_numpy())
-        if np.ndim(_first_present(cells)):
-            return cells, None  # a column of vectors
-    if all(dtype.is_numeric() and dtype == dtypes[0] for dtype in dtypes):
+        cells = of_column(frame[:, 0])
+        if _is_row(_first_present(cells)):
+            return _array(cells), None  # a column of vectors
+    alike = all(dtype == dtypes[0] for dtype in dtypes)
+    if not dtypes or (alike and dtypes[0].is_float()):
         return frame.to_numpy(), tuple(frame.columns)
     columns = []
     for column in frame.iter_columns():
         try:
-            columns.append(_readable(column.to_numpy()))
+            columns.append(_readable(np.asarray(of_column(column))))
         except TypeError:
             raise TypeError(
                 f"column {column.name!r} does not hold real numbers. Select the numeric columns"
             ) from None
-    return np.stack(columns, axis=1, dtype=np.float64), tuple(frame.columns)
+    in_bytes = all(column.dtype == columns[0].dtype and column.itemsize == 1 for column in columns)
+    return np.stack(columns, axis=1, dtype=None if in_bytes else np.float64), tuple(frame.columns)
 
 
 def _readable(array: np.ndarray) -> np.ndarray:
@@ -177,10 +200,12 @@ def _readable(array: np.ndarray) -> np.ndarray:
         return array.astype(np.uint8, order="C")
     if dtype.kind == "O":
         return _from_objects(array)
+    if dtype.isbuiltin == 2:
+        return _readable(in_numpy(array))
     if dtype.kind not in "fiu":
         raise TypeError(_not_numbers(dtype.kind))
-    if dtype.kind != "f" and dtype.itemsize == 8 and array.size:
-        _require_exact(max(int(array.max()), -int(array.min())))
+    if dtype.kind != "f" and dtype.itemsize == 8 and is_beyond_floats(array):
+        raise ValueError(_WOULD_ROUND)
     return array.astype(np.float32 if np.can_cast(dtype, np.float32) else np.float64, order="C")
 
 
@@ -188,8 +213,11 @@ def _from_objects(array: np.ndarray) -> np.ndarray:
     def number(value: Any) -> float:
         if is_missing(value):
             return np.nan
-        if isinstance(value, int | np.integer):
-            _require_exact(abs(int(value)))
+        if isinstance(value, np.integer):
+            value = int(value)
+        if isinstance(value, Decimal | Rational):
+            if LARGEST_EXACT_INTEGER < abs(cast(int, value)) < inf:
+                raise ValueError(_WOULD_ROUND)
         elif isinstance(value, str | bytes | complex):
             raise TypeError(f"found {value!r:.40}: {_not_numbers(np.asarray(value).dtype.kind)}")
         elif not isinstance(value, Number | np.bool_):
@@ -197,14 +225,6 @@ def _from_objects(array: np.ndarray) -> np.ndarray:
         return float(value)
 
     return np.fromiter(map(number, array.flat), np.float64, array.size).reshape(array.shape)
-
-
-def _require_exact(magnitude: int) -> None:
-    if magnitude > _LARGEST_EXACT_INTEGER:
-        raise ValueError(
-            "integers beyond 2**53 do not fit in float64, so close ones would seem equal. "
-            "Subtract an offset, or convert them to floats to accept the rounding"
-        )
 
 
 def _not_numbers(kind: str) -> str:

@@ -5,7 +5,7 @@ from math import log as real_log
 from typing import Any, TypeAlias
 
 from howfar.kernels.elementary import exp, log, log1p, one_minus_decay
-from howfar.kernels.simd import Function, Lanes, splat, sqrt, where
+from howfar.kernels.simd import Function, Lanes, get, splat, sqrt, where
 
 Node: TypeAlias = float | str | tuple[Any, ...]
 
@@ -69,19 +69,40 @@ def _multiplied(base: Node, halves: int) -> Node:
     return ("multiply", squared, _multiplied(base, halves % 4)) if halves % 4 else squared
 
 
+def _is_multiplied(node: tuple[Any, ...]) -> bool:
+    return node[0] == "power" and isinstance(node[2], float) and 2 * node[2] in range(-128, 129)
+
+
+def without_constants(node: Node, constants: list[float]) -> Node:
+    """Moves the numbers to the list and leaves their places, so a new value compiles nothing."""
+    if isinstance(node, float):
+        constants.append(node)
+        return "constant", len(constants) - 1
+    if isinstance(node, str):
+        return node
+    if _is_multiplied(node):
+        return "power", without_constants(node[1], constants), node[2]
+    return node[0], *(without_constants(each, constants) for each in node[1:])
+
+
 @cache
 def compiled(node: Node) -> Function:
-    """A function of `(x, y)`. Any variable but y is its first argument."""
+    """A function of `(x, y, constants)`. Any variable but y is its first argument."""
     if isinstance(node, str):
-        return (lambda x, y: y) if node == "y" else lambda x, y: x
+        return (lambda x, y, constants: y) if node == "y" else lambda x, y, constants: x
     if not isinstance(node, tuple):
-        return lambda x, y: splat(node, x)
+        return lambda x, y, constants: splat(node, x)
     name, *inputs = node
-    if name == "power" and isinstance(inputs[1], float) and 2 * inputs[1] in range(-128, 129):
+    if name == "constant":
+        place = inputs[0]
+        return lambda x, y, constants: splat(get(constants, place), x)
+    if _is_multiplied(node):
         return compiled(_multiplied(inputs[0], int(2 * inputs[1])))
     operation, (a, b, c) = OPERATIONS[name], map(compiled, (inputs * 3)[:3])
     if len(inputs) == 1:
-        return lambda x, y: operation(a(x, y))
+        return lambda x, y, constants: operation(a(x, y, constants))
     if len(inputs) == 2:
-        return lambda x, y: operation(a(x, y), b(x, y))
-    return lambda x, y: operation(a(x, y), b(x, y), c(x, y))
+        return lambda x, y, constants: operation(a(x, y, constants), b(x, y, constants))
+    return lambda x, y, constants: operation(
+        a(x, y, constants), b(x, y, constants), c(x, y, constants)
+    )

@@ -1,11 +1,9 @@
 """Loops that call a metric's one scorer, `pair(a, b, weights, constants)`, on dense rows."""
 
 from functools import cache
-from math import inf, nan
 
-from howfar.kernels.elementary import clip
 from howfar.kernels.jit import Kernel
-from howfar.kernels.simd import Array, Function, assume, get, put, where
+from howfar.kernels.simd import Array, Function, assume, get, put
 
 _CACHED_NUMBERS = 2**14
 
@@ -64,19 +62,3 @@ def from_counts(score: Function) -> Kernel:
             put(out, n, score(get(row, 0), get(row, 1), get(row, 2), row[3:]))
 
     return Kernel(score_counts)
-
-
-@Kernel
-def weighted_mean(parts: Array, weights: Array, out: Array) -> None:
-    """Of each column's numbers that are not NaN, if those have half of the weight or more."""
-    for n in range(out.size):
-        total = shared = lacking = 0.0
-        low, high = inf, -inf
-        for part in range(weights.size):
-            value, weight = get(parts, part * out.size + n), get(weights, part)
-            total += where(value == value, weight * value, 0.0)
-            shared += where(value == value, weight, 0.0)
-            lacking += where(value == value, 0.0, weight)
-            low, high = where(value < low, value, low), where(value > high, value, high)
-        # Rounding must not take a mean of equal numbers past a threshold that they meet.
-        put(out, n, where(shared >= lacking, clip(total / shared, low, high), nan))

@@ -5,6 +5,9 @@ import numpy as np
 from howfar.kernels.simd import Array, Lanes, sqrt
 from howfar.measures.shapes.overlap import Overlap
 from howfar.measures.vector import VectorMetric
+from howfar.runtime.threads import cut
+
+_RANKED_AT_ONCE = 2**17  # numbers. Ctrl-C gets in between, and they stay in cache
 
 
 def cosine(ab: Lanes, aa: Lanes, bb: Lanes, constants: Array) -> tuple[Lanes, Lanes]:
@@ -48,7 +51,10 @@ class Spearman(Correlation, name="spearman"):
     def transform(self, rows: np.ndarray) -> np.ndarray:
         from scipy.stats import rankdata
 
-        return np.ascontiguousarray(rankdata(rows, axis=1), np.float64)
+        ranks = np.empty(rows.shape)
+        for part in cut(range(len(rows)), _RANKED_AT_ONCE // rows.shape[1] + 1):
+            ranks[part.start : part.stop] = rankdata(rows[part.start : part.stop], axis=1)
+        return ranks
 
 
 class Tanimoto(VectorMetric, name="tanimoto"):

@@ -32,7 +32,8 @@ class Metric(ABC):
     """The kind of items, as the catalogue words it."""
 
     def __init_subclass__(cls, name: str | None = None, aliases: Iterable[str] = ()) -> None:
-        dataclasses.dataclass(frozen=True, eq=False, repr=False)(cls)
+        own_init = "__init__" in vars(cls)
+        dataclasses.dataclass(init=not own_init, frozen=True, eq=False, repr=False)(cls)
         if name is not None:
             cls.name = name
             REGISTRY[name] = cls
@@ -43,8 +44,9 @@ class Metric(ABC):
         return True
 
     @property
-    def zero_for_equal_items(self) -> bool:
-        return True
+    def best_similarity(self) -> float:
+        """No similarity is higher, and no distance is lower than 1 minus this."""
+        return 1.0
 
     @property
     def needs_fit(self) -> bool:
@@ -167,12 +169,12 @@ class Metric(ABC):
 
 def remembering(compare: Callable[[Any, bool], Comparison | None], otherwise: Prepared) -> Prepared:
     """`compare` always has the same right side, and gives None for queries of another kind."""
-    memo = Memo()
+    memos = Memo(), Memo()  # a metric may have another formula for each unit
 
     def prepared(queries: Any, similarity: bool) -> Comparison:
         if (comparison := compare(queries, similarity)) is None:
             return otherwise(queries, similarity)
-        comparison.memo = memo
+        comparison.memo = memos[bool(similarity)]
         return comparison
 
     return prepared

@@ -76,11 +76,14 @@ class Comparison(ABC):
         """One in which a pair that fails this threshold may get any score that fails it."""
         return self
 
+    def check_direction(self) -> None:  # noqa: B027
+        """Before a search: raise if what should be distances are evidently similarities."""
+
     def subset(self, rows: np.ndarray, columns: np.ndarray) -> "Comparison":
         return _Subset(self, rows, columns)
 
-    def first_equals(self, labels: np.ndarray) -> np.ndarray:
-        """For each left item, the first with its label that is known to score just as it does."""
+    def first_equals(self, labels: np.ndarray, side: int = 0) -> np.ndarray:
+        """For each item of a side, the first with its label that is known to score alike."""
         return np.arange(len(labels))
 
     def is_total(self) -> bool:
@@ -131,3 +134,11 @@ class _Subset(Comparison):
 
     def score(self, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
         return self._whole.score(self._rows[rows], self._columns[columns])
+
+    def first_equals(self, labels: np.ndarray, side: int = 0) -> np.ndarray:
+        chosen = (self._rows, self._columns)[side]
+        among_all = np.full(self._whole.shape[side], labels.min(initial=0) - 1)
+        among_all[chosen] = labels
+        places = np.empty_like(among_all)
+        places[chosen] = np.arange(len(chosen))
+        return places[self._whole.first_equals(among_all, side)[chosen]]

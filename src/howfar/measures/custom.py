@@ -3,15 +3,15 @@
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cache
-from math import nan
+from math import inf, nan
 from typing import Any, Literal
 
 import numpy as np
 
-from howfar.kernels.expressions import Node, compiled
+from howfar.kernels.expressions import Node, compiled, without_constants
 from howfar.kernels.folds import MAX, SHORT, SUM, Combiner, row_fold
 from howfar.kernels.simd import Array, Function, Lanes, splat, where
-from howfar.measures import norms
+from howfar.measures import norms, symmetry
 from howfar.measures.expressions import Expression
 from howfar.measures.shapes.formula import Formula, Job
 from howfar.measures.shapes.plan import FLOATS, Plan
@@ -36,12 +36,14 @@ class Fold(VectorMetric):
 
     Both are compiled, with the values that their variables have now. They may use arithmetic,
     comparisons, `if`, `where`, `abs`, `min`, `max`, and `sqrt`, `log`, `exp` and the like from
-    NumPy or `math`. The largest term is taken to be at least 0.
+    NumPy or `math`. The largest term is taken to be at least 0. It counts as symmetric where the
+    term's form proves that, unless `is_symmetric` says.
     """
 
     term: Callable[[Any, Any], Any]
     combine: Literal["sum", "max"] = "sum"
     finish: Callable[[Any], Any] | None = None
+    is_symmetric: bool | None = None
 
     name = "fold"
 
@@ -53,23 +55,14 @@ class Fold(VectorMetric):
             self._set(finish=Expression.of(self.finish, "finish", "total"))
 
     @cached_property
-    def _terms(self) -> np.ndarray:
-        """On pairs of plain numbers, and of numbers around the term's own constants."""
-        sizes = np.array([0, 0.3, 1, 7, 1e3, *Expression.of(self.term, "term").constants()])
-        with np.errstate(invalid="ignore"):
-            probes = np.outer(sizes, [-2.1, -1, 0.4, 1, 2.1]).ravel()
-        return np.broadcast_to(self.term(probes[:, None], probes), (len(probes),) * 2)
-
-    @property
     def symmetric(self) -> bool:
-        finite = np.isfinite(self._terms) & np.isfinite(self._terms.T)
-        return np.allclose(self._terms[finite], self._terms.T[finite], rtol=1e-9, atol=0)
+        if self.is_symmetric is not None:
+            return bool(self.is_symmetric)
+        return symmetry.is_symmetric(Expression.of(self.term, "term").node)
 
     @property
-    def zero_for_equal_items(self) -> bool:
-        return not (
-            np.nan_to_num(self._terms.diagonal()).any() or (self.finish and self.finish(0.0))
-        )
+    def best_similarity(self) -> float:
+        return inf
 
     @property
     def needs_dense(self) -> bool:
@@ -80,7 +73,9 @@ class Fold(VectorMetric):
         finish = Expression.of(self.finish, "finish").node if self.finish else "total"
         if known := _KNOWN.get((term, self.combine, finish)):
             return known.formula(dimensions)
-        return AsWritten(term, _COMBINERS[self.combine], finish)
+        constants: list[float] = []
+        term, finish = without_constants(term, constants), without_constants(finish, constants)
+        return AsWritten(term, _COMBINERS[self.combine], finish, constants=np.array(constants))
 
 
 @dataclass(frozen=True, eq=False)
@@ -124,11 +119,13 @@ def _parts(
     of_pair, of_total = compiled(term_node), compiled(finish_node)
 
     def term(x: Lanes, y: Lanes, weight: Lanes, constants: Array) -> Lanes:
-        return of_pair(x, y)
+        return of_pair(x, y, constants)
 
     def finish(total: Lanes, row_note: Lanes, column_note: Lanes, constants: Array) -> Any:
-        distance = of_total(total, total) + (row_note + column_note)
-        return 1.0 / (1.0 + distance) if similarity else distance, total == total
+        distance = of_total(total, total, constants) + (row_note + column_note)
+        # Below 0 the similarity goes on rising, where 1 / (1 + d) would have a pole.
+        alike = where(distance < 0.0, 1.0 - distance, 1.0 / (1.0 + distance))
+        return alike if similarity else distance, total == total
 
     fold, note = row_fold(term, 1, combiner), row_fold(_nan_if_undefined, SHORT)
 

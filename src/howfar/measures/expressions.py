@@ -5,7 +5,7 @@ arguments. It holds the values that the function's globals had, and it pickles w
 """
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass
 from numbers import Real
 from types import CellType, FunctionType, SimpleNamespace
@@ -75,6 +75,8 @@ def _is_test(node: Node) -> bool:
 def _as_number(value: Any) -> Node:
     if isinstance(value, _Symbol):
         return ("where", value.node, 1.0, 0.0) if _is_test(value.node) else value.node
+    if isinstance(value, np.ndarray) and not value.ndim:
+        value = value.item()
     if not isinstance(value, Real | np.bool_):
         raise TypeError(f"it works on single numbers, not on {value!r:.40}")
     return float(value)
@@ -150,15 +152,6 @@ class Expression:
 
         with np.errstate(all="ignore"):
             return evaluated(self.node)
-
-    def constants(self) -> Iterator[float]:
-        waiting = [self.node]
-        while waiting:
-            node = waiting.pop()
-            if isinstance(node, float):
-                yield node
-            elif isinstance(node, tuple):
-                waiting += node[1:]
 
     def __repr__(self) -> str:
         def text(node: Node, bare: bool = True) -> str:

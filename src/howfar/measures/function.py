@@ -1,6 +1,9 @@
 """Any Python function of two items as a metric."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import field
+from functools import partial
+from math import inf
 from typing import Any
 
 import numpy as np
@@ -12,31 +15,78 @@ from howfar.items.pivot import LabelledRows
 from howfar.measures.base import Metric
 from howfar.measures.comparison import Comparison
 
+_TRIED_ITEMS = 4
+
 
 class Function(Metric):
     """d = `function(a, b)`, on items of any kind. Passing a bare function as `metric=` makes one.
 
-    Like SciPy's `pdist`, `condensed=True` and `within(A)` call it once a pair. Say
-    `is_symmetric=False` if the order of its arguments matters.
+    Like SciPy's `pdist`, `condensed=True` and `within(A)` take each pair in one order. Say
+    `is_symmetric=False` if the order of its arguments matters, and `similarity=True` if it gives
+    similarities, on any scale. Its distance is then 1 − s.
+
+    >>> shared = Function(lambda a, b: len(set(a) & set(b)), similarity=True)
+    >>> shared.similarity("cart", "cat")
+    3.0
     """
 
     function: Callable[[Any, Any], float]
-    is_symmetric: bool = True
+    is_symmetric: bool
+    gives_similarity: bool | None = field(default=None, init=False)
 
     name = "function"
     compares = "anything"
+
+    def __init__(
+        self,
+        function: Callable[[Any, Any], float],
+        is_symmetric: bool = True,
+        *,
+        similarity: bool | None = None,
+    ) -> None:
+        self._set(function=function, is_symmetric=is_symmetric, gives_similarity=similarity)
 
     @property
     def symmetric(self) -> bool:
         return self.is_symmetric
 
+    @property
+    def best_similarity(self) -> float:
+        return inf
+
     def _compare(self, given: list[Any], similarity: bool) -> Comparison:
         def score(a: Any, b: Any) -> float:
-            distance = as_score(self.function(a, b))
-            return 1 / (1 + distance) if similarity else distance
+            value = as_score(self.function(a, b))
+            if self.gives_similarity:
+                return value if similarity else 1 - value
+            # Below 0 it goes on rising, where 1 / (1 + d) would have a pole.
+            return value if not similarity else 1 - value if value < 0 else 1 / (1 + value)
 
-        left_items, columns = _listed(given[0], None)
-        return Calls(score, left_items, _listed(given[1], columns)[0] if given[1:] else left_items)
+        left, columns = _listed(given[0], None)
+        right = _listed(given[1], columns)[0] if given[1:] else left
+        if self.gives_similarity is not None:
+            return Calls(score, left, right)
+        if similarity:
+            self._require_distances(left, right)
+            return Calls(score, left, right)
+        return Calls(score, left, right, partial(self._require_distances, left, right))
+
+    def _require_distances(self, left: list[Any], right: list[Any]) -> None:
+        """No distance puts items farther from themselves than from others."""
+        items = [*left[:_TRIED_ITEMS], *(right[:_TRIED_ITEMS] if right is not left else ())]
+        try:
+            if not items or not as_score(self.function(items[0], items[0])) > 0:
+                return
+            scores = np.array([[as_score(self.function(a, b)) for b in items] for a in items])
+        except Exception:
+            return  # it need not take the pairs that nobody asked for
+        own = scores.diagonal()[:, None]
+        if not (scores > own).any() and (scores < own).any():
+            raise ValueError(
+                "the function scores equal items highest, so it gives similarities, and a bare "
+                "function must give distances. Pass hf.Function(f, similarity=True), "
+                "or similarity=False if these are distances"
+            )
 
 
 class Calls(Comparison):
@@ -46,10 +96,17 @@ class Calls(Comparison):
     compiled = False
 
     def __init__(
-        self, function: Callable[[Any, Any], float], left: Sequence[Any], right: Sequence[Any]
+        self,
+        function: Callable[[Any, Any], float],
+        left: Sequence[Any],
+        right: Sequence[Any],
+        check: Callable[[], None] = lambda: None,
     ) -> None:
-        self._function, self._left, self._right = function, left, right
+        self._function, self._left, self._right, self._check = function, left, right, check
         self.shape = len(left), len(right)
+
+    def check_direction(self) -> None:
+        self._check()
 
     def score(self, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
         pairs = zip(rows.tolist(), columns.tolist(), strict=True)
@@ -57,8 +114,8 @@ class Calls(Comparison):
             [self._function(self._left[i], self._right[j]) for i, j in pairs], np.float64
         )
 
-    def first_equals(self, labels: np.ndarray) -> np.ndarray:
-        return first_equal_objects(self._left, labels)
+    def first_equals(self, labels: np.ndarray, side: int = 0) -> np.ndarray:
+        return first_equal_objects((self._left, self._right)[side], labels)
 
 
 def as_score(result: Any) -> float:

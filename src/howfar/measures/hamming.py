@@ -8,6 +8,8 @@ from numpy import int32
 
 from howfar.items.bits import BitRows, is_bits
 from howfar.items.frames import as_frame, column_order
+from howfar.items.kinds import Kind, classify
+from howfar.items.missing import is_missing
 from howfar.items.packed import Sequences
 from howfar.items.sequences import as_sequences
 from howfar.items.sparse import is_sparse
@@ -77,11 +79,8 @@ class Hamming(SequenceMetric, name="hamming"):
 def _are_vectors(given: list[Any]) -> bool:
     if any(is_bits(data) or is_sparse(data) for data in given):
         return True
-    return not any(map(_starts_with_text, given)) and all(map(holds_vectors, given))
-
-
-def _starts_with_text(data: Any) -> bool:
-    return isinstance(data, list | tuple) and bool(data) and isinstance(data[0], str | bytes)
+    kinds = set(classify(given)[1])
+    return not kinds & {Kind.TEXT, Kind.MEMBERS} and all(map(holds_vectors, given))
 
 
 def _rows_of_frames(given: list[Any]) -> list[Any]:
@@ -90,9 +89,17 @@ def _rows_of_frames(given: list[Any]) -> list[Any]:
     if len(names) < 2:
         return given
     return [
-        data if frame is None else frame[:, column_order(frame.columns, names)].rows()
+        data
+        if frame is None
+        else list(map(_row, frame[:, column_order(frame.columns, names)].rows()))
         for data, frame in zip(given, frames, strict=True)
     ]
+
+
+def _row(cells: tuple[Any, ...]) -> list[Any] | None:
+    """Each library has its own ways to be missing, which must all be equal."""
+    row = [None if is_missing(cell) else cell for cell in cells]
+    return row if any(cell is not None for cell in row) else None
 
 
 def _differences(a: Array, b: Array, limit: int, work: Workspace) -> float:

@@ -31,10 +31,6 @@ class RussellRao(_OfIndicators, name="russellrao"):
     Equal items are not at distance 0 unless they are all true.
     """
 
-    @property
-    def zero_for_equal_items(self) -> bool:
-        return False
-
     def formula(self, length: int) -> Overlap:
         return Overlap(_russell, constants=np.array([float(length)]))
 

@@ -81,10 +81,10 @@ class KernelDistance(VectorMetric, name="kernel"):
             return super().compare_rows(left, right, similarity)
         kernel = self.kernel
         _require_semi_definite(kernel, spaced_sample(right).astype(np.float64))
-        sides = (
+        first, second = (
             [(x, as_score(kernel(x, x))) for x in side.astype(np.float64)] for side in (left, right)
         )
-        return Calls(partial(_by_function, kernel, similarity), *sides)
+        return Calls(partial(_by_function, kernel, similarity), first, second)
 
     def _compare_sparse(self, sides: list[SparseRows], similarity: bool) -> Comparison:
         if callable(self.kernel):

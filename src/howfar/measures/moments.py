@@ -1,10 +1,15 @@
 """Means, deviations and whitening that hold at any scale and any distance from the origin."""
 
-from typing import NamedTuple
+from collections.abc import Callable
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
 from howfar.items.sparse import SparseRows
+from howfar.runtime.threads import interruptibly
+
+_Result = TypeVar("_Result")
+_BRIEF = 2e9  # multiplications
 
 # Eigenvalues of a correlation matrix below this share of the largest are rounding, not data.
 _NOISE = 2e-13
@@ -32,7 +37,13 @@ class Moments(NamedTuple):
 
     def covariance(self) -> np.ndarray:
         """As multiples of the two columns' units."""
-        return self.centred.T @ self.centred / (len(self.centred) - 1)
+        count, columns = self.centred.shape
+        return _heavy(count * columns**2, lambda: self.centred.T @ self.centred / (count - 1))
+
+
+def _heavy(steps: float, work: Callable[[], _Result]) -> _Result:
+    """BLAS and LAPACK do not stop for Ctrl-C."""
+    return interruptibly(work) if steps > _BRIEF else work()
 
 
 def moments(rows: np.ndarray) -> Moments:
@@ -86,6 +97,10 @@ class Whitening(NamedTuple):
 
 
 def whitening(covariance: np.ndarray, unit: np.ndarray, pseudo_inverse: bool) -> Whitening:
+    return _heavy(10 * len(unit) ** 3, lambda: _whitening(covariance, unit, pseudo_inverse))
+
+
+def _whitening(covariance: np.ndarray, unit: np.ndarray, pseudo_inverse: bool) -> Whitening:
     """Works on the correlations, so that the columns' units do not decide what is singular."""
     deviations = np.sqrt(np.abs(covariance.diagonal()))
     constant = deviations == 0
@@ -100,6 +115,8 @@ def whitening(covariance: np.ndarray, unit: np.ndarray, pseudo_inverse: bool) ->
         raise ValueError(
             "a column varies by less than 1e-290, too little to divide by. Scale it up"
         )
+    if deviations.max() > 1e306:
+        raise ValueError("a column varies by more than 1e306, so sums overflow. Scale it down")
     matrix = (vectors[:, kept] / np.sqrt(values[kept])).T / deviations
     if not kept.all():
         # The Moore-Penrose inverse ignores what is perpendicular to the data in its own units.

@@ -1,7 +1,7 @@
 """Distances that add up the columns' differences."""
 
 from functools import cache
-from math import inf
+from math import inf, nan
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -67,9 +67,9 @@ class Minkowski(VectorMetric, name="minkowski"):
             weights = np.where(weights > 0, weights ** (1 / p), 0.0)
         size = scaled_difference if weighted else difference
         if p == 1:
-            return Fold(size, weights=weights, grows=True) if weighted else absolutes()
+            return Fold(size, weights=weights, grows=True, degree=1) if weighted else absolutes()
         if p == inf:
-            return Fold(size, combiner=MAX, weights=weights, grows=True)
+            return Fold(size, combiner=MAX, weights=weights, grows=True, degree=1)
         if p == 2:
             return squares(root, weights if weighted else None)
         halves = int(2 * p) if 2 * p in range(1, 17) else 0
@@ -79,6 +79,7 @@ class Minkowski(VectorMetric, name="minkowski"):
             power=p,
             grows=True,
             magnitude=size if p > 1 else None,
+            degree=None if p > 1 else 1,
             weights=weights,
             constants=np.array([p, 1 / p]),
             # A root below 1 magnifies errors, and a power loses up to 200 roundings in float32.
@@ -142,10 +143,13 @@ class BrayCurtis(VectorMetric, name="braycurtis"):
     """
 
     def formula(self, dimensions: int) -> Fold:
-        return Fold(scaled_difference, second=_OVER_THE_SIZES, error_gain=2)
+        return Fold(scaled_difference, second=_OVER_THE_SIZES, error_gain=2, degree=0)
 
 
-_OVER_THE_SIZES = Second(lambda x, y, weight, _: abs(x + y) * weight, lambda d, sizes, _: d / sizes)
+_OVER_THE_SIZES = Second(
+    lambda x, y, weight, _: abs(x + y) * weight,
+    lambda d, sizes, _: where(sizes < inf, d / sizes, nan),
+)
 
 
 class NanEuclidean(VectorMetric, name="nan_euclidean"):

@@ -41,10 +41,6 @@ class AdjustedCosine(Metric, name="adjusted_cosine"):
             self._set(means=parameters.finite_array("means", self.means, 1, allow_nan=True))
 
     @property
-    def zero_for_equal_items(self) -> bool:
-        return not self.shrinkage
-
-    @property
     def needs_fit(self) -> bool:
         return self.means is None
 

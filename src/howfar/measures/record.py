@@ -59,8 +59,8 @@ class Record(Metric):
         return all(metric.symmetric for metric in self._metrics.values())
 
     @property
-    def zero_for_equal_items(self) -> bool:
-        return all(metric.zero_for_equal_items for metric in self._metrics.values())
+    def best_similarity(self) -> float:
+        return max(metric.best_similarity for metric in self._metrics.values())
 
     @property
     def needs_fit(self) -> bool:
@@ -95,15 +95,18 @@ class Record(Metric):
         if len({part.shape for part in parts}) > 1:
             raise ValueError("the columns of a table must all have one length")
         weights = [self.weights[name] for name in self._metrics]
-        return MeanComparison(
-            parts, np.array(parameters.over_one_denominator(*weights)[:-1]), similarity
-        )
+        whole_weights = np.array(parameters.over_one_denominator(*weights)[:-1])
+        return MeanComparison(parts, whole_weights, similarity, self.best_similarity <= 1)
 
 
 def _column(table: Any, name: Any, metric: Metric) -> Any:
     if isinstance(name, tuple):
-        return list(zip(*(table_column(table, each) for each in name), strict=True))
-    cells = table_column(table, name)
+        names = (metric.arranged(name) if isinstance(metric, VectorMetric) else None) or name
+        rows = zip(*(_cells(table, each) for each in names), strict=True)
+        if isinstance(metric, VectorMetric):
+            return [tuple(map(_in_days, row)) for row in rows]
+        return [row if any(cell is not None for cell in row) else None for row in rows]
+    cells = _cells(table, name)
     present = next((cell for cell in cells if cell is not None), None)
     single = not hasattr(present, "__len__")
     if metric.name == "hamming" and single:
@@ -112,6 +115,12 @@ def _column(table: Any, name: Any, metric: Metric) -> Any:
         return cells
     column = np.fromiter(map(_in_days, cells), object, len(cells))
     return column.reshape(-1, 1) if single else column
+
+
+def _cells(table: Any, name: Any) -> list[Any]:
+    """A blank cell is missing: two of them are no evidence of likeness."""
+    cells = table_column(table, name)
+    return [None if isinstance(cell, str | bytes) and not cell.strip() else cell for cell in cells]
 
 
 def _in_days(cell: Any) -> Any:

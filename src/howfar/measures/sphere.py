@@ -1,6 +1,7 @@
 """Distances on a sphere."""
 
-from collections.abc import Iterator
+import re
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
 from math import inf
@@ -20,18 +21,27 @@ from howfar.measures.vector import VectorMetric
 # The degrees ride along as columns that are too narrow for a tree to split.
 _NARROW = 2.0**-60
 _WIDE = 2.0**500
+_LATITUDE = "latitud|(?<![a-z])lat(?![a-z])|breite|[纬緯]度|위도|широт"
+_LONGITUDE = "longitud|(?<![a-z])(lon|long|lng)(?![a-z])|länge|[经経經]度|경도|долгот"
 
 
 class Haversine(VectorMetric, name="haversine"):
     """d = the great-circle distance between two (latitude, longitude) in degrees
 
-    `radius` is the Earth's mean one, in kilometres, unless given.
+    `radius` is the Earth's mean one, in kilometres, unless given. Columns with names such as `lon`
+    and `latitude` may come in either order.
     """
 
     radius: float = 6371.0088
 
     def __post_init__(self) -> None:
         parameters.number("radius", self.radius, "above 0", lambda radius: 0 < radius < inf)
+
+    def arranged(self, names: Sequence[Any]) -> list[Any] | None:
+        if len(names) != 2:
+            return None
+        first, second = map(_northness, names)
+        return None if first == second else list(names if first > second else names[::-1])
 
     def transform(self, rows: np.ndarray) -> np.ndarray:
         """The point on the unit sphere, and then its degrees."""
@@ -48,6 +58,12 @@ class Haversine(VectorMetric, name="haversine"):
 
     def formula(self, dimensions: int) -> Formula:
         return _GreatCircle(constants=np.array([2.0 * self.radius]), grows=True)
+
+
+def _northness(name: Any) -> int:
+    """1 for a name of a latitude, -1 for one of a longitude, and 0 for neither or both."""
+    words = re.sub("(?<=[a-z])(?=[A-Z])", " ", str(name)).lower()
+    return bool(re.search(_LATITUDE, words)) - bool(re.search(_LONGITUDE, words))
 
 
 @dataclass(frozen=True, eq=False)

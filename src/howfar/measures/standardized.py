@@ -9,11 +9,13 @@ from numpy.typing import ArrayLike
 from howfar.items.sparse import SparseRows
 from howfar.measures import parameters
 from howfar.measures.moments import Whitening, moments, sparse_deviations, whitening
-from howfar.measures.shapes.expansion import root, squares
+from howfar.measures.shapes.expansion import root, squared_ratios, squares
 from howfar.measures.shapes.fold import Fold
 from howfar.measures.shapes.whitened import NEEDS_DENSE, Whitened
 from howfar.measures.vector import VectorMetric
 from howfar.runtime.threads import cut
+
+_TOO_SMALL_TO_INVERT = 1e-300
 
 
 class SEuclidean(VectorMetric, name="seuclidean"):
@@ -52,6 +54,8 @@ class SEuclidean(VectorMetric, name="seuclidean"):
     def formula(self, dimensions: int) -> Fold:
         assert self._deviations is not None
         parameters.require_columns("variances", len(self._deviations), dimensions)
+        if ((self._deviations > 0) & (self._deviations < _TOO_SMALL_TO_INVERT)).any():
+            return squared_ratios(self._deviations)
         with np.errstate(divide="ignore"):
             return squares(root, 1 / self._deviations)
 

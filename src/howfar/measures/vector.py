@@ -1,7 +1,7 @@
 """The base of metrics on vectors, which supply only a formula."""
 
 from abc import abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import field
 from functools import lru_cache
 from typing import Any, Self
@@ -49,6 +49,10 @@ class VectorMetric(Metric):
     def transform(self, rows: np.ndarray) -> np.ndarray:
         """What the formula gets of these rows."""
         return rows
+
+    def arranged(self, names: Sequence[Any]) -> list[Any] | None:
+        """These columns in the order that the formula needs, if their names show it."""
+        return None
 
     @cached_property
     def needs_dense(self) -> bool:
@@ -183,7 +187,8 @@ class VectorMetric(Metric):
     def _packed(self, data: Any, columns: tuple[Any, ...] | None) -> Vectors:
         if isinstance(data, Vectors):
             return data
-        rows, single, names = as_vectors(data).ordered_like(columns)
+        vectors = as_vectors(data)
+        rows, single, names = vectors.ordered_like(self.arranged(vectors.columns or ()) or columns)
         return Vectors(self.transform(rows) if len(rows) else rows, single, names)
 
     def compare_rows(self, left: np.ndarray, right: np.ndarray, similarity: bool) -> Comparison:
@@ -209,7 +214,7 @@ class VectorMetric(Metric):
     def _score(self, a: Any, b: Any, similarity: bool, direct: Direct) -> float:
         if any(is_sparse(item) or is_bits(item) for item in (a, b)):
             return super()._score(a, b, similarity, direct)
-        x, y = map(as_vector, by_label(a, b, self._columns))
+        x, y = map(as_vector, by_label(a, b, self._columns, self.arranged))
         require_same_length(len(x), len(y))
         if self.needs_dense:
             x, y = self.transform(x[None])[0], self.transform(y[None])[0]

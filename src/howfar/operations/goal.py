@@ -9,6 +9,7 @@ import numpy as np
 from howfar.kernels.reducers import NOBODY
 from howfar.kernels.sink import LISTED, Sink
 from howfar.measures import parameters
+from howfar.measures.base import Metric
 from howfar.measures.comparison import Comparison
 from howfar.runtime.threads import check_for_stop
 
@@ -61,32 +62,32 @@ class Goal(NamedTuple):
     @classmethod
     def of(
         cls,
+        metric: Metric,
         max_distance: float | None,
         min_similarity: float | None,
         similarity: bool = False,
         k: int = 0,
     ) -> "Goal":
+        best = metric.best_similarity
         if max_distance is not None:
             if min_similarity is not None or similarity:
                 raise ValueError(
                     "a search is by distance or by similarity. "
                     "With max_distance, leave out min_similarity and similarity=True"
                 )
-            rule = "from 0 up"
-            return cls(
-                False, parameters.number("max_distance", max_distance, rule, lambda d: d >= 0), k
-            )
+            rule = f"from {1 - best:g} up"
+            limit = parameters.number("max_distance", max_distance, rule, lambda d: d >= 1 - best)
+            return cls(False, limit, k)
         if min_similarity is not None:
-            rule = "of at most 1"
-            return cls(
-                True,
-                -parameters.number("min_similarity", min_similarity, rule, lambda s: s <= 1),
-                k,
-            )
+            rule = f"of at most {best:g}"
+            least = parameters.number("min_similarity", min_similarity, rule, lambda s: s <= best)
+            return cls(True, -least, k)
         return cls(bool(similarity), inf, k)
 
     @classmethod
-    def required(cls, max_distance: float | None, min_similarity: float | None, by: str) -> "Goal":
+    def required(
+        cls, metric: Metric, max_distance: float | None, min_similarity: float | None, by: str
+    ) -> "Goal":
         if max_distance is None and min_similarity is None:
             raise ValueError(f"{by} needs a threshold: max_distance or min_similarity")
-        return cls.of(max_distance, min_similarity)
+        return cls.of(metric, max_distance, min_similarity)

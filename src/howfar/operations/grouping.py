@@ -7,12 +7,13 @@ import numpy as np
 
 from howfar.engines.cpu import scored
 from howfar.items.keys import Blocks, as_blocks
-from howfar.kernels.grouping import flatten, follow, unite
+from howfar.kernels.grouping import flatten, follow
 from howfar.measures.catalogue import MetricLike, resolve
 from howfar.measures.comparison import Comparison
+from howfar.operations.crowds import CROWDED, Crowd, crowded_components
 from howfar.operations.engine import Engine, elsewhere
 from howfar.operations.goal import Goal
-from howfar.operations.joins import pairs_of
+from howfar.operations.joins import all_pairs_of, pairs_of
 from howfar.operations.keyed import without_key
 from howfar.operations.results import Pairs
 from howfar.operations.search import Search, Task
@@ -45,7 +46,8 @@ def groups(
     if linkage not in ("single", "leader"):
         raise ValueError(f"linkage must be 'single' or 'leader', not {linkage!r}")
     run, chosen = Run(workers, progress), resolve(metric)
-    goal = Goal.required(max_distance, min_similarity, "groups").of_one_collection(chosen.symmetric)
+    goal = Goal.required(chosen, max_distance, min_similarity, "groups")
+    goal = goal.of_one_collection(chosen.symmetric)
     items, by = without_key(chosen, items, by)
     if other := elsewhere(engine, "groups", items):
         heads = other(items, chosen, goal, by, run, linkage)
@@ -61,6 +63,7 @@ def grouped(
     comparison: Comparison, goal: Goal, run: Run, blocks: Blocks | None, linkage: str
 ) -> np.ndarray:
     """Each item's group's first item."""
+    comparison.check_direction()
     count = comparison.shape[0]
     everyone = np.arange(count)
 
@@ -73,11 +76,13 @@ def grouped(
     distinct = np.flatnonzero(firsts == everyone)
     if len(distinct) < count:
         comparison = comparison.subset(distinct, distinct)
-        blocks = blocks and blocks.subset(distinct)
+        blocks = blocks and blocks.subset(distinct, distinct)
+    crowd = Crowd(comparison, goal, run, blocks)
     if linkage == "single":
-        roots = components(Search(comparison, goal, run, blocks))
+        roots = _roots(crowd)
     else:
-        roots = _leaders(Search(comparison, goal, run, blocks, _tallest(comparison, goal)))
+        roots = np.arange(len(distinct))
+        _settle(crowd, roots.copy(), roots)
 
     # An item need not match itself. Its copies then go only where another item takes it.
     places, copies = distinct.searchsorted(firsts), np.flatnonzero(firsts != everyone)
@@ -87,16 +92,18 @@ def grouped(
     return np.where(joins[places], distinct[roots[places]], everyone)
 
 
+def _roots(crowd: Crowd) -> np.ndarray:
+    matches_each = crowd.matches_each(np.arange(crowd.comparison.shape[0]))
+    if matches_each > CROWDED:
+        return crowded_components(crowd, matches_each)
+    return components(Search(crowd.comparison, crowd.goal, crowd.run, crowd.blocks))
+
+
 def components(search: Search, apart: bool = False) -> np.ndarray:
     """With `apart`, the columns are other items than the rows, and are numbered after them."""
     height, width = search.comparison.shape
-    parents, lock = np.arange(height + width * apart), threading.Lock()
-
-    def consume(rows: np.ndarray, columns: np.ndarray, keys: np.ndarray) -> None:
-        with lock:
-            unite(parents, rows, columns + height * apart)
-
-    search.map(lambda task: search.stream(task, consume))
+    parents = np.arange(height + width * apart)
+    search.connect(parents, np.arange(height), np.arange(width) + height * apart)
     flatten(parents)
     return parents
 
@@ -111,7 +118,25 @@ def _tallest(comparison: Comparison, goal: Goal) -> int:
     return int(_MOST_WAITING / (count * ((hits + 1) / _SAMPLE) ** 0.5)) + 1
 
 
-def _leaders(search: Search) -> np.ndarray:
+def _settle(crowd: Crowd, items: np.ndarray, leaders: np.ndarray) -> None:
+    """Finds the leaders of these free items. In a crowd, the first few take most of the rest."""
+    if crowd.goal.triangle and crowd.matches_each(items) > CROWDED:
+        first, rest = np.split(items, [len(items) // 4])
+        _settle(crowd, first, leaders)
+        first = first[leaders[first] == first]
+        pairs = all_pairs_of(crowd.search(first, rest))
+        follow(leaders, first[pairs.left], rest[pairs.right], True)
+        _settle(crowd, rest[leaders[rest] == rest], leaders)
+        return
+    comparison, goal, blocks = crowd.comparison, crowd.goal, crowd.blocks
+    if len(items) < len(leaders):
+        comparison = comparison.subset(items, items)
+        blocks = blocks and blocks.subset(items, items)
+    search = Search(comparison, goal, crowd.run, blocks, _tallest(comparison, goal))
+    leaders[items] = items[_in_turn(search)]
+
+
+def _in_turn(search: Search) -> np.ndarray:
     everyone, symmetric = np.arange(search.comparison.shape[0]), search.goal.triangle
     leaders, lock = everyone.copy(), threading.Lock()
     waiting: dict[int, Pairs | None] = {}

@@ -3,8 +3,9 @@
 from functools import partial
 from typing import Any
 
-from howfar.items.columns import rereadable, snapshot
+from howfar.items.columns import rereadable
 from howfar.items.keys import Blocks, Keys, key_column
+from howfar.items.snapshots import snapshot
 from howfar.measures.catalogue import MetricLike, resolve
 from howfar.measures.comparison import Comparison
 from howfar.operations.goal import Goal
@@ -54,7 +55,8 @@ class Index:
         progress: Progress = None,
     ) -> Neighbors:
         """The `k` best items for each query."""
-        run, goal = Run(workers, progress), best_of(k, max_distance, min_similarity, similarity)
+        run = Run(workers, progress)
+        goal = best_of(self.metric, k, max_distance, min_similarity, similarity)
         comparison, blocks = self.compare(queries, goal.similarity, by)
         return best_items(comparison, goal, run, blocks)
 
@@ -69,7 +71,8 @@ class Index:
         progress: Progress = None,
     ) -> Pairs:
         """Every pair of a query and an item that meets the threshold."""
-        run, goal = Run(workers, progress), Goal.required(max_distance, min_similarity, "within")
+        run = Run(workers, progress)
+        goal = Goal.required(self.metric, max_distance, min_similarity, "within")
         comparison, blocks = self.compare(queries, goal.similarity, by)
         return passing_pairs(comparison, goal, run, blocks)
 

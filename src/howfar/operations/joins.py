@@ -42,8 +42,8 @@ def within(
     symmetric gives both orders. `by` gives each item a key, or is a pair of both sides' keys; only
     equal keys are compared.
     """
-    run, goal = Run(workers, progress), Goal.required(max_distance, min_similarity, "within")
-    chosen = resolve(metric)
+    run, chosen = Run(workers, progress), resolve(metric)
+    goal = Goal.required(chosen, max_distance, min_similarity, "within")
     goal = goal.of_one_collection(chosen.symmetric) if right is None else goal
     if by is not None:
         left, right, by = without_keys(chosen, left, right, by)
@@ -58,11 +58,15 @@ def within(
 def passing_pairs(comparison: Comparison, goal: Goal, run: Run, blocks: Blocks | None) -> Pairs:
     if blocks is None and (small := small_search(comparison, goal, run)) is not None:
         return passing_of_all(small, comparison.shape, goal)
-    search = Search(comparison, goal, run, blocks)
+    comparison.check_direction()
+    found = all_pairs_of(Search(comparison, goal, run, blocks))
+    return found.of_search(comparison.shape, bool(goal.skipped), goal.triangle)
+
+
+def all_pairs_of(search: Search) -> Pairs:
     budget = _Budget(search)
     found = _joined(search.map(lambda task: pairs_of(search, task, budget.spend)))
-    found = _in_order(found, comparison.shape[1])
-    return found.of_search(comparison.shape, bool(goal.skipped), goal.triangle)
+    return _in_order(found, search.comparison.shape[1])
 
 
 def pairs_of(search: Search, task: Task, count: Callable[[int], object] = int) -> Pairs:

@@ -2,13 +2,11 @@
 
 from typing import Any
 
-import numpy as np
-
 from howfar.engines.cpu import scored
 from howfar.items.columns import rereadable
 from howfar.items.keys import as_blocks
-from howfar.kernels.assignment import Graph, Market, assign
 from howfar.measures.catalogue import MetricLike, resolve
+from howfar.operations.assignment import heaviest_matching
 from howfar.operations.engine import Engine, elsewhere
 from howfar.operations.goal import Goal
 from howfar.operations.joins import passing_pairs
@@ -16,7 +14,7 @@ from howfar.operations.keyed import without_keys
 from howfar.operations.neighbors import best_items
 from howfar.operations.results import Pairs
 from howfar.runtime.progress import Progress
-from howfar.runtime.threads import Run, check_for_stop
+from howfar.runtime.threads import Run
 
 
 def match(
@@ -40,8 +38,8 @@ def match(
     """
     if right is None:
         raise TypeError("match needs two collections. For duplicates within one, use groups")
-    run, goal = Run(workers, progress), Goal.of(max_distance, min_similarity, similarity)
     chosen, left, right = resolve(metric), rereadable(left), rereadable(right)
+    run, goal = Run(workers, progress), Goal.of(chosen, max_distance, min_similarity, similarity)
     goal = goal if one_to_one else goal._replace(k=1)
     left, right, by = without_keys(chosen, left, right, by)
     if other := elsewhere(engine, "match", left, right):
@@ -55,13 +53,3 @@ def match(
         pairs.scores if goal.similarity else scored(chosen.compare(left, right, True), *pairs[:2])
     )
     return heaviest_matching(pairs, weights, comparison.shape)
-
-
-def heaviest_matching(pairs: Pairs, weights: np.ndarray, shape: tuple[int, int]) -> Pairs:
-    rows, columns = shape
-    graph = Graph(pairs.left.searchsorted(np.arange(rows + 1)), pairs.left, pairs.right, weights)
-    places = np.empty((2, columns + 1), np.int64)
-    market = Market(np.full(columns, -1), np.zeros(columns), np.full(columns, np.inf), *places)
-    heap, held = (np.empty(len(weights)), np.empty(len(weights), np.int64)), np.full(rows, -1)
-    assign(graph, market, *heap, held, check_for_stop)
-    return Pairs(*(column[held[held >= 0]] for column in pairs)).of_search(shape, False)

@@ -8,12 +8,14 @@ import numpy as np
 from howfar.items.keys import Blocks, as_blocks
 from howfar.kernels.ranking import as_neighbors
 from howfar.kernels.reducers import NOBODY
+from howfar.measures.base import Metric
 from howfar.measures.catalogue import MetricLike, resolve
 from howfar.measures.comparison import Comparison
 from howfar.operations.engine import Engine, elsewhere
 from howfar.operations.goal import Goal
 from howfar.operations.keyed import without_keys
 from howfar.operations.ranking import best_of_all, plain_scores, require_room, small_search
+from howfar.operations.repeats import Best, best_without_repeats, has_many_repeats
 from howfar.operations.results import Neighbors
 from howfar.operations.search import Search
 from howfar.runtime.progress import Progress
@@ -40,8 +42,9 @@ def nearest(
     items and sets the unit of the scores. Short rows are padded with -1 and NaN.
     `by` gives each item a key, or is a pair of both sides' keys; only equal keys are compared.
     """
-    run, goal = Run(workers, progress), best_of(k, max_distance, min_similarity, similarity)
-    chosen, goal = resolve(metric), goal.of_one_collection(False) if items is None else goal
+    run, chosen = Run(workers, progress), resolve(metric)
+    goal = best_of(chosen, k, max_distance, min_similarity, similarity)
+    goal = goal.of_one_collection(False) if items is None else goal
     if by is not None:
         queries, items, by = without_keys(chosen, queries, items, by)
     if other := elsewhere(engine, "nearest", queries, items):
@@ -53,25 +56,36 @@ def nearest(
 
 
 def best_of(
-    k: int, max_distance: float | None, min_similarity: float | None, similarity: bool
+    metric: Metric,
+    k: int,
+    max_distance: float | None,
+    min_similarity: float | None,
+    similarity: bool,
 ) -> Goal:
     if not isinstance(k, (int, Integral)) or isinstance(k, bool):
         raise TypeError(f"k must be a whole number, not {k!r}")
     if k < 1:
         raise ValueError(f"k must be at least 1, not {k}")
-    return Goal.of(max_distance, min_similarity, similarity, int(k))
+    return Goal.of(metric, max_distance, min_similarity, similarity, int(k))
 
 
 def best_items(comparison: Comparison, goal: Goal, run: Run, blocks: Blocks | None) -> Neighbors:
-    (rows, columns), k = comparison.shape, goal.k
-    require_room(rows, k)
+    require_room(comparison.shape[0], goal.k)
     if blocks is None and (found := small_search(comparison, goal, run)) is not None:
         return best_of_all(found, comparison.shape, goal)
-    indices, keys = Search(
-        comparison, goal if k <= columns else goal._replace(k=columns or 1), run, blocks
-    ).best()
-    if indices.shape[1] < k:
-        padding = (0, 0), (0, k - indices.shape[1])
-        indices, keys = np.pad(indices, padding, constant_values=NOBODY), np.pad(keys, padding)
+    comparison.check_direction()
+
+    def search(comparison: Comparison, goal: Goal, blocks: Blocks | None) -> Best:
+        found = min(goal.k, comparison.shape[1] or 1)
+        indices, keys = Search(comparison, goal._replace(k=found), run, blocks).best()
+        if found == goal.k:
+            return indices, keys
+        padding = (0, 0), (0, goal.k - found)
+        return np.pad(indices, padding, constant_values=NOBODY), np.pad(keys, padding)
+
+    if has_many_repeats(comparison):
+        indices, keys = best_without_repeats(comparison, goal, blocks, search)
+    else:
+        indices, keys = search(comparison, goal, blocks)
     as_neighbors(indices, keys, goal.sign)
     return Neighbors(indices, keys).of_search(comparison.shape, bool(goal.skipped))

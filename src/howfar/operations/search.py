@@ -1,5 +1,6 @@
 """One search: its blocks of pairs, their strips, and the threads that take them."""
 
+import threading
 from collections.abc import Callable
 from functools import partial
 from typing import NamedTuple, TypeVar
@@ -9,6 +10,7 @@ import numpy as np
 from howfar.engines.cpu import Strip, scored
 from howfar.items.keys import Blocks
 from howfar.kernels import reducers
+from howfar.kernels.grouping import unite
 from howfar.kernels.sink import Sink, offer_all
 from howfar.measures.comparison import Comparison
 from howfar.operations.goal import Consumer, Goal
@@ -95,6 +97,16 @@ class Search:
         sink = self.goal.sink(task.strip.rows, placed)
         task.walk.search(task.strip, sink)
         sink.drain()
+
+    def connect(self, parents: np.ndarray, rows: np.ndarray, columns: np.ndarray) -> None:
+        """Unites the pairs that pass, in a forest in which they have these numbers."""
+        lock = threading.Lock()
+
+        def consume(i: np.ndarray, j: np.ndarray, keys: np.ndarray) -> None:
+            with lock:
+                unite(parents, rows[i], columns[j])
+
+        self.map(lambda task: self.stream(task, consume))
 
     def best(self) -> tuple[np.ndarray, np.ndarray]:
         """Each row's best columns and keys, with `NOBODY` where there are too few."""

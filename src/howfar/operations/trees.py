@@ -40,7 +40,7 @@ def newick(distances: ArrayLike, labels: Sequence[Any] | None = None) -> str:
             f"a tree needs finite distances, which {names[undefined.sum(axis=1).argmax()]!r} lacks"
         )
     texts = {
-        n: name if re.fullmatch(r"[^\s()\[\]':;,_]+", name) else "'" + name.replace("'", "''") + "'"
+        n: name if re.fullmatch(r"([^\W_]|[./+-])+", name) else "'" + name.replace("'", "''") + "'"
         for n, name in enumerate(names)
     }
     heights = [0.0] * len(names)

@@ -3,6 +3,7 @@
 import os
 import threading
 from collections.abc import Callable, Sequence
+from contextvars import copy_context
 from numbers import Integral
 from typing import Any, TypeVar
 
@@ -104,6 +105,17 @@ def check_for_stop() -> None:
     """Long kernels call this. Merely running Python lets Ctrl-C reach the main thread."""
     if (run := getattr(_current, "run", None)) is not None:
         run.check()
+
+
+def interruptibly(work: Callable[[], _Result]) -> _Result:
+    """For one long call into a library. After Ctrl-C it runs to its end unheeded."""
+    from concurrent.futures import ThreadPoolExecutor
+
+    pool = ThreadPoolExecutor(1)
+    try:
+        return pool.submit(copy_context().run, work).result()
+    finally:
+        pool.shutdown(wait=False)
 
 
 def _cores() -> int:

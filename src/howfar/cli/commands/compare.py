@@ -13,9 +13,12 @@ import polars as pl
 
 from howfar.cli import writing
 from howfar.cli.choosing import chosen_metric
-from howfar.cli.formats import about, decoded, read_table
-from howfar.cli.options import Measuring, Reading
+from howfar.cli.options import Measuring, Source
+from howfar.cli.reading.files import about, decoded
+from howfar.cli.reading.formats import read_table
+from howfar.cli.reading.numbers import parse
 from howfar.cli.terminal import say
+from howfar.items.vectors import as_numbers
 from howfar.measures import catalogue
 from howfar.operations.pairs import paired
 from howfar.runtime.progress import Meter
@@ -40,7 +43,11 @@ def list_metrics(output: Path | None) -> None:
 
 
 def run(
-    given: list[str], measuring: Measuring, kind: str | None, encoding: str, output: Path | None
+    given: list[str],
+    measuring: Measuring,
+    kind: str | None,
+    encoding: str | None,
+    output: Path | None,
 ) -> None:
     named = chosen_metric(measuring) if measuring.metric else None
     kind = kind or _kind(given, named and named.compares)
@@ -107,18 +114,19 @@ def _vector(text: str) -> np.ndarray:
         with about(Path(text)):
             return np.ravel(np.load(text))
     try:
-        return np.array(re.split(r"\s*,\s*|\s+", text.strip("[]() ")), float)
-    except ValueError:
-        raise ValueError(f"{text!r:.40} is not a vector such as 1,2.5,-3") from None
+        cells = re.split(r"\s*,\s*|\s+", text.strip("[]() "))
+        return as_numbers(
+            [int(c) if c.lstrip("+-").isdecimal() else float(c) for c in cells]
+        ).astype(float)
+    except ValueError as error:
+        raise ValueError(f"{text!r:.40} is not a vector such as 1,2.5,-3: {error}") from None
 
 
-def _file(path: Path, compares: str, encoding: str) -> Any:
+def _file(path: Path, compares: str, encoding: str | None) -> Any:
     with about(path):
         if compares == "vectors":
-            return (
-                read_table(path, Reading(header=False), encoding, set())
-                .cells.cast(pl.Float64)
-                .to_numpy()
-                .ravel()
-            )
+            table = read_table(path, Source(encoding, header=False))
+            if table.items is not None:
+                return np.ravel(table.items)
+            return parse(table.cells.cast(pl.String), None, table.separator).ravel()
         return path if compares == "files" else decoded(path.read_bytes(), encoding)

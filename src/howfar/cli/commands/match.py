@@ -1,34 +1,28 @@
 """`match`."""
 
-from dataclasses import asdict
 from typing import Any
 
 import numpy as np
 
-from howfar.cli import writing
+from howfar.cli import scoring, writing
 from howfar.cli.job import Job
 from howfar.cli.options import Threshold
-from howfar.cli.sides import take
 from howfar.cli.terminal import say
-from howfar.operations.joins import within
-from howfar.operations.matching import match
-from howfar.operations.neighbors import nearest
 from howfar.operations.results import Neighbors, Pairs
 
 
 def run(
     job: Job, threshold: Threshold, one_to_one: bool, all_pairs: bool, keep_unmatched: bool
 ) -> None:
-    options = {"by": job.by, **job.running, **asdict(threshold)}
     best = None
     if all_pairs:
-        pairs = within(*job.pair, job.metric, **options)
+        pairs = scoring.within(job, threshold)
     elif one_to_one:
-        pairs = match(*job.pair, job.metric, one_to_one=True, **options)
+        pairs = scoring.one_to_one(job, threshold)
     else:
-        best = nearest(*job.pair, job.metric, k=2, **options)
+        best = scoring.nearest(job, 2, threshold, threshold.by_similarity)
         pairs = Neighbors(best.indices[:, :1], best.scores[:, :1]).as_pairs()
-    columns: list[Any] = [*pairs, _margins(job, pairs, best, threshold.max_distance is None)]
+    columns: list[Any] = [*pairs, _margins(job, pairs, best, threshold.by_similarity)]
     rows, others = map(len, job.sides)
     unmatched = np.setdiff1d(np.arange(rows), pairs.left)
     if keep_unmatched:
@@ -38,9 +32,9 @@ def run(
             np.insert(column, places, blank) for column, blank in zip(columns, blanks, strict=True)
         ]
     left, right, score, margin = columns
-    writing.write_table(
-        writing.with_added(job.joined(left, right), score=score, margin=margin), job.output
-    )
+    unit = writing.unit_column(threshold.by_similarity, len(score))
+    table = writing.with_added(job.joined(left, right), score=score, margin=margin, score_is=unit)
+    writing.write_table(table, job.output)
     fate = (
         "are kept without one"
         if keep_unmatched
@@ -51,6 +45,7 @@ def run(
         f"{rows - len(unmatched):,} left rows "
         f"have a match, in {len(pairs.left):,} pairs"
         + (f"; {len(unmatched):,} {fate}" if len(unmatched) else "")
+        + job.note_on_keys()
     )
 
 
@@ -60,13 +55,7 @@ def _margins(job: Job, pairs: Pairs, best: Neighbors | None, similarity: bool) -
     indices, scores = best or (np.full(shape, -1), np.full(shape, np.nan))
     rows = np.unique(pairs.left[indices[pairs.left, 1] < 0])
     if len(rows):
-        options: dict[str, Any] = {
-            "by": job.by and (job.by[0][rows], job.by[1]),
-            "similarity": similarity,
-        }
-        indices[rows], scores[rows] = nearest(
-            take(job.items[0], rows), job.items[1], job.metric, k=2, **options, **job.running
-        )
+        indices[rows], scores[rows] = scoring.nearest(job, 2, Threshold(), similarity, rows)
     rivals = scores[pairs.left, (indices[pairs.left, 0] == pairs.right).astype(int)]
     with np.errstate(invalid="ignore"):
         return pairs.scores - rivals if similarity else rivals - pairs.scores

@@ -6,11 +6,11 @@ import numpy as np
 import polars as pl
 
 from howfar import plots
-from howfar.cli import writing
+from howfar.cli import scoring, writing
+from howfar.cli.cells import whole_text
 from howfar.cli.job import Job
 from howfar.cli.options import Measuring, Reading, Running
 from howfar.cli.terminal import say
-from howfar.operations.matrix import pairwise
 from howfar.operations.trees import newick
 from howfar.runtime.files import replacing
 
@@ -34,20 +34,20 @@ def run(
     if (
         not side.is_labelled
         and isinstance(items, list)
-        and not side.has_lists
+        and not any(isinstance(item, tuple) for item in items)
         and len({*items, None, "text"}) == len(items) + 2
     ):
         labels = pl.Series("text", items)
-    names = labels.cast(pl.String).fill_null("").to_list()
+    names = whole_text(labels).fill_null("").to_list()
     if suffix not in (".npy", ".nwk") and len({labels.name, *names}) <= len(names):
         raise ValueError(
             f"{file}: the labels in {labels.name!r} will name columns, so they must all differ"
         )
 
     similarity &= suffix != ".nwk"
-    scores = pairwise(items, None, job.metric, similarity=similarity, **job.running)
+    scores = scoring.pairwise(job, similarity)
     if plot:
-        distances = pairwise(items, None, job.metric, **job.running) if similarity else scores
+        distances = scoring.pairwise(job, False) if similarity else scores
         writing.write_picture(
             plots.plot_matrix(distances, names, f"{job.metric.name} distance"), plot
         )

@@ -4,12 +4,12 @@ from itertools import compress
 from pathlib import Path
 
 import numpy as np
-import polars as pl
 
 from howfar import plots
 from howfar.cli import writing
-from howfar.cli.formats import about
+from howfar.cli.cells import whole_text
 from howfar.cli.options import Reading
+from howfar.cli.reading.files import about
 from howfar.cli.sides import Side
 from howfar.cli.terminal import say
 from howfar.measures.standardized import Mahalanobis
@@ -25,20 +25,21 @@ def run(
 ) -> None:
     writing.check_output(output, [file])
     writing.check_picture(plot, [file])
-    side = Side(file, reading, reading.encodings(1)[0])
+    side = Side(file, reading)
     if not reading.on and any(side.numeric):
         numeric = [
             name
             for name in compress(side.compared, side.numeric)
             if side.cells[name].null_count() < len(side)
         ]
-        if others := [name for name in side.compared if name not in numeric]:
+        if others := sorted(set(side.compared) - set(numeric), key=side.cells.get_column_index):
             say(f"left out {', '.join(others):.200}, as text or blank. --on chooses the columns")
         side.compared = numeric
     vectors = side.vectors(drop_totals=True)
+    side.note_margins()
     with about(file):
         distances = Mahalanobis(pseudo_inverse=pseudo_inverse).distance_to_mean(vectors)
-    labels = side.labels().cast(pl.String).fill_null("").to_list()
+    labels = whole_text(side.labels()).fill_null("").to_list()
     if plot:
         writing.write_picture(plots.plot_outliers(distances, labels), plot)
     table = writing.with_added(side.cells, distance=distances)

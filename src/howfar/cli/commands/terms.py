@@ -51,8 +51,8 @@ def _source(asked: Services) -> Corpus | Source:
 
 def corpus(documents: Path, reading: Reading, add: bool, output: Path) -> None:
     writing.check_output(output, [documents], [""])
-    side = Side(documents, reading, reading.encodings(1)[0])
-    texts = map(side.file_text, side.table.items) if side.is_folder else side.texts()
+    side = Side(documents, reading)
+    texts = map(side.file_text, side.table.items) if side.is_folder else side.texts(as_typed=True)
     if add:
         built = Corpus.open(output)
         built.add(texts)

@@ -9,16 +9,15 @@ import numpy as np
 import polars as pl
 
 from howfar import plots
-from howfar.cli import writing
+from howfar.cli import scoring, writing
 from howfar.cli.choosing import chosen_metric
 from howfar.cli.job import Job
-from howfar.cli.options import Measuring, Reading, Running
+from howfar.cli.options import Measuring, Reading, Running, Threshold
 from howfar.cli.terminal import say
 from howfar.cli.truth import Truth
 from howfar.kernels.grouping import follow
 from howfar.measures.base import Metric
-from howfar.operations.matching import heaviest_matching
-from howfar.operations.neighbors import nearest
+from howfar.operations.assignment import heaviest_matching
 from howfar.operations.results import Pairs
 
 _THRESHOLDS = [0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.85, 0.9, 0.95]
@@ -106,7 +105,8 @@ def _metrics(job: Job, given: Measuring) -> Iterator[tuple[str, Metric]]:
 def _neighbours(job: Job, metric: Metric, one_to_one: bool) -> Pairs:
     """Each row's best few, best first, from which every threshold's outcome follows."""
     k = 1 if job.sides[1:] and not one_to_one else _NEIGHBOURS
-    return nearest(*job.pair, metric, k=k, similarity=True, by=job.by, **job.running).as_pairs()
+    trial = job if metric == job.metric else replace(job, metric=metric, chose=None)
+    return scoring.nearest(trial, k, Threshold(), similarity=True).as_pairs()
 
 
 def _thresholds(job: Job, pairs: Pairs) -> list[float]:
@@ -126,6 +126,8 @@ def _outcome(
 ) -> dict[str, Any]:
     pairs = Pairs(*(column[pairs.scores >= threshold] for column in pairs))
     if one_to_one:
+        order = np.lexsort((pairs.right, pairs.left))
+        pairs = Pairs(*(column[order] for column in pairs))
         pairs = heaviest_matching(pairs, pairs.scores, (len(job.sides[0]), len(job.sides[1])))
     outcome: dict[str, Any] = {"rows_matched": len(np.unique(pairs.left))}
     if truth is None:

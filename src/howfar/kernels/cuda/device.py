@@ -43,6 +43,7 @@ def _scalar_forms(real: type) -> dict[Any, Function]:
         simd.Product: lambda x, y: x * y,
         simd.add: lambda total, term: real(total + term),
         simd.fma: lambda x, y, z: real(x) * real(y) + real(z),
+        simd.get: lambda array, at: array[at],
         simd.splat: lambda number, like: real(number),
         simd.where: lambda condition, yes, no: real(yes) if condition else real(no),
         simd.by_precision: (lambda like, a, b: a) if single else lambda like, a, b: b,

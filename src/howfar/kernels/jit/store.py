@@ -6,13 +6,16 @@ import re
 import stat
 import time
 from contextlib import suppress
+from itertools import count
 from pathlib import Path
 
 from platformdirs import user_cache_path
 
-_MOST_BYTES = 200_000_000
+_MOST_BYTES = 100_000_000
+_WRITES_AN_EVICTION = 100
 _A_DAY = 86_400  # seconds
 _ENTRY_NAME = re.compile(r"\w+-[0-9a-f]{32}(\.[0-9a-f]{16})?")
+_writes = count()
 
 
 def digest(content: bytes) -> bytes:
@@ -42,7 +45,8 @@ def write(name: str, code: bytes) -> None:
             draft.replace(folder / name)
         finally:
             draft.unlink(missing_ok=True)
-        _evict(folder)
+        if next(_writes) % _WRITES_AN_EVICTION == 0:
+            _evict(folder)
 
 
 def _folder() -> Path:

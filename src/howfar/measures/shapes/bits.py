@@ -59,8 +59,9 @@ class BitsComparison(Comparison):
         sides = self.left.take(rows), self.right.take(columns)
         return BitsComparison(*sides, self.of_counts, self.constants, self._whole_numbers)
 
-    def first_equals(self, labels: np.ndarray) -> np.ndarray:
-        return first_equal_rows(self.left.words, 2 * labels + np.isnan(self.left.counts))
+    def first_equals(self, labels: np.ndarray, side: int = 0) -> np.ndarray:
+        rows = (self.left, self.right)[side]
+        return first_equal_rows(rows.words, 2 * labels + np.isnan(rows.counts))
 
     def filters(self, demand: Demand) -> Iterator[Filter]:
         rival = self._tile_cost()[0]

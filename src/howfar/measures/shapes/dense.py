@@ -60,8 +60,8 @@ class DenseComparison(Comparison):
             self.scorer,
         )
 
-    def first_equals(self, labels: np.ndarray) -> np.ndarray:
-        return first_equal_rows(self.left, labels)
+    def first_equals(self, labels: np.ndarray, side: int = 0) -> np.ndarray:
+        return first_equal_rows((self.left, self.right)[side], labels)
 
     def is_total(self) -> bool:
         return self.formula.grows and all(

@@ -110,6 +110,20 @@ def squares(
     return Squares(_squared(magnitude), finish, power=2, magnitude=rescue, grows=True, **more)
 
 
+class _Untiled(Fold):
+    def plans_as_given(self, job: Job) -> Iterator[Plan]:
+        return iter(())
+
+
+def squared_ratios(divisors: np.ndarray) -> Fold:
+    """`√Σ ((x − y) / divisor)²`, for divisors whose reciprocals overflow."""
+    return _Untiled(_squared(_ratio), root, power=2, magnitude=_ratio, weights=divisors, grows=True)
+
+
+def _ratio(x: Lanes, y: Lanes, divisor: Lanes, constants: Any) -> Lanes:
+    return where(x == y, x - y, abs(x - y) / divisor)
+
+
 def difference(x: Lanes, y: Lanes, weight: Lanes, constants: Any) -> Lanes:
     return abs(x - y)
 

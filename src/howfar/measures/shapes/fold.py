@@ -1,7 +1,7 @@
 """Folds: a distance that combines one term for each column."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from math import inf, nan
 from typing import Any, NamedTuple
@@ -18,6 +18,7 @@ from howfar.measures.shapes.plan import FLOATS, Plan, rounding_bound
 # Covers the scorer's own rounding, and values too small for float32.
 SCORER_SLACK = Slack(relative=1e-11, absolute=1e-37)
 _SMALLEST_SOUND_TOTAL = 1e-290
+_SMALLER = 2.0**-32
 
 
 def total_itself(total: Lanes, constants: Array) -> Lanes:
@@ -51,6 +52,9 @@ class Fold(Formula):
     error_gain: float = 1.0
     """How many times a plain sum's rounding error the distance may have."""
 
+    degree: float | None = None
+    """The distance grows like this power of the items' scale. If it is set and a sum overflows,
+    the scorer starts again on a smaller scale. A `magnitude` does that for norms."""
     second: Second | None = None
     skips_nan: bool = False
     """Whether the terms deal with NaN, which otherwise makes an item undefined."""
@@ -60,6 +64,13 @@ class Fold(Formula):
         return 1e-10 * self.error_gain
 
     def pair(self, dimensions: int, similarity: bool) -> Function:
+        if self.degree is not None:
+            distance = _at_any_scale(
+                replace(self, degree=None).pair(dimensions, False),
+                self._on_a_smaller_scale().pair(dimensions, False),
+                _SMALLER**-self.degree,
+            )
+            return as_similarity(distance) if similarity else distance
         weighted = bool(self.weights.size)
         fold = row_fold(self.term, lanes_for(dimensions), self.combiner, 1, weighted)
         if self.magnitude is None and self.second is None:
@@ -73,6 +84,14 @@ class Fold(Formula):
             second = row_fold(self.second.term, lanes_for(dimensions), SUM, 1, weighted)
             distance = _adjusted(distance, second, self.second.adjust)
         return as_similarity(distance) if similarity else distance
+
+    def _on_a_smaller_scale(self) -> "Fold":
+        return replace(
+            self,
+            degree=None,
+            term=_of_smaller(self.term),
+            second=self.second and self.second._replace(term=_of_smaller(self.second.term)),
+        )
 
     def rough_pair(self, similarity: bool) -> Function | None:
         if self.second:
@@ -172,6 +191,20 @@ def _least_sound_total_without_nan(x: Lanes, y: Lanes, weight: Lanes, constants:
 
 
 @cache
+def _of_smaller(term: Function) -> Function:
+    return lambda x, y, weight, constants: term(x * _SMALLER, y * _SMALLER, weight, constants)
+
+
+@cache
+def _at_any_scale(as_given: Function, smaller: Function, factor: float) -> Function:
+    def pair(a: Array, b: Array, weights: Array, constants: Array) -> float:
+        distance = as_given(a, b, weights, constants)
+        return distance if distance < inf else smaller(a, b, weights, constants) * factor
+
+    return pair
+
+
+@cache
 def _adjusted(distance: Function, second: Function, adjust: Function) -> Function:
     def pair(a: Array, b: Array, weights: Array, constants: Array) -> float:
         return adjust(
@@ -239,12 +272,19 @@ def _norm(
     weighted: bool,
     lanes: int,
 ) -> Function:
+    def size(x: Lanes, y: Lanes, weight: Lanes, constants: Array) -> Lanes:
+        """A weight can bring a difference that overflows back into range."""
+        if not weighted:
+            return magnitude(x, y, weight, constants)
+        scale = where(abs(x - y) < inf, splat(1.0, x), 0.5)
+        return magnitude(x * scale, y * scale, weight, constants) / scale
+
     def shrunk(x: Lanes, y: Lanes, weight: Lanes, context: Any) -> Lanes:
         constants, largest = context
-        ratio = magnitude(x, y, weight, constants) / largest
+        ratio = size(x, y, weight, constants) / largest
         return term(ratio, splat(0.0, x), splat(1.0, x), constants)
 
-    largest_of = row_fold(magnitude, SHORT, MAX, 1, weighted)
+    largest_of = row_fold(size, SHORT, MAX, 1, weighted)
     shrunk_fold = row_fold(shrunk, lanes, SUM, 1, weighted)
 
     def pair(a: Array, b: Array, weights: Array, constants: Array) -> float:

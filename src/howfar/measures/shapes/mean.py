@@ -5,7 +5,7 @@ from functools import partial
 
 import numpy as np
 
-from howfar.kernels.scorer import weighted_mean
+from howfar.kernels.means import weighted_mean
 from howfar.measures.comparison import NO_DOUBTS, Comparison, Cover, Fill, Slack, Tiling
 from howfar.runtime.threads import Run
 
@@ -13,8 +13,11 @@ _ROUNDING = 1e-12
 
 
 class MeanComparison(Comparison):
-    def __init__(self, parts: list[Comparison], weights: np.ndarray, similarity: bool) -> None:
-        """The parts give similarities."""
+    def __init__(
+        self, parts: list[Comparison], weights: np.ndarray, similarity: bool, bounded: bool
+    ) -> None:
+        """The parts give similarities, which are at most 1 if they are `bounded`."""
+        self._bounded = bounded
         self._parts, self._weights, self._similarity = parts, weights, similarity
         self.shape, self.cost = parts[0].shape, 5 + sum(part.cost for part in parts)
         self.compiled = all(part.compiled for part in parts)
@@ -24,16 +27,17 @@ class MeanComparison(Comparison):
 
     def _mean(self, similarities: np.ndarray) -> np.ndarray:
         mean = np.empty(similarities.shape[1:])
-        weighted_mean(similarities.reshape(len(self._parts), -1), self._weights, mean.reshape(-1))
-        return mean if self._similarity else 1 - mean
+        parts = similarities.reshape(len(self._parts), -1)
+        weighted_mean(parts, self._weights, self._similarity, mean.reshape(-1))
+        return mean
 
     def subset(self, rows: np.ndarray, columns: np.ndarray) -> Comparison:
         parts = [part.subset(rows, columns) for part in self._parts]
-        return MeanComparison(parts, self._weights, self._similarity)
+        return MeanComparison(parts, self._weights, self._similarity, self._bounded)
 
-    def first_equals(self, labels: np.ndarray) -> np.ndarray:
+    def first_equals(self, labels: np.ndarray, side: int = 0) -> np.ndarray:
         for part in self._parts:
-            labels = part.first_equals(labels)
+            labels = part.first_equals(labels, side)
         return labels
 
     def covers(self, threshold: float) -> Iterator[Cover]:
@@ -46,10 +50,12 @@ class MeanComparison(Comparison):
         yield [(part, least) for part in self._parts]
         for part, weight in zip(self._parts, self._weights, strict=True):
             needed = 1 - (1 - least + _ROUNDING) * self._weights.sum() / weight
-            if needed > 0 and part.is_total():
+            if self._bounded and needed > 0 and part.is_total():
                 yield [(part, float(needed))]
 
     def tiling(self, tolerance: float, run: Run) -> Tiling:
+        if not self._bounded:  # the slack of tiles counts on scores from -1 to 1
+            return super().tiling(tolerance, run)
         tilings = [part.tiling(tolerance, run) for part in self._parts]
         errors = [sum(tiling.slack) for tiling in tilings if tiling.slack is not None]
         return Tiling(

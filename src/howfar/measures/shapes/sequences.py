@@ -38,6 +38,7 @@ _FEW = 64
 FILLS_LANES = 6
 """With fewer patterns than this, stripes would leave most lanes empty."""
 _TILE_TIME = 100_000_000
+_LONGEST_TEXT = 2**19
 
 
 class SequenceComparison(Comparison):
@@ -66,8 +67,9 @@ class SequenceComparison(Comparison):
         result._constants = self._constants
         return result
 
-    def first_equals(self, labels: np.ndarray) -> np.ndarray:
-        return first_equal_runs(self.left.codes, self.left.starts, 2 * labels + self.left.missing)
+    def first_equals(self, labels: np.ndarray, side: int = 0) -> np.ndarray:
+        items = (self.left, self.right)[side]
+        return first_equal_runs(items.codes, items.starts, 2 * labels + items.missing)
 
     def is_total(self) -> bool:
         return not (self.left.missing.any() or self.right.missing.any())
@@ -150,13 +152,13 @@ class SequenceComparison(Comparison):
         if too_long:
             sides = patterns.lineup.order[:too_long], texts.lineup.order
             i, j = sides if rows_in_lanes else sides[::-1]
-            part = self.subset(i + rows.start, j + columns.start)
-            values = np.empty(part.shape)
+            swaps = len(sides[1]) - texts.longer_than(lanes.longest) >= FILLS_LANES
+            values, chosen = np.empty((len(i), len(j))), (i + rows.start, j + columns.start)
             whole = range(len(i)), range(len(j)), values, 0, 0
-            if len(sides[1]) - texts.longer_than(lanes.longest) >= FILLS_LANES:
-                part._fill_by_groups(lanes, not rows_in_lanes, {}, {}, *whole)
+            if swaps and max(patterns.longest, texts.longest) <= _LONGEST_TEXT:
+                self.subset(*chosen)._fill_by_groups(lanes, not rows_in_lanes, {}, {}, *whole)
             else:
-                part.fill(*whole)
+                super().subset(*chosen).fill(*whole)  # which copies no text
             out[np.ix_(top + i, left + j)] = values
         return NO_DOUBTS
 
@@ -164,7 +166,10 @@ class SequenceComparison(Comparison):
         """The counts by text and pattern's rank, and how many patterns were too long."""
         order = patterns.lineup.order
         size, starts = len(order), patterns.lineup.starts
-        done = too_long = patterns.longer_than(lanes.longest)
+        # Lanes keep numbers for each character of a text, except for edits in a single stripe.
+        unstriped = 64 if self.formula.alignment else -1
+        longest_pattern = lanes.longest if texts.longest <= _LONGEST_TEXT else unstriped
+        done = too_long = patterns.longer_than(longest_pattern)
         widest = lanes.registers * lanes_per_register(1)
         counts = np.empty((len(texts.lineup.order), size + widest), np.int32)
         lookup = np.zeros(self._alphabet, np.int64)
@@ -182,7 +187,8 @@ class SequenceComparison(Comparison):
             table = np.zeros(
                 (min(self._alphabet, width * longest) + RESERVED) * stripes * width, dtype
             )
-            scratch = np.empty((MOST_CARRIES * texts.longest + stripes + 1) * width, dtype)
+            carried = texts.longest if longest > unstriped else 0
+            scratch = np.empty((MOST_CARRIES * carried + stripes + 1) * width, dtype)
             count = group_counter(
                 lanes.measure_for, self.formula.limit(), 8 * itemsize, width, striped
             )

@@ -94,8 +94,9 @@ class SizeComparison(Comparison):
         scores[left.items.missing[rows] | right.items.missing[columns]] = np.nan
         return scores
 
-    def first_equals(self, labels: np.ndarray) -> np.ndarray:
-        return first_equal_objects(self._left.items.sources, 2 * labels + self._left.items.missing)
+    def first_equals(self, labels: np.ndarray, side: int = 0) -> np.ndarray:
+        items = (self._left, self._right)[side].items
+        return first_equal_objects(items.sources, 2 * labels + items.missing)
 
     def fill(self, rows: range, columns: range, out: np.ndarray, top: int, left: int) -> np.ndarray:
         if self._as_given or self._left is not self._right:

@@ -101,8 +101,8 @@ class SparseComparison(Comparison):
             self._formula,
         )
 
-    def first_equals(self, labels: np.ndarray) -> np.ndarray:
-        starts, indices, values, notes, _ = self._sides[0].noted
+    def first_equals(self, labels: np.ndarray, side: int = 0) -> np.ndarray:
+        starts, indices, values, notes, _ = self._sides[side].noted
         labels = first_equal_runs(indices, starts, 2 * labels + np.isnan(notes[: len(labels)]))
         return first_equal_runs(values, starts, labels)
 

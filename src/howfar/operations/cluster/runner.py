@@ -12,11 +12,11 @@ from howfar.items.keys import both_keys
 from howfar.kernels.grouping import follow
 from howfar.measures.base import Metric
 from howfar.operations import matrix
+from howfar.operations.assignment import heaviest_matching
 from howfar.operations.cluster import tasks
 from howfar.operations.cluster.blocks import Block, as_blocks, as_node, size_of, sliceable
 from howfar.operations.engine import is_dask_collection
 from howfar.operations.goal import Goal
-from howfar.operations.matching import heaviest_matching
 from howfar.operations.results import Neighbors, Pairs
 from howfar.runtime.memory import require_memory
 from howfar.runtime.progress import Meter
