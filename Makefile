@@ -1,13 +1,17 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test test-servers gpu lint docs bench
+.PHONY: demo test test-all test-servers gpu lint docs bench
 
 demo: .venv/has-package
 	$(BIN)/howfar dedupe examples/museums.csv --on name,city --id id
 
 test: .venv/has-dev
 	$(BIN)/pytest -q -n auto --dist loadgroup
+
+# K chooses tests by name, as in `make test-all K=cosine`.
+test-all: .venv/has-dev
+	$(BIN)/pytest -q -n auto --dist loadgroup -m "not servers" -k "$(K)"
 
 # Needs micromamba, and Debian's mediawiki, php-cli and php-sqlite3.
 test-servers: .venv/has-dev .venv/opensearch
@@ -18,7 +22,7 @@ test-servers: .venv/has-dev .venv/opensearch
 
 gpu: .venv/has-dev .venv/has-cuda
 	$(BIN)/pip install -q torch
-	HOWFAR_GPU=1 $(BIN)/pytest -q tests/gpu_promises.py
+	HOWFAR_GPU=1 $(BIN)/pytest -q -m "" tests/engines/gpu_promises.py
 	$(BIN)/python -m benchmarks gpu --threads 1
 
 lint: .venv/has-dev

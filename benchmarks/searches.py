@@ -10,7 +10,7 @@ from scipy.spatial import cKDTree
 import howfar as hf
 from benchmarks import embeddings, images, texts
 from benchmarks.harness import Case, close
-from howfar.measures.filters.demand import Demand
+from howfar.search.filters import FilterRequest
 
 K = 10
 
@@ -90,7 +90,7 @@ def _in_vain() -> Iterator[Case]:
             return hf.nearest(items, metric=metric, workers=n, **options).scores
 
         def scan(n: int, search=search) -> np.ndarray:
-            with patch.object(Demand, "affords", return_value=False):
+            with patch.object(FilterRequest, "affords", return_value=False):
                 return search(n)
 
         yield Case(

@@ -9,23 +9,17 @@ import pytest
 
 from howfar.cli.app import main
 from howfar.items import columns
-from howfar.measures import comparison
 from howfar.measures.base import Metric
-from howfar.measures.filters import components, demand
 from howfar.measures.sequence import SequenceMetric
-from howfar.measures.shapes import (
-    bits,
-    expansion,
-    formula,
-    plan,
-    sequences,
-    sizes,
-    sparse,
-    whitened,
-)
 from howfar.measures.vector import VectorMetric
-from howfar.operations import goal, ranking, sieve, walks
 from howfar.runtime import threads
+from howfar.search import comparison, planner, query, ranking, tile_search
+from howfar.search.filters import FilterRequest
+from howfar.shapes.alignment import comparison as sequences
+from howfar.shapes.bits import comparison as bits
+from howfar.shapes.compression import comparison as sizes
+from howfar.shapes.dense import components, expansion, formula, plan, whitened
+from howfar.shapes.sparse import comparison as sparse
 
 
 @pytest.fixture
@@ -58,10 +52,10 @@ def small_tiles(monkeypatch, no_shortcuts):
         (sparse, "TILE_AREA", 1200),
         (sparse, "_SUMS_BYTES", 8 * 37),
         (sizes, "_BLOCK_BYTES", 40_000),
-        (walks, "_RANKED_UP_TO", 12),
-        (walks, "_RANKED_AREA", 2400),
+        (planner, "_RANKED_UP_TO", 12),
+        (planner, "_RANKED_AREA", 2400),
         (columns, "_WORTH_JOINING", 1),
-        (sieve, "_BATCH", 50),
+        (tile_search, "_BATCH", 50),
         (threads, "_WORTH_A_THREAD", 1),
     ]:
         monkeypatch.setattr(module, name, value)
@@ -77,11 +71,11 @@ def each_way(request):
 def filters(monkeypatch, no_shortcuts):
     """Makes searches take the first filter or cover that there is. Gives a list of those taken."""
     taken = []
-    monkeypatch.setattr(demand.Demand, "affords", lambda *_, **__: True)
-    monkeypatch.setattr(walks, "_probed", lambda offered, *_: taken.append(offered) or 0.01)
-    monkeypatch.setattr(walks, "_WORTH_A_COVER", 0)
-    monkeypatch.setattr(walks, "_FILTERED_FROM", 0)
-    monkeypatch.setattr(goal, "_LISTED_AT_ONCE", 37)
+    monkeypatch.setattr(FilterRequest, "affords", lambda *_, **__: True)
+    monkeypatch.setattr(planner, "_probed", lambda offered, *_: taken.append(offered) or 0.01)
+    monkeypatch.setattr(planner, "_WORTH_A_COVER", 0)
+    monkeypatch.setattr(planner, "_FILTERED_FROM", 0)
+    monkeypatch.setattr(query, "_LISTED_AT_ONCE", 37)
     return taken
 
 

@@ -134,8 +134,22 @@ def awkward_strings(count, chance, one_length):
 SPECIMENS = [Specimen(name, chosen) for name in hf.metrics() for chosen in VARIANTS.get(name, [{}])]
 SPECIMENS += [Specimen("fold", {"term": lambda x, y: np.log1p(abs(x - y)) * (1 if x > y else 2)})]
 
-_each = partial(pytest.mark.parametrize, "specimen", ids=str)
+# One metric of each shape. The others take the same paths, and are left to `make test-all`.
+ONE_OF_EACH = "euclidean cosine levenshtein jaccard tfidf_cosine fold".split()  # noqa: SIM905
+
+
+def _each(specimens, quick=ONE_OF_EACH):
+    def case(specimen):
+        # One worker takes all of a metric's tests, so that no two compile the same kernels.
+        marks = [pytest.mark.xdist_group(specimen.name)]
+        marks += [] if quick is None or specimen.name in quick else [pytest.mark.slow]
+        return pytest.param(specimen, id=str(specimen), marks=marks)
+
+    return pytest.mark.parametrize("specimen", list(map(case, specimens)))
+
+
 every_metric = _each(SPECIMENS)
+every_metric_in_quick_runs_too = _each(SPECIMENS, quick=None)
 every_vector_metric = _each([each for each in SPECIMENS if each.compares == "vectors"])
 every_sequence_metric = _each([each for each in SPECIMENS if each.compares == "sequences"])
 every_set_metric = _each([each for each in SPECIMENS if each.compares == "sets"])

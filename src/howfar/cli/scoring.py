@@ -13,8 +13,11 @@ import polars as pl
 from howfar.cli.job import Job
 from howfar.cli.options import Threshold
 from howfar.cli.sides import take
-from howfar.operations import assignment, grouping, joins, matching, matrix, neighbors, pairs
+from howfar.operations import grouping, joins, matching, matrix, neighbors, pairs
 from howfar.operations.results import Neighbors, Pairs
+from howfar.search import assignment
+from howfar.search.found import ScoredPairs
+from howfar.search.selection import best_of_lists
 
 _LEAST_DISTANCE = 0.0001
 """Of texts that are not equal."""
@@ -78,7 +81,7 @@ def within(job: Job, threshold: Threshold) -> Pairs:
     return found._replace(scores=_capped(job, *found, threshold.max_distance is None))
 
 
-def one_to_one(job: Job, threshold: Threshold) -> Pairs:
+def one_to_one(job: Job, threshold: Threshold) -> ScoredPairs:
     if job.chose != "texts":
         return matching.match(*job.pair, job.metric, one_to_one=True, **_options(job, threshold))
     found = within(job, threshold)
@@ -106,7 +109,7 @@ def nearest(
     # Rows that only seemed equal may have crowded out those that are, which must come first.
     equals = search(Threshold(min_similarity=1) if similarity else Threshold(max_distance=0))
     capped[capped == float(similarity)] = np.nan
-    indices, scores = np.hstack([equals.indices, indices]), np.hstack([equals.scores, capped])
-    best = np.lexsort((indices, -scores if similarity else scores))[:, :k]
-    indices, scores = np.take_along_axis(indices, best, 1), np.take_along_axis(scores, best, 1)
-    return Neighbors(np.where(np.isnan(scores), -1, indices), scores)
+    sign = -1.0 if similarity else 1.0
+    keys = np.hstack([equals.scores, capped]) * sign
+    indices, keys = best_of_lists(np.hstack([equals.indices, indices]), keys, k)
+    return Neighbors(np.where(np.isnan(keys), -1, indices), keys * sign)

@@ -12,7 +12,7 @@ from howfar.cli.reading.files import about
 from howfar.cli.reading.formats import read_table
 from howfar.cli.sides import Side
 from howfar.cli.terminal import say
-from howfar.kernels.grouping import flatten, unite
+from howfar.search.loops.groups import flatten, unite
 
 
 class Truth(NamedTuple):

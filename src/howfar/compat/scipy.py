@@ -11,14 +11,14 @@ from numpy.typing import ArrayLike
 from howfar.compat import weighted
 from howfar.measures import catalogue, parameters
 from howfar.measures.base import Metric, suggestion
-from howfar.measures.comparison import DOUBLE
 from howfar.measures.hamming import OF_VECTORS
 from howfar.measures.norms import Minkowski
-from howfar.measures.shapes.expansion import squares
 from howfar.measures.standardized import Mahalanobis, SEuclidean
 from howfar.measures.vector import Given
 from howfar.operations.matrix import pairwise
 from howfar.runtime.threads import Run
+from howfar.search.comparison import DOUBLE
+from howfar.shapes.dense.expansion import squares
 
 __all__ = ["cdist", "pdist"]
 

@@ -5,9 +5,9 @@ from dataclasses import replace
 import numpy as np
 
 from howfar.measures.sets import SetMetric
-from howfar.measures.shapes.indicators import Counts
-from howfar.measures.shapes.whitened import Whitened
 from howfar.measures.vector import Given, VectorMetric
+from howfar.shapes.dense.indicators import Counts
+from howfar.shapes.dense.whitened import Whitened
 
 
 def with_weights(metric: VectorMetric, weights: np.ndarray) -> Given:

@@ -12,10 +12,10 @@ from zlib import crc32
 
 import numpy as np
 
+from howfar.counts.corpus_loops import read_numbers
 from howfar.counts.words import TOKENIZER, phrase, spelled
 from howfar.items.columns import as_list, only_column
 from howfar.items.missing import is_missing
-from howfar.kernels.sequences.packing import read_numbers
 from howfar.runtime.files import replacing
 from howfar.runtime.locks import Lock
 from howfar.runtime.threads import check_for_stop

@@ -1,1 +1,1 @@
-"""Which tiles run where."""
+"""Where the work runs: on these cores, a Dask cluster or a GPU, behind one interface."""

@@ -1,107 +1,163 @@
-"""Shares a comparison's tiles among this machine's cores."""
+"""The engine of this machine's cores."""
 
-from collections.abc import Callable, Iterator
-from typing import NamedTuple, TypeVar
+from typing import Any
 
 import numpy as np
 
-from howfar.measures.comparison import Comparison, Fill
-from howfar.runtime.threads import Run, check_for_stop, cut
-
-_Result = TypeVar("_Result")
-
-# Threads share the columns instead when there are fewer rows than this for each.
-_FEWEST_ROWS = 48
-
-
-class Strip(NamedTuple):
-    """One thread's task: a block of rows against a span of columns."""
-
-    rows: range
-    columns: range
-    part: int
-    """Which of the rows' spans this is, from the left."""
-
-
-class Tile(NamedTuple):
-    rows: range
-    columns: range
-    fill: Fill
+from howfar.engines.base import Engine, MatrixRequest, SearchRequest, Shape
+from howfar.engines.matrices import float_type, matrix_for
+from howfar.engines.placing import condense, mirror, place
+from howfar.items.keys import Blocks, as_blocks
+from howfar.measures.base import Metric
+from howfar.runtime.threads import Run, cut
+from howfar.search.assignment import heaviest_matching
+from howfar.search.comparison import (
+    ACCURACY,
+    Comparison,
+)
+from howfar.search.found import Ranked, ScoredPairs
+from howfar.search.groups import grouped
+from howfar.search.nearest import best_items
+from howfar.search.ranking import best_of_all, passing_of_all
+from howfar.search.scan import Scan, Strip, scored
+from howfar.search.within import passing_pairs
 
 
-class Scan:
-    """Every pair of a comparison, or with `triangle` those from the diagonal up."""
-
-    def __init__(
-        self,
-        comparison: Comparison,
-        tolerance: float,
-        run: Run,
-        triangle: bool = False,
-        tallest: int | None = None,
-    ) -> None:
-        """With `tallest`, strips have so many rows at most, and all of their columns."""
-        self.comparison, self._run, self._triangle = comparison, run, triangle
-        self.tiling = tiling = comparison.tiling(tolerance, run)
+class CpuEngine(Engine):
+    def pairwise(self, request: MatrixRequest) -> np.ndarray:
+        left, right, metric, similarity, condensed, dtype, out, run = request
+        if out is None and not run.progress:
+            wanted = None if dtype is None else float_type(dtype)
+            found = metric.at_once(left, left if right is None else right, similarity, run, wanted)
+            if found is not None:
+                return found if right is not None else _of_one_collection(found, metric, condensed)
+        comparison = metric.compare(left, right, similarity)
         rows, columns = comparison.shape
-        if triangle and tiling.cost > 2 and tiling.narrows:
-            # A tile on the diagonal does the pairs below it too.
-            self.tiling = tiling = tiling._replace(
-                width=min(tiling.width, (columns // 1024 + 1) * 64)
+        shape = (rows * (rows - 1) // 2,) if condensed else (rows, columns)
+        out = matrix_for(shape, comparison.single, dtype, out, left, right)
+        if out.size:
+            mirrored = right is None and metric.symmetric and comparison.compiled
+            _write_matrix(comparison, np.asarray(out), mirrored, run)
+        return out
+
+    def nearest(self, request: SearchRequest) -> tuple[Ranked, Shape]:
+        if (scores := _plain_scores(request)) is not None:
+            return best_of_all(scores, scores.shape, request.query), scores.shape
+        comparison, blocks = _compared(request)
+        return best_items(comparison, request.query, request.run, blocks), comparison.shape
+
+    def within(self, request: SearchRequest) -> tuple[ScoredPairs, Shape]:
+        if (scores := _plain_scores(request)) is not None:
+            return passing_of_all(scores, request.query), scores.shape
+        comparison, blocks = _compared(request)
+        return passing_pairs(comparison, request.query, request.run, blocks), comparison.shape
+
+    def match(self, request: SearchRequest) -> tuple[ScoredPairs, Shape]:
+        if request.query.k:
+            best, shape = self.nearest(request)
+            return best.without_padding(), shape
+        pairs, shape = self.within(request)
+        weights = pairs.scores
+        if not request.query.similarity:
+            similarities = request.metric.compare(request.left, request.right, True)
+            weights = scored(similarities, pairs.left, pairs.right)
+        return heaviest_matching(pairs, weights, shape), shape
+
+    def groups(self, request: SearchRequest, linkage: str) -> np.ndarray:
+        comparison, blocks = _compared(request)
+        return grouped(comparison, request.query, request.run, blocks, linkage)
+
+    def paired(self, left: Any, right: Any, metric: Metric, similarity: bool, run: Run) -> Any:
+        if (
+            not run.progress
+            and (scores := metric.paired_at_once(left, right, similarity, run)) is not None
+        ):
+            return scores
+        comparison = metric.compare(left, right, similarity)
+        count, other = comparison.shape
+        if count != other:
+            raise ValueError(
+                f"paired needs collections of one length, not {count} and {other}. "
+                "For every pair, use pairwise"
             )
-        work = rows * columns * tiling.cost / (2 if triangle else 1)
-        shared = comparison.compiled and work >= tiling.shared_from
-        self._threads = threads = run.threads_for(work) if shared else 1
+        scores = np.empty(count)
 
-        blocks = -(-rows // min(tiling.height, tallest or rows))
-        parts = 1
-        if rows < _FEWEST_ROWS * threads and blocks < threads and not tallest:
-            parts = min(threads, columns)
-        elif threads > 1:
-            # A triangle's strips are unequal, so it takes more of them to even out.
-            blocks = -(-max(blocks, 3 * threads * triangle) // threads) * threads
-        spans = cut(range(columns), -(-columns // parts))
-        self.strips = [
-            Strip(block, span[max(0, block.start - span.start) :] if triangle else span, part)
-            for block in cut(range(rows), -(-rows // blocks))
-            for part, span in enumerate(spans)
-        ]
+        def score(part: range) -> None:
+            indices = np.arange(part.start, part.stop)
+            scores[part.start : part.stop] = comparison.score(indices, indices)
+            run.advance(len(part))
 
-    def map(self, work: Callable[[Strip], _Result]) -> list[_Result]:
-        total = sum(len(strip.rows) * len(strip.columns) for strip in self.strips)
-        return self._run.map(work, self.strips, self._threads, total)
-
-    def tiles(self, strip: Strip) -> Iterator[Tile]:
-        """The strip's tiles from left to right, each of which starts at its first row."""
-        fill = self.tiling.prepare(strip.rows)
-        for columns in cut(strip.columns, self.tiling.width):
-            rows = strip.rows[: columns.stop - strip.rows.start] if self._triangle else strip.rows
-            yield Tile(rows, columns, fill)
-            self._run.advance(len(strip.rows) * len(columns))
-
-    def area(self, strip: Strip) -> int:
-        """The size of the strip's largest tile."""
-        return len(strip.rows) * min(len(strip.columns), self.tiling.width)
-
-    def write(self, tile: Tile, out: np.ndarray, top: int, left: int) -> None:
-        """Fill a tile, and have the scorer settle the pairs that it doubts."""
-        doubts = tile.fill(tile.rows, tile.columns, out, top, left)
-        if len(doubts):
-            rows, columns = np.divmod(doubts, out.shape[1])
-            scores = scored(
-                self.comparison,
-                rows + (tile.rows.start - top),
-                columns + (tile.columns.start - left),
-            )
-            with np.errstate(over="ignore", under="ignore"):
-                out.reshape(-1)[doubts] = scores
+        threads = run.threads_for(count * comparison.cost) if comparison.compiled else 1
+        step = min(comparison.pairs_per_step() // 8, count // threads) + 1
+        run.map(score, cut(range(count), step), threads, count)
+        return scores
 
 
-def scored(comparison: Comparison, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
-    """`Comparison.score`, in steps short enough to be stopped."""
-    step, scores = comparison.pairs_per_step(), np.empty(len(rows))
-    for start in range(0, len(rows), step):
-        part = slice(start, start + step)
-        scores[part] = comparison.score(rows[part], columns[part])
-        check_for_stop()
-    return scores
+def _plain_scores(request: SearchRequest) -> Any:
+    """Every score of a small search on plain arrays or lists, or else None."""
+    left, right, metric, query, by, run = request
+    if by is not None or run.progress:
+        return None
+    return metric.at_once(left, left if right is None else right, query.similarity, run, None, True)
+
+
+def _compared(request: SearchRequest) -> tuple[Comparison, Blocks | None]:
+    left, right, metric, query, by, _ = request
+    comparison = metric.compare(left, right, query.similarity)
+    return comparison, as_blocks(by, left, right, comparison.shape)
+
+
+def _write_matrix(comparison: Comparison, target: np.ndarray, mirrored: bool, run: Run) -> None:
+    rows, condensed = comparison.shape[0], target.ndim == 1
+    scan = Scan(comparison, ACCURACY[target.dtype], run, triangle=condensed or mirrored)
+
+    def write_in_place(strip: Strip) -> None:
+        for tile in scan.tiles(strip):
+            top, left = tile.rows.start, tile.columns.start
+            scan.write(tile, target, top, left)
+            if mirrored:
+                mirror(target, top, tile.rows.stop, left, tile.columns.stop)
+
+    def write_through_buffer(strip: Strip) -> None:
+        buffer = np.empty(scan.area(strip), target.dtype)
+        for tile in scan.tiles(strip):
+            values = buffer[: len(tile.rows) * len(tile.columns)].reshape(len(tile.rows), -1)
+            scan.write(tile, values, 0, 0)
+            place(values, tile.rows, tile.columns, rows, target, mirrored)
+
+    scan.map(
+        write_in_place if target.flags.c_contiguous and not condensed else write_through_buffer
+    )
+
+
+def _of_one_collection(square: np.ndarray, metric: Metric, condensed: bool) -> np.ndarray:
+    size = len(square)
+    if condensed:
+        out = np.empty(size * (size - 1) // 2, square.dtype)
+        condense(square, 0, 0, size, out)
+        return out
+    if metric.symmetric:
+        mirror(square, 0, size, 0, size)
+    return square
+
+
+def band(
+    metric: Metric,
+    *given: Any,
+    rows: range,
+    similarity: bool,
+    dtype: np.dtype,
+    condensed: bool,
+    workers: int,
+) -> tuple[np.ndarray, bool]:
+    """These rows of what `pairwise` gives, and whether they are only from the diagonal on."""
+    comparison = metric._compare(list(given), similarity)
+    width = comparison.shape[1]
+    triangle = condensed or (len(given) == 1 and metric.symmetric and comparison.compiled)
+    first = rows.start * triangle
+    values = np.empty((len(rows), width - first), dtype)
+    scan = Scan(comparison, ACCURACY[dtype], Run(workers, progress=False), triangle)
+    for part in cut(rows, scan.tiling.height):
+        for tile in scan.tiles(Strip(part, range(part.start * triangle, width), 0)):
+            scan.write(tile, values, part.start - rows.start, tile.columns.start - first)
+    return values, triangle

@@ -5,9 +5,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from howfar.items.loops.bits import count_kernel, pack_indicators
 from howfar.items.vectors import as_vectors, require_same_length
-from howfar.kernels.bits import count_kernel, pack_indicators
-from howfar.kernels.folds import known_length
+from howfar.simd.lengths import known_length
 
 
 class Bits:

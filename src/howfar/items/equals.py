@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from howfar.kernels.grouping import first_equals
+from howfar.items.loops.equals import first_equals
 
 
 def first_equal_runs(data: np.ndarray, starts: np.ndarray, labels: np.ndarray) -> np.ndarray:

@@ -119,3 +119,7 @@ def table_column(table: Any, name: Any) -> list[Any]:
     if isinstance(cells, str) or not hasattr(cells, "__iter__"):
         raise TypeError(f"the column {name!r} is a single value. For one row, write [row]")
     return [None if is_missing(cell) else cell for cell in cells]
+
+
+def is_dask_collection(data: Any) -> bool:
+    return "dask" in sys.modules and hasattr(type(data), "__dask_graph__")

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from howfar.items.columns import JoinedText
-from howfar.kernels.sequences.packing import pack_texts
+from howfar.items.loops.texts import pack_texts
 
 _LONGEST = 2**29
 

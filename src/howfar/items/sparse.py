@@ -6,10 +6,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from howfar.items.loops.sparse import count_distinct, transpose
 from howfar.items.packed import Sequences, spread, starts_of
 from howfar.items.pivot import LabelledRows
 from howfar.items.vectors import as_numbers, as_vectors, require_same_length
-from howfar.kernels import sparse as kernels
 from howfar.runtime.memory import require_memory
 
 _MOST_COLUMNS = 2**31 - 1
@@ -66,7 +66,7 @@ class SparseRows(NamedTuple):
     def transposed(self) -> "SparseRows":
         starts = np.zeros(self.span + 2, np.int64)
         indices, values = np.empty_like(self.indices), np.empty_like(self.values)
-        kernels.transpose(self.starts, self.indices, self.values, starts, indices, values)
+        transpose(self.starts, self.indices, self.values, starts, indices, values)
         return SparseRows(starts[:-1], indices, values, self.size)
 
 
@@ -74,7 +74,7 @@ def token_counts(tokens: Sequences, width: int) -> SparseRows:
     """How often each item has each code."""
     starts, room = np.empty_like(tokens.starts), len(tokens.codes) + 1
     indices, counts = np.empty(room, np.int32), np.empty(room)
-    kernels.count_distinct(tokens.starts, tokens.codes, np.full(width, -1), starts, indices, counts)
+    count_distinct(tokens.starts, tokens.codes, np.full(width, -1), starts, indices, counts)
     size = starts[-1]
     return SparseRows(starts, indices[:size], counts[:size], width).transposed().transposed()
 

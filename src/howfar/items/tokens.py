@@ -9,11 +9,11 @@ from functools import cache
 from numbers import Integral
 from typing import Any
 
+from howfar.items.loops.vocabulary import UNSPACED, cut_grams, cut_word_grams, cut_words
 from howfar.items.packed import from_strings
 from howfar.items.vocabulary import OfTexts
-from howfar.kernels.sequences.vocabulary import UNSPACED, cut_grams, cut_word_grams, cut_words
-from howfar.kernels.simd import Function
 from howfar.runtime.locks import cached_property
+from howfar.simd.primitives import Function
 
 _UNSPACED = re.compile("[" + "".join(f"{chr(low)}-{chr(high)}" for low, high in UNSPACED) + "]")
 _SURROGATE = re.compile("([\ud800-\udfff])")

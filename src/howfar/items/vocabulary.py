@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 
+from howfar.items.loops.vocabulary import numbering, table_size
 from howfar.items.packed import Sequences, packed, starts_of
-from howfar.kernels.sequences.vocabulary import numbering, table_size
-from howfar.kernels.simd import Function
+from howfar.simd.primitives import Function
 
 
 class Vocabulary(ABC):

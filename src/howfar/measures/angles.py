@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from howfar.kernels.simd import Array, Lanes, sqrt
-from howfar.measures.shapes.overlap import Overlap
 from howfar.measures.vector import VectorMetric
 from howfar.runtime.threads import cut
+from howfar.shapes.dense.overlap import ProductRatio
+from howfar.simd.primitives import Array, Lanes, sqrt
 
 _RANKED_AT_ONCE = 2**17  # numbers. Ctrl-C gets in between, and they stay in cache
 
@@ -28,8 +28,8 @@ class Cosine(VectorMetric, name="cosine"):
     A zero vector gives NaN.
     """
 
-    def formula(self, dimensions: int) -> Overlap:
-        return Overlap(cosine, directions=True)
+    def formula(self, dimensions: int) -> ProductRatio:
+        return ProductRatio(cosine, directions=True)
 
 
 class Correlation(VectorMetric, name="correlation"):
@@ -38,8 +38,8 @@ class Correlation(VectorMetric, name="correlation"):
     A constant vector gives NaN.
     """
 
-    def formula(self, dimensions: int) -> Overlap:
-        return Overlap(cosine, directions=True, centred=True)
+    def formula(self, dimensions: int) -> ProductRatio:
+        return ProductRatio(cosine, directions=True, centred=True)
 
 
 class Spearman(Correlation, name="spearman"):
@@ -63,8 +63,8 @@ class Tanimoto(VectorMetric, name="tanimoto"):
     Two zero vectors have similarity 1.
     """
 
-    def formula(self, dimensions: int) -> Overlap:
-        return Overlap(tanimoto)
+    def formula(self, dimensions: int) -> ProductRatio:
+        return ProductRatio(tanimoto)
 
 
 class SoftDice(VectorMetric, name="soft_dice"):
@@ -73,5 +73,5 @@ class SoftDice(VectorMetric, name="soft_dice"):
     Two zero vectors have similarity 1.
     """
 
-    def formula(self, dimensions: int) -> Overlap:
-        return Overlap(dice)
+    def formula(self, dimensions: int) -> ProductRatio:
+        return ProductRatio(dice)

@@ -9,11 +9,11 @@ from typing import Any, ClassVar, Self, TypeAlias, dataclass_transform
 import numpy as np
 
 from howfar.items.columns import rereadable
-from howfar.kernels.direct import Direct
-from howfar.measures.comparison import Comparison
-from howfar.measures.filters.demand import Memo
 from howfar.runtime.locks import cached_property
 from howfar.runtime.threads import Run
+from howfar.search.comparison import Comparison
+from howfar.search.filters import KeptFilters
+from howfar.shapes.direct import Direct
 
 Prepared: TypeAlias = Callable[[Any, bool], Comparison]
 """Compares queries, as similarities or not, with items that it has kept."""
@@ -169,12 +169,12 @@ class Metric(ABC):
 
 def remembering(compare: Callable[[Any, bool], Comparison | None], otherwise: Prepared) -> Prepared:
     """`compare` always has the same right side, and gives None for queries of another kind."""
-    memos = Memo(), Memo()  # a metric may have another formula for each unit
+    kept = KeptFilters(), KeptFilters()  # a metric may have another formula for each unit
 
     def prepared(queries: Any, similarity: bool) -> Comparison:
         if (comparison := compare(queries, similarity)) is None:
             return otherwise(queries, similarity)
-        comparison.memo = memos[bool(similarity)]
+        comparison.kept_filters = kept[bool(similarity)]
         return comparison
 
     return prepared

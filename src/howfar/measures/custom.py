@@ -8,15 +8,15 @@ from typing import Any, Literal
 
 import numpy as np
 
-from howfar.kernels.expressions import Node, compiled, without_constants
-from howfar.kernels.folds import MAX, SHORT, SUM, Combiner, row_fold
-from howfar.kernels.simd import Array, Function, Lanes, splat, where
 from howfar.measures import norms, symmetry
 from howfar.measures.expressions import Expression
-from howfar.measures.shapes.formula import Formula, Job
-from howfar.measures.shapes.plan import FLOATS, Plan
 from howfar.measures.vector import VectorMetric
 from howfar.runtime.locks import cached_property
+from howfar.shapes.dense.fold_loops import MAX, SHORT, SUM, Combiner, row_fold
+from howfar.shapes.dense.formula import DenseJob, Formula
+from howfar.shapes.dense.plan import FLOATS, Plan
+from howfar.simd.expressions import Node, compiled, without_constants
+from howfar.simd.primitives import Array, Function, Lanes, splat, where
 
 _COMBINERS = {"sum": SUM, "max": MAX._replace(combine_numbers=MAX.combine)}
 _GAP = "subtract", "x", "y"
@@ -92,7 +92,7 @@ class AsWritten(Formula):
     def cost(self, dimensions: int) -> float:
         return 3 + 1.5 * dimensions
 
-    def plans_as_given(self, job: Job) -> Iterator[Plan]:
+    def plans_as_given(self, job: DenseJob) -> Iterator[Plan]:
         _, term, finish = _parts(self.term, self.combiner, self.finish, job.similarity)
         yield Plan(
             left=job.left,
@@ -103,7 +103,7 @@ class AsWritten(Formula):
             note_term=_nan_if_undefined,
             finish=finish,
             constants=self.constants,
-            slack=None,
+            error_bound=None,
         )
 
 

@@ -8,15 +8,15 @@ from typing import Any
 import numpy as np
 from numpy import float64
 
-from howfar.kernels.elementary import log
-from howfar.kernels.folds import SHORT, SUM, lanes_for, row_fold
-from howfar.kernels.jit import Kernel
-from howfar.kernels.simd import Array, Function, Lanes, fma, get, polynomial, put, where
-from howfar.measures.shapes.expansion import root
-from howfar.measures.shapes.fold import Fold, as_similarity
-from howfar.measures.shapes.formula import Formula
-from howfar.measures.shapes.overlap import scale_for
+from howfar.compiler import Kernel
 from howfar.measures.vector import VectorMetric
+from howfar.shapes.dense.expansion import root
+from howfar.shapes.dense.fold import FoldFormula, as_similarity
+from howfar.shapes.dense.fold_loops import SHORT, SUM, lanes_for, row_fold
+from howfar.shapes.dense.formula import Formula
+from howfar.shapes.dense.overlap import scale_for
+from howfar.simd.elementary import log
+from howfar.simd.primitives import Array, Function, Lanes, fma, get, polynomial, put, where
 
 # Where two shares are close, their logarithms would cancel, and these series take over.
 _CLOSE = 0.05
@@ -35,8 +35,8 @@ class JensenShannon(VectorMetric, name="jensenshannon"):
         _as_shares(rows, shares)
         return shares
 
-    def formula(self, dimensions: int) -> Fold:
-        return Fold(_jensen, root, error_gain=1 + 2000 / (min(dimensions, 128) + 8))
+    def formula(self, dimensions: int) -> FoldFormula:
+        return FoldFormula(_jensen, root, error_gain=1 + 2000 / (min(dimensions, 128) + 8))
 
 
 def _scaled_pair(x: Lanes, y: Lanes, weight: Lanes, scales: Any) -> Any:

@@ -2,11 +2,11 @@
 
 from typing import Any
 
-from howfar.kernels.filters.letters import Bound
-from howfar.kernels.sequences.alignment import Alignment
-from howfar.kernels.simd import Array, Lanes, top_bit, where
 from howfar.measures.sequence import SequenceMetric
-from howfar.measures.shapes.counting import Counting, aligned
+from howfar.shapes.alignment.counting import Counting, aligned
+from howfar.shapes.alignment.edit_loops import Alignment
+from howfar.shapes.alignment.letter_loops import Bound
+from howfar.simd.primitives import Array, Lanes, top_bit, where
 
 
 def of_the_longer(edits: Lanes, a_length: Lanes, b_length: Lanes, constants: Array) -> Any:

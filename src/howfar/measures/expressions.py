@@ -13,7 +13,7 @@ from typing import Any
 
 import numpy as np
 
-from howfar.kernels.expressions import OPERATIONS, TESTS, Node
+from howfar.simd.expressions import OPERATIONS, TESTS, Node
 
 _SIGNS = {
     "add": "+",

@@ -3,16 +3,16 @@
 from typing import Any
 
 from howfar.items.columns import as_list, only_column
+from howfar.items.loops.words import append_word, order, sorting_words, word_end
 from howfar.items.sequences import cut
 from howfar.items.tokens import PLAIN, Chars, Tokens, Words
-from howfar.kernels.sequences.alignment import pair_distance
-from howfar.kernels.sequences.windows import best_window
-from howfar.kernels.sequences.words import append_word, order, sorting_words, word_end
-from howfar.kernels.sequences.workspace import Workspace
-from howfar.kernels.simd import Array, Lanes
 from howfar.measures.edit_distances import INDEL, INDEL_BOUND, of_both
 from howfar.measures.sequence import SequenceMetric
-from howfar.measures.shapes.counting import Counting, aligned
+from howfar.shapes.alignment.counting import Counting, aligned
+from howfar.shapes.alignment.edit_loops import pair_distance
+from howfar.shapes.alignment.window_loops import best_window
+from howfar.shapes.alignment.workspace import Workspace
+from howfar.simd.primitives import Array, Lanes
 
 _indel = pair_distance(INDEL)
 

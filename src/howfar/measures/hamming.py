@@ -14,29 +14,19 @@ from howfar.items.packed import Sequences
 from howfar.items.sequences import as_sequences
 from howfar.items.sparse import is_sparse
 from howfar.items.vectors import holds_vectors
-from howfar.kernels.direct import Direct
-from howfar.kernels.sequences.workspace import Workspace
-from howfar.kernels.simd import (
-    Array,
-    Lanes,
-    convert,
-    fma,
-    get,
-    load,
-    sum_lanes,
-    where,
-    zeros,
-)
 from howfar.measures.base import Metric, Prepared
-from howfar.measures.comparison import Comparison, Tiling
 from howfar.measures.edit_distances import of_the_longer
 from howfar.measures.sequence import SequenceMetric
-from howfar.measures.shapes.bits import BitsComparison
-from howfar.measures.shapes.counting import Counting
-from howfar.measures.shapes.fold import Fold
-from howfar.measures.shapes.sequences import SequenceComparison
 from howfar.measures.vector import VectorMetric
 from howfar.runtime.threads import Run
+from howfar.search.comparison import Comparison, Tiling
+from howfar.shapes.alignment.comparison import SequenceComparison
+from howfar.shapes.alignment.counting import Counting
+from howfar.shapes.alignment.workspace import Workspace
+from howfar.shapes.bits.comparison import BitsComparison
+from howfar.shapes.dense.fold import FoldFormula
+from howfar.shapes.direct import Direct
+from howfar.simd.primitives import Array, Lanes, convert, fma, get, load, sum_lanes, where, zeros
 
 _AT_ONCE = 16
 
@@ -155,9 +145,9 @@ def _as_vectors(items: Sequences, length: int, dtype: type) -> np.ndarray:
 
 
 class _OfVectors(VectorMetric):
-    def formula(self, dimensions: int) -> Fold:
+    def formula(self, dimensions: int) -> FoldFormula:
         length = np.array([float(dimensions)])
-        return Fold(
+        return FoldFormula(
             _differs_unless_nan, tile_term=_differs, similarity=_share_alike, constants=length
         )
 

@@ -4,9 +4,9 @@ from typing import Any
 
 import numpy as np
 
-from howfar.kernels.simd import Array, Lanes, splat, where
 from howfar.measures.sets import SetMetric
-from howfar.measures.shapes.overlap import Overlap
+from howfar.shapes.dense.overlap import ProductRatio
+from howfar.simd.primitives import Array, Lanes, splat, where
 
 
 class _OfIndicators(SetMetric):
@@ -16,8 +16,8 @@ class _OfIndicators(SetMetric):
 class RogersTanimoto(_OfIndicators, name="rogerstanimoto"):
     """s = (n − u) / (n + u), where u of the n columns differ"""
 
-    def formula(self, length: int) -> Overlap:
-        return Overlap(_rogers, constants=np.array([float(length)]))
+    def formula(self, length: int) -> ProductRatio:
+        return ProductRatio(_rogers, constants=np.array([float(length)]))
 
 
 def _rogers(ab: Lanes, aa: Lanes, bb: Lanes, constants: Array) -> Any:
@@ -31,8 +31,8 @@ class RussellRao(_OfIndicators, name="russellrao"):
     Equal items are not at distance 0 unless they are all true.
     """
 
-    def formula(self, length: int) -> Overlap:
-        return Overlap(_russell, constants=np.array([float(length)]))
+    def formula(self, length: int) -> ProductRatio:
+        return ProductRatio(_russell, constants=np.array([float(length)]))
 
 
 def _russell(ab: Lanes, aa: Lanes, bb: Lanes, constants: Array) -> Any:
@@ -42,8 +42,8 @@ def _russell(ab: Lanes, aa: Lanes, bb: Lanes, constants: Array) -> Any:
 class SokalSneath(SetMetric, name="sokalsneath"):
     """s = |A∩B| / (|A∩B| + 2u), where u members or columns differ"""
 
-    def formula(self, length: int) -> Overlap:
-        return Overlap(_sokal)
+    def formula(self, length: int) -> ProductRatio:
+        return ProductRatio(_sokal)
 
 
 def _sokal(ab: Lanes, aa: Lanes, bb: Lanes, constants: Array) -> Any:
@@ -56,8 +56,8 @@ class Yule(_OfIndicators, name="yule"):
     It is 1 if one holds the other.
     """
 
-    def formula(self, length: int) -> Overlap:
-        return Overlap(_yule, constants=np.array([float(length)]))
+    def formula(self, length: int) -> ProductRatio:
+        return ProductRatio(_yule, constants=np.array([float(length)]))
 
 
 def _yule(ab: Lanes, aa: Lanes, bb: Lanes, constants: Array) -> Any:

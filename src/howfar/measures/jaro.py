@@ -2,14 +2,14 @@
 
 from typing import Any
 
-from howfar.kernels.filters.letters import Bound
-from howfar.kernels.sequences import jaro
-from howfar.kernels.simd import Array, Lanes, where
 from howfar.measures import parameters
 from howfar.measures.sequence import SequenceMetric
-from howfar.measures.shapes.counting import Counting, InLanes
+from howfar.shapes.alignment import jaro_loops
+from howfar.shapes.alignment.counting import Counting, InLanes
+from howfar.shapes.alignment.letter_loops import Bound
+from howfar.simd.primitives import Array, Lanes, where
 
-_LANES = InLanes(jaro.group_counts, jaro.unpack, jaro.LONGEST_IN_LANES)
+_LANES = InLanes(jaro_loops.group_counts, jaro_loops.unpack, jaro_loops.LONGEST_IN_LANES)
 
 
 def _at_best(common: float, a: float, b: float, same_initial: bool) -> Any:
@@ -40,7 +40,9 @@ class Jaro(SequenceMetric, name="jaro"):
     """
 
     def counting(self) -> Counting:
-        return Counting(jaro.pair_counts, _jaro, lanes=_LANES, bound=Bound(_at_best), cost=0.01)
+        return Counting(
+            jaro_loops.pair_counts, _jaro, lanes=_LANES, bound=Bound(_at_best), cost=0.01
+        )
 
 
 class JaroWinkler(SequenceMetric, name="jaro_winkler"):
@@ -65,5 +67,10 @@ class JaroWinkler(SequenceMetric, name="jaro_winkler"):
         constants = *parameters.over_one_denominator(self.prefix_weight), self.boost_threshold
         bound = Bound(_at_best, initials=True)
         return Counting(
-            jaro.pair_counts, _winkler, lanes=_LANES, bound=bound, cost=0.01, constants=constants
+            jaro_loops.pair_counts,
+            _winkler,
+            lanes=_LANES,
+            bound=bound,
+            cost=0.01,
+            constants=constants,
         )

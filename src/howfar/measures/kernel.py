@@ -10,19 +10,20 @@ import numpy as np
 
 from howfar.items.sparse import SparseRows
 from howfar.items.vectors import as_vector
-from howfar.kernels.direct import Direct
-from howfar.kernels.elementary import exp, one_minus_decay
-from howfar.kernels.simd import Array, Lanes, sqrt
 from howfar.measures import parameters
 from howfar.measures.angles import Cosine
 from howfar.measures.base import Metric
-from howfar.measures.comparison import Comparison
-from howfar.measures.function import Calls, as_score
-from howfar.measures.shapes.expansion import absolutes, root, squares
-from howfar.measures.shapes.formula import Formula
-from howfar.measures.shapes.plan import spaced_sample
-from howfar.measures.shapes.polynomial import Polynomial
+from howfar.measures.function import as_score
 from howfar.measures.vector import VectorMetric
+from howfar.search.comparison import Comparison
+from howfar.search.sampling import spaced_sample
+from howfar.shapes.calls import Calls
+from howfar.shapes.dense.expansion import absolutes, root, squares
+from howfar.shapes.dense.formula import Formula
+from howfar.shapes.dense.polynomial import Polynomial
+from howfar.shapes.direct import Direct
+from howfar.simd.elementary import exp, one_minus_decay
+from howfar.simd.primitives import Array, Lanes, sqrt
 
 _KERNELS = ("rbf", "laplacian", "polynomial", "linear")
 _NOT_A_KERNEL = "the kernel is not symmetric and positive semi-definite, so it gives no distance"

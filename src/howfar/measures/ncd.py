@@ -8,10 +8,10 @@ import numpy as np
 
 from howfar.items.blobs import as_blobs
 from howfar.measures.base import Metric
-from howfar.measures.comparison import Comparison
-from howfar.measures.compressors import LZ77, ByFunction, Stock
-from howfar.measures.shapes.sizes import Compressor, SizeComparison
 from howfar.runtime.locks import cached_property
+from howfar.search.comparison import Comparison
+from howfar.shapes.compression.comparison import Compressor, SizeComparison
+from howfar.shapes.compression.compressors import LZ77, ByFunction, Stock
 
 
 class NCD(Metric, name="ncd"):

@@ -14,15 +14,15 @@ from howfar.items.columns import as_list, only_column
 from howfar.items.missing import is_missing
 from howfar.items.packed import starts_of
 from howfar.items.sparse import SparseRows
-from howfar.kernels.elementary import log1p
-from howfar.kernels.scorer import from_counts
-from howfar.kernels.simd import Array, Function, Lanes, where
 from howfar.measures import parameters
 from howfar.measures.base import Metric
-from howfar.measures.comparison import Comparison
-from howfar.measures.function import Calls
-from howfar.measures.shapes.sparse import SparseComparison, of_products
 from howfar.runtime.locks import cached_property
+from howfar.search.comparison import Comparison
+from howfar.shapes.calls import Calls
+from howfar.shapes.dense.scorer_loops import from_counts
+from howfar.shapes.sparse.comparison import SparseComparison, of_products
+from howfar.simd.elementary import log1p
+from howfar.simd.primitives import Array, Function, Lanes, where
 
 
 class NGD(Metric, name="ngd"):

@@ -6,40 +6,40 @@ from math import inf, nan
 import numpy as np
 from numpy.typing import ArrayLike
 
-from howfar.kernels.folds import MAX
-from howfar.kernels.simd import Array, Function, Lanes, Product, by_precision, splat, sqrt, where
 from howfar.measures import parameters
-from howfar.measures.shapes.expansion import absolutes, difference, root, scaled_difference, squares
-from howfar.measures.shapes.fold import Fold, Second, total_itself
 from howfar.measures.vector import VectorMetric
+from howfar.shapes.dense.expansion import absolutes, difference, root, scaled_difference, squares
+from howfar.shapes.dense.fold import FoldFormula, Second, total_itself
+from howfar.shapes.dense.fold_loops import MAX
+from howfar.simd.primitives import Array, Function, Lanes, Product, by_precision, splat, sqrt, where
 
 
 class Euclidean(VectorMetric, name="euclidean", aliases=["l2"]):
     """d = √Σ(x−y)²"""
 
-    def formula(self, dimensions: int) -> Fold:
+    def formula(self, dimensions: int) -> FoldFormula:
         return squares(root)
 
 
 class SqEuclidean(VectorMetric, name="sqeuclidean"):
     """d = Σ(x−y)²"""
 
-    def formula(self, dimensions: int) -> Fold:
+    def formula(self, dimensions: int) -> FoldFormula:
         return squares()
 
 
 class Manhattan(VectorMetric, name="manhattan", aliases=["cityblock", "l1"]):
     """d = Σ|x−y|"""
 
-    def formula(self, dimensions: int) -> Fold:
+    def formula(self, dimensions: int) -> FoldFormula:
         return absolutes()
 
 
 class Chebyshev(VectorMetric, name="chebyshev"):
     """d = max|x−y|"""
 
-    def formula(self, dimensions: int) -> Fold:
-        return Fold(difference, combiner=MAX, grows=True)
+    def formula(self, dimensions: int) -> FoldFormula:
+        return FoldFormula(difference, combiner=MAX, grows=True)
 
 
 class Minkowski(VectorMetric, name="minkowski"):
@@ -57,7 +57,7 @@ class Minkowski(VectorMetric, name="minkowski"):
         if self.weights is not None:
             self._set(weights=parameters.per_column("weights", self.weights))
 
-    def formula(self, dimensions: int) -> Fold:
+    def formula(self, dimensions: int) -> FoldFormula:
         p, weighted = self.p, self.weights is not None
         weights = np.asarray(self.weights) if weighted else np.empty(0)
         if weighted:
@@ -67,13 +67,17 @@ class Minkowski(VectorMetric, name="minkowski"):
             weights = np.where(weights > 0, weights ** (1 / p), 0.0)
         size = scaled_difference if weighted else difference
         if p == 1:
-            return Fold(size, weights=weights, grows=True, degree=1) if weighted else absolutes()
+            return (
+                FoldFormula(size, weights=weights, grows=True, degree=1)
+                if weighted
+                else absolutes()
+            )
         if p == inf:
-            return Fold(size, combiner=MAX, weights=weights, grows=True, degree=1)
+            return FoldFormula(size, combiner=MAX, weights=weights, grows=True, degree=1)
         if p == 2:
             return squares(root, weights if weighted else None)
         halves = int(2 * p) if 2 * p in range(1, 17) else 0
-        return Fold(
+        return FoldFormula(
             _power_term(halves, weight_inside=p > 1),
             _pth_root,
             power=p,
@@ -122,8 +126,8 @@ class Canberra(VectorMetric, name="canberra"):
     0/0 counts 0.
     """
 
-    def formula(self, dimensions: int) -> Fold:
-        return Fold(_canberra_at_any_scale, tile_term=_canberra)
+    def formula(self, dimensions: int) -> FoldFormula:
+        return FoldFormula(_canberra_at_any_scale, tile_term=_canberra)
 
 
 def _canberra(x: Lanes, y: Lanes, weight: Lanes, constants: Array) -> Lanes:
@@ -142,8 +146,8 @@ class BrayCurtis(VectorMetric, name="braycurtis"):
     Two zero vectors give NaN.
     """
 
-    def formula(self, dimensions: int) -> Fold:
-        return Fold(scaled_difference, second=_OVER_THE_SIZES, error_gain=2, degree=0)
+    def formula(self, dimensions: int) -> FoldFormula:
+        return FoldFormula(scaled_difference, second=_OVER_THE_SIZES, error_gain=2, degree=0)
 
 
 _OVER_THE_SIZES = Second(
@@ -158,8 +162,8 @@ class NanEuclidean(VectorMetric, name="nan_euclidean"):
     Without such a column it is NaN.
     """
 
-    def formula(self, dimensions: int) -> Fold:
-        return Fold(
+    def formula(self, dimensions: int) -> FoldFormula:
+        return FoldFormula(
             _squared_if_known,
             root,
             power=2,

@@ -9,15 +9,15 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from howfar.items.sparse import SparseRows, as_sparse
-from howfar.kernels.simd import Array, Function, Lanes, Product, lane_numbers, where
-from howfar.kernels.sparse import by_intersection
 from howfar.measures import parameters
 from howfar.measures.angles import cosine
 from howfar.measures.base import Metric
-from howfar.measures.comparison import Comparison
 from howfar.measures.moments import unit_for
-from howfar.measures.shapes.overlap import ratio_score
-from howfar.measures.shapes.sparse import SparseComparison, SparseFormula, exactly
+from howfar.search.comparison import Comparison
+from howfar.shapes.dense.overlap import ratio_score
+from howfar.shapes.sparse.comparison import SparseComparison, SparseFormula, exactly
+from howfar.shapes.sparse.scorer_loops import by_intersection
+from howfar.simd.primitives import Array, Function, Lanes, Product, lane_numbers, where
 
 
 class AdjustedCosine(Metric, name="adjusted_cosine"):

@@ -12,9 +12,9 @@ from howfar.items.frames import table_column
 from howfar.measures import parameters
 from howfar.measures.base import Metric, Prepared
 from howfar.measures.catalogue import MetricLike, resolve
-from howfar.measures.comparison import Comparison
-from howfar.measures.shapes.mean import MeanComparison
 from howfar.measures.vector import VectorMetric
+from howfar.search.comparison import Comparison
+from howfar.shapes.records.comparison import MeanComparison
 
 
 class Record(Metric):

@@ -7,15 +7,15 @@ import numpy as np
 
 from howfar.items.sequences import as_sequences, keep_sequences
 from howfar.items.tokens import PLAIN, Tokens
-from howfar.kernels.direct import Direct
 from howfar.measures.base import Prepared, remembering
-from howfar.measures.comparison import Comparison
-from howfar.measures.shapes.counting import Counting
-from howfar.measures.shapes.lists import OfLists
-from howfar.measures.shapes.sequences import SequenceComparison, arranged
 from howfar.measures.tokenized import TokenMetric
 from howfar.runtime.locks import cached_property
 from howfar.runtime.threads import Run
+from howfar.search.comparison import Comparison
+from howfar.shapes.alignment.comparison import SequenceComparison, arranged
+from howfar.shapes.alignment.counting import Counting
+from howfar.shapes.alignment.lists import OfLists
+from howfar.shapes.direct import Direct
 
 # At once. Larger matrices need the check on memory, and larger searches should hold none.
 _MOST_PAIRS, _MOST_SEARCHED = 2**23, 2**20

@@ -13,17 +13,17 @@ from howfar.items.bits import BitRows, bit_rows
 from howfar.items.frames import as_frame
 from howfar.items.sets import Members, as_sets, members
 from howfar.items.sparse import is_sparse
-from howfar.kernels.simd import Array, Lanes, where
 from howfar.measures import angles, parameters
 from howfar.measures.base import Prepared, remembering
-from howfar.measures.comparison import Comparison
-from howfar.measures.shapes import overlap
-from howfar.measures.shapes.bits import BitsComparison
-from howfar.measures.shapes.indicators import Counts
-from howfar.measures.shapes.sparse import SparseComparison, SparseFormula, of_products
 from howfar.measures.tokenized import TokenMetric
 from howfar.measures.vector import Given
 from howfar.runtime.locks import cached_property
+from howfar.search.comparison import Comparison
+from howfar.shapes.bits.comparison import BitsComparison
+from howfar.shapes.dense.indicators import Counts
+from howfar.shapes.dense.overlap import ProductRatio
+from howfar.shapes.sparse.comparison import SparseComparison, SparseFormula, of_products
+from howfar.simd.primitives import Array, Lanes, where
 
 _MOST_BITS = 4096
 _WORTH_PACKING = 4000
@@ -33,7 +33,7 @@ class SetMetric(TokenMetric):
     compares = "sets"
 
     @abstractmethod
-    def formula(self, length: int) -> overlap.Overlap:
+    def formula(self, length: int) -> ProductRatio:
         """The metric's definition: a·b is the size of the intersection, and a·a that of a.
 
         `length` is that of indicator vectors."""
@@ -126,15 +126,15 @@ def _as_bits(members: Members) -> BitRows:
 class Jaccard(SetMetric, name="jaccard"):
     """s = |A∩B| / |A∪B|"""
 
-    def formula(self, length: int) -> overlap.Overlap:
-        return overlap.Overlap(angles.tanimoto)
+    def formula(self, length: int) -> ProductRatio:
+        return ProductRatio(angles.tanimoto)
 
 
 class Dice(SetMetric, name="dice"):
     """s = 2|A∩B| / (|A| + |B|)"""
 
-    def formula(self, length: int) -> overlap.Overlap:
-        return overlap.Overlap(angles.dice)
+    def formula(self, length: int) -> ProductRatio:
+        return ProductRatio(angles.dice)
 
 
 class Overlap(SetMetric, name="overlap"):
@@ -143,8 +143,8 @@ class Overlap(SetMetric, name="overlap"):
     An empty set has similarity 0 to any other.
     """
 
-    def formula(self, length: int) -> overlap.Overlap:
-        return overlap.Overlap(_of_the_smaller)
+    def formula(self, length: int) -> ProductRatio:
+        return ProductRatio(_of_the_smaller)
 
 
 def _of_the_smaller(ab: Lanes, aa: Lanes, bb: Lanes, constants: Array) -> Any:
@@ -169,9 +169,9 @@ class Tversky(SetMetric, name="tversky"):
     def symmetric(self) -> bool:
         return self.alpha == self.beta
 
-    def formula(self, length: int) -> overlap.Overlap:
+    def formula(self, length: int) -> ProductRatio:
         constants = np.array(parameters.over_one_denominator(self.alpha, self.beta))
-        return overlap.Overlap(_tversky, constants=constants)
+        return ProductRatio(_tversky, constants=constants)
 
 
 def _tversky(ab: Lanes, aa: Lanes, bb: Lanes, constants: Array) -> Any:

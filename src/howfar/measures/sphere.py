@@ -9,14 +9,14 @@ from typing import Any
 
 import numpy as np
 
-from howfar.kernels.elementary import angle, sine_of_degrees
-from howfar.kernels.simd import Array, Function, Lanes, Product, get, sqrt, where
 from howfar.measures import parameters
-from howfar.measures.comparison import Slack
-from howfar.measures.shapes.fold import as_similarity
-from howfar.measures.shapes.formula import Formula, Job
-from howfar.measures.shapes.plan import FLOATS, Plan
 from howfar.measures.vector import VectorMetric
+from howfar.search.comparison import ErrorBound
+from howfar.shapes.dense.fold import as_similarity
+from howfar.shapes.dense.formula import DenseJob, Formula
+from howfar.shapes.dense.plan import FLOATS, Plan
+from howfar.simd.elementary import angle, sine_of_degrees
+from howfar.simd.primitives import Array, Function, Lanes, Product, get, sqrt, where
 
 # The degrees ride along as columns that are too narrow for a tree to split.
 _NARROW = 2.0**-60
@@ -79,9 +79,9 @@ class _GreatCircle(Formula):
     def cost(self, dimensions: int) -> float:
         return 45
 
-    def plans(self, job: Job) -> Iterator[Plan]:
+    def plans(self, job: DenseJob) -> Iterator[Plan]:
         left, right = (np.ascontiguousarray(side[:, :3]) for side in (job.left, job.right))
-        finish, slack = _from_chord(job.similarity), Slack(relative=1e-10)
+        finish, error_bound = _from_chord(job.similarity), ErrorBound(relative=1e-10)
         yield Plan(
             left=left,
             right=right,
@@ -89,7 +89,7 @@ class _GreatCircle(Formula):
             term=_squared_gap,
             finish=finish,
             constants=self.constants,
-            slack=slack,
+            error_bound=error_bound,
         )
 
 

@@ -9,11 +9,11 @@ from numpy.typing import ArrayLike
 from howfar.items.sparse import SparseRows
 from howfar.measures import parameters
 from howfar.measures.moments import Whitening, moments, sparse_deviations, whitening
-from howfar.measures.shapes.expansion import root, squared_ratios, squares
-from howfar.measures.shapes.fold import Fold
-from howfar.measures.shapes.whitened import NEEDS_DENSE, Whitened
 from howfar.measures.vector import VectorMetric
 from howfar.runtime.threads import cut
+from howfar.shapes.dense.expansion import root, squared_ratios, squares
+from howfar.shapes.dense.fold import FoldFormula
+from howfar.shapes.dense.whitened import NEEDS_DENSE, Whitened
 
 _TOO_SMALL_TO_INVERT = 1e-300
 
@@ -51,7 +51,7 @@ class SEuclidean(VectorMetric, name="seuclidean"):
             fitted._set(variances=deviations**2, _deviations=deviations)
         return fitted
 
-    def formula(self, dimensions: int) -> Fold:
+    def formula(self, dimensions: int) -> FoldFormula:
         assert self._deviations is not None
         parameters.require_columns("variances", len(self._deviations), dimensions)
         if ((self._deviations > 0) & (self._deviations < _TOO_SMALL_TO_INVERT)).any():

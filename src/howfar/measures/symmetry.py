@@ -6,7 +6,7 @@ branch, each way that a comparison can come out is tried. No proof means that it
 
 from typing import Any, TypeAlias
 
-from howfar.kernels.expressions import Node
+from howfar.simd.expressions import Node
 
 _Outcomes: TypeAlias = dict[tuple[Node, Node], str]
 """For a compared pair: "<", "=", ">", or "?" if one of them is NaN."""

@@ -9,10 +9,10 @@ from howfar.items.bags import Bags
 from howfar.items.tokens import Tokens, WordGrams
 from howfar.measures.angles import cosine
 from howfar.measures.base import Prepared, remembering
-from howfar.measures.comparison import Comparison
-from howfar.measures.shapes.overlap import Overlap
-from howfar.measures.shapes.sparse import SparseComparison, SparseFormula, of_products
 from howfar.measures.tokenized import TokenMetric
+from howfar.search.comparison import Comparison
+from howfar.shapes.dense.overlap import ProductRatio
+from howfar.shapes.sparse.comparison import SparseComparison, SparseFormula, of_products
 
 
 class TfidfCosine(TokenMetric, name="tfidf_cosine"):
@@ -82,4 +82,4 @@ def _statistics(bags: Bags) -> tuple[int, np.ndarray]:
 
 
 def _formula(similarity: bool) -> SparseFormula:
-    return of_products(Overlap(cosine).on_counts(similarity))
+    return of_products(ProductRatio(cosine).on_counts(similarity))

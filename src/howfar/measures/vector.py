@@ -8,6 +8,7 @@ from typing import Any, Self
 
 import numpy as np
 
+from howfar.compiler import kernel_of
 from howfar.items.bits import BitRows, as_bits, is_bits
 from howfar.items.sparse import SparseRows, as_sparse, densified, is_sparse
 from howfar.items.vectors import (
@@ -18,16 +19,15 @@ from howfar.items.vectors import (
     by_label,
     require_same_length,
 )
-from howfar.kernels.direct import Direct
-from howfar.kernels.jit import kernel_of
 from howfar.measures.base import Metric, Prepared, remembering
-from howfar.measures.comparison import ACCURACY, DOUBLE, SINGLE, SMALL_SEARCH, Comparison
-from howfar.measures.function import Calls
-from howfar.measures.shapes.dense import DenseComparison
-from howfar.measures.shapes.formula import Formula
-from howfar.measures.shapes.loops import EXACT, Scorer
 from howfar.runtime.locks import cached_property
 from howfar.runtime.threads import ONE_THREAD, Run
+from howfar.search.comparison import ACCURACY, DOUBLE, SINGLE, SMALL_SEARCH, Comparison
+from howfar.shapes.calls import Calls
+from howfar.shapes.dense.comparison import DenseComparison
+from howfar.shapes.dense.formula import Formula
+from howfar.shapes.dense.scorer import EXACT, Scorer
+from howfar.shapes.direct import Direct
 
 _LONGEST_WITH_THE_GIL = 200_000  # nanoseconds
 _SMALL_TABLE = 2000
@@ -131,7 +131,7 @@ class VectorMetric(Metric):
         (write, weights, constants, _), shape = job
         left, right = np.ascontiguousarray(left), np.ascontiguousarray(right)
         out = np.empty(shape, dtype)
-        if write(left, right, weights, constants, out, 0):  # it has left doubts
+        if write(left, right, weights, constants, out, 0):  # some pair needs a rescore
             return self._in_one_call(left, right, similarity, dtype, exact=True)
         return out
 
@@ -195,19 +195,19 @@ class VectorMetric(Metric):
         return DenseComparison(left, right, self._scorer(left.shape[1], similarity))
 
     def _compare_sparse(self, sides: list[SparseRows], similarity: bool) -> Comparison:
-        from howfar.measures.shapes.sparse import sparse_vectors
+        from howfar.shapes.sparse.comparison import sparse_vectors
 
         fitted = self.fit_sparse(sides[-1]) if self.needs_fit else self
         scorer = fitted._scorer(sides[0].width, similarity)
         return sparse_vectors(sides[0], sides[-1], scorer.formula, similarity)
 
     def _compare_bits(self, sides: list[BitRows], similarity: bool) -> Comparison:
-        from howfar.measures.shapes.bits import BitsComparison
-        from howfar.measures.shapes.overlap import Overlap
+        from howfar.shapes.bits.comparison import BitsComparison
+        from howfar.shapes.dense.overlap import ProductRatio
 
         plain = not (self.needs_fit or self.needs_dense)
         formula = self._scorer(sides[0].length, similarity).formula if plain else None
-        if not isinstance(formula, Overlap) or formula.centred:
+        if not isinstance(formula, ProductRatio) or formula.centred:
             raise TypeError(f"{self.name} does not compare Bits. Use hamming, jaccard or the like")
         return BitsComparison(sides[0], sides[-1], formula.on_counts(similarity), formula.constants)
 

@@ -1,30 +1,29 @@
 """What `engine=` stands for."""
 
 import sys
-from importlib import import_module
 from typing import Any, Literal, TypeAlias
 
-Engine: TypeAlias = Literal["cpu", "cuda"] | Any
+from howfar.engines.base import Engine
+from howfar.engines.cpu import CpuEngine
+from howfar.items.frames import is_dask_collection
+
+EngineLike: TypeAlias = Literal["cpu", "cuda"] | Any
 """One of those, or a `dask.distributed.Client`."""
 
-
-def is_dask_collection(data: Any) -> bool:
-    return "dask" in sys.modules and hasattr(type(data), "__dask_graph__")
+_CPU = CpuEngine()
 
 
-def elsewhere(engine: Engine, operation: str, *inputs: Any) -> Any:
-    """The other engine's function for the operation, or None for this machine's cores."""
+def engine_for(engine: EngineLike, *inputs: Any) -> Engine:
+    """The others are imported only when they are asked for."""
     local = isinstance(engine, str) and engine == "cpu"
     if local and not ("dask" in sys.modules and any(map(is_dask_collection, inputs))):
-        return None
+        return _CPU
     if isinstance(engine, str) and engine == "cuda":
-        runner: Any = import_module("howfar.operations.gpu")
-    elif local or hasattr(engine, "scheduler_info"):
-        runner = import_module("howfar.operations.cluster.runner").Cluster(
-            None if local else engine
-        )
-    else:
-        raise ValueError(f'engine must be "cpu", "cuda" or a Dask client, not {engine!r:.60}')
-    if not hasattr(runner, operation):
-        raise ValueError(f'{operation} does not run on this engine. Use engine="cpu"')
-    return getattr(runner, operation)
+        from howfar.engines.cuda.engine import CudaEngine
+
+        return CudaEngine()
+    if local or hasattr(engine, "scheduler_info"):
+        from howfar.engines.dask.engine import DaskEngine
+
+        return DaskEngine(None if local else engine)
+    raise ValueError(f'engine must be "cpu", "cuda" or a Dask client, not {engine!r:.60}')

@@ -3,18 +3,19 @@
 from functools import partial
 from typing import Any
 
+from howfar.engines.prepared import PreparedItems
 from howfar.items.columns import rereadable
-from howfar.items.keys import Blocks, Keys, key_column
+from howfar.items.keys import Blocks
 from howfar.items.snapshots import snapshot
 from howfar.measures.catalogue import MetricLike, resolve
-from howfar.measures.comparison import Comparison
-from howfar.operations.goal import Goal
-from howfar.operations.joins import passing_pairs
 from howfar.operations.keyed import without_key
-from howfar.operations.neighbors import best_items, best_of
+from howfar.operations.queries import all_passing, best_of
 from howfar.operations.results import Neighbors, Pairs
 from howfar.runtime.progress import Progress
 from howfar.runtime.threads import Run
+from howfar.search.comparison import Comparison
+from howfar.search.nearest import best_items
+from howfar.search.within import passing_pairs
 
 
 class Index:
@@ -27,20 +28,17 @@ class Index:
     def __init__(self, items: Any, metric: MetricLike = "euclidean", *, by: Any = None) -> None:
         items, chosen = snapshot(rereadable(items)), resolve(metric)
         items, by = without_key(chosen, items, by)
-        self.metric = chosen.fit(items) if chosen.needs_fit else chosen
-        self._compare = self.metric.prepare(items)
-        self._size = self._compare([], False).shape[1]
-        self._items, self._by = items, snapshot(rereadable(by))
-        self._keys = None if self._by is None else Keys(key_column(self._by, items), self._size)
+        self._prepared = PreparedItems(items, chosen, snapshot(rereadable(by)))
+        self.metric = self._prepared.metric
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return partial(Index, by=self._by), (self._items, self.metric)
+        return partial(Index, by=self._prepared.by), (self._prepared.items, self.metric)
 
     def __len__(self) -> int:
-        return self._size
+        return self._prepared.size
 
     def __repr__(self) -> str:
-        return f"<Index of {self._size:,} items under {self.metric!r}>"
+        return f"<Index of {len(self):,} items under {self.metric!r}>"
 
     def nearest(
         self,
@@ -56,9 +54,10 @@ class Index:
     ) -> Neighbors:
         """The `k` best items for each query."""
         run = Run(workers, progress)
-        goal = best_of(self.metric, k, max_distance, min_similarity, similarity)
-        comparison, blocks = self.compare(queries, goal.similarity, by)
-        return best_items(comparison, goal, run, blocks)
+        query = best_of(self.metric, k, max_distance, min_similarity, similarity)
+        comparison, blocks = self._compared(queries, query.similarity, by)
+        found = best_items(comparison, query, run, blocks)
+        return Neighbors(*found).of_search(comparison.shape, False)
 
     def within(
         self,
@@ -72,16 +71,13 @@ class Index:
     ) -> Pairs:
         """Every pair of a query and an item that meets the threshold."""
         run = Run(workers, progress)
-        goal = Goal.required(self.metric, max_distance, min_similarity, "within")
-        comparison, blocks = self.compare(queries, goal.similarity, by)
-        return passing_pairs(comparison, goal, run, blocks)
+        query = all_passing(self.metric, max_distance, min_similarity, "within")
+        comparison, blocks = self._compared(queries, query.similarity, by)
+        found = passing_pairs(comparison, query, run, blocks)
+        return Pairs(*found).of_search(comparison.shape, False)
 
-    def compare(self, queries: Any, similarity: bool, by: Any) -> tuple[Comparison, Blocks | None]:
-        """What a search of these queries works on."""
-        if (by is None) != (self._keys is None):
-            raise ValueError("give by= both to the Index and to its searches, or to neither")
+    def _compared(
+        self, queries: Any, similarity: bool, by: Any
+    ) -> tuple[Comparison, Blocks | None]:
         queries, by = without_key(self.metric, rereadable(queries), by)
-        comparison = self._compare(queries, similarity)
-        if self._keys is None:
-            return comparison, None
-        return comparison, self._keys.blocks(key_column(by, queries, self._by), comparison.shape[0])
+        return self._prepared.compare(queries, similarity, by)

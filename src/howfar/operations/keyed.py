@@ -2,10 +2,9 @@
 
 from typing import Any
 
-from howfar.items.frames import as_frame
+from howfar.items.frames import as_frame, is_dask_collection
 from howfar.items.keys import both_keys, key_column
 from howfar.measures.base import Metric
-from howfar.operations.engine import is_dask_collection
 
 
 def without_key(metric: Metric, items: Any, by: Any) -> tuple[Any, Any]:

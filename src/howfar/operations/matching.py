@@ -2,16 +2,12 @@
 
 from typing import Any
 
-from howfar.engines.cpu import scored
+from howfar.engines.base import SearchRequest
 from howfar.items.columns import rereadable
-from howfar.items.keys import as_blocks
 from howfar.measures.catalogue import MetricLike, resolve
-from howfar.operations.assignment import heaviest_matching
-from howfar.operations.engine import Engine, elsewhere
-from howfar.operations.goal import Goal
-from howfar.operations.joins import passing_pairs
+from howfar.operations.engine import EngineLike, engine_for
 from howfar.operations.keyed import without_keys
-from howfar.operations.neighbors import best_items
+from howfar.operations.queries import any_passing
 from howfar.operations.results import Pairs
 from howfar.runtime.progress import Progress
 from howfar.runtime.threads import Run
@@ -29,7 +25,7 @@ def match(
     by: Any = None,
     workers: int | None = None,
     progress: Progress = None,
-    engine: Engine = "cpu",
+    engine: EngineLike = "cpu",
 ) -> Pairs:
     """Each left item with its best right item, unless none meets the threshold.
 
@@ -39,17 +35,13 @@ def match(
     if right is None:
         raise TypeError("match needs two collections. For duplicates within one, use groups")
     chosen, left, right = resolve(metric), rereadable(left), rereadable(right)
-    run, goal = Run(workers, progress), Goal.of(chosen, max_distance, min_similarity, similarity)
-    goal = goal if one_to_one else goal._replace(k=1)
-    left, right, by = without_keys(chosen, left, right, by)
-    if other := elsewhere(engine, "match", left, right):
-        return other(left, right, chosen, goal, by, run)
-    comparison = chosen.compare(left, right, goal.similarity)
-    blocks = as_blocks(by, left, right, comparison.shape)
-    if not one_to_one:
-        return best_items(comparison, goal, run, blocks).as_pairs()
-    pairs = passing_pairs(comparison, goal, run, blocks)
-    weights = (
-        pairs.scores if goal.similarity else scored(chosen.compare(left, right, True), *pairs[:2])
+    run, query = (
+        Run(workers, progress),
+        any_passing(chosen, max_distance, min_similarity, similarity),
     )
-    return heaviest_matching(pairs, weights, comparison.shape)
+    query = query if one_to_one else query._replace(k=1)
+    left, right, by = without_keys(chosen, left, right, by)
+    found, shape = engine_for(engine, left, right).match(
+        SearchRequest(left, right, chosen, query, by, run)
+    )
+    return Pairs(*found).of_search(shape, False)

@@ -5,9 +5,9 @@ from typing import Any
 import numpy as np
 
 from howfar.measures.catalogue import MetricLike, resolve
-from howfar.operations.engine import Engine, elsewhere
+from howfar.operations.engine import EngineLike, engine_for
 from howfar.runtime.progress import Progress
-from howfar.runtime.threads import Run, cut
+from howfar.runtime.threads import Run
 
 
 def distance(a: Any, b: Any, metric: MetricLike = "euclidean") -> float:
@@ -28,31 +28,11 @@ def paired(
     similarity: bool = False,
     workers: int | None = None,
     progress: Progress = None,
-    engine: Engine = "cpu",
+    engine: EngineLike = "cpu",
 ) -> np.ndarray:
     """The score of `left[i]` against `right[i]`, for each i."""
     run, chosen = Run(workers, progress), resolve(metric)
-    elsewhere(engine, "paired", left, right)  # no other engine has it, and that says so
     chosen.require_fitted()
     if right is None:
         raise TypeError("paired needs two collections. For one against itself, use pairwise")
-    if not progress and (scores := chosen.paired_at_once(left, right, similarity, run)) is not None:
-        return scores
-    comparison = chosen.compare(left, right, similarity)
-    count, other = comparison.shape
-    if count != other:
-        raise ValueError(
-            f"paired needs collections of one length, not {count} and {other}. "
-            "For every pair, use pairwise"
-        )
-    scores = np.empty(count)
-
-    def score(part: range) -> None:
-        indices = np.arange(part.start, part.stop)
-        scores[part.start : part.stop] = comparison.score(indices, indices)
-        run.advance(len(part))
-
-    threads = run.threads_for(count * comparison.cost) if comparison.compiled else 1
-    step = min(comparison.pairs_per_step() // 8, count // threads) + 1
-    run.map(score, cut(range(count), step), threads, count)
-    return scores
+    return engine_for(engine, left, right).paired(left, right, chosen, similarity, run)

@@ -1,8 +1,10 @@
 """What searches return: tuples of arrays that can also become tables and sparse graphs."""
 
-from typing import Any, NamedTuple, Self
+from typing import Any, Self
 
 import numpy as np
+
+from howfar.search.found import Ranked, ScoredPairs
 
 
 class _Found:
@@ -53,17 +55,11 @@ class _Found:
         return csr_array((scores.copy(), columns.astype(index), starts.astype(index)), shape)
 
 
-class _Neighbors(NamedTuple):
-    indices: np.ndarray
-    scores: np.ndarray
-
-
-class Neighbors(_Neighbors, _Found):
+class Neighbors(Ranked, _Found):
     """Each query's best items, best first. A short row is padded with -1 and NaN."""
 
     def _entries(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        found = np.nonzero(self.indices >= 0)
-        return found[0], self.indices[found], self.scores[found]
+        return self.without_padding()
 
     def as_pairs(self) -> "Pairs":
         """Without the padding, and best first within a row."""
@@ -71,13 +67,7 @@ class Neighbors(_Neighbors, _Found):
         return pairs.of_search(self._shape, self._one_collection) if self._shape else pairs
 
 
-class _Pairs(NamedTuple):
-    left: np.ndarray
-    right: np.ndarray
-    scores: np.ndarray
-
-
-class Pairs(_Pairs, _Found):
+class Pairs(ScoredPairs, _Found):
     """Pairs of positions with their scores, sorted by (left, right)."""
 
     def _entries(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

@@ -7,9 +7,9 @@ import numpy as np
 
 from howfar.items.sequences import as_sequences
 from howfar.items.tokens import PLAIN, Tokens
-from howfar.kernels.sequences.script import last_column, trace_edits
-from howfar.kernels.sequences.workspace import Workspace, workspace
 from howfar.measures.edit_distances import LEVENSHTEIN, Levenshtein
+from howfar.shapes.alignment.script_loops import last_column, trace_edits
+from howfar.shapes.alignment.workspace import Workspace, workspace
 
 _OPERATIONS: Any = "replace", "delete", "insert"
 _WHOLE_TABLE = 2**16

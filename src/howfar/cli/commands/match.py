@@ -8,13 +8,15 @@ from howfar.cli import scoring, writing
 from howfar.cli.job import Job
 from howfar.cli.options import Threshold
 from howfar.cli.terminal import say
-from howfar.operations.results import Neighbors, Pairs
+from howfar.operations.results import Neighbors
+from howfar.search.found import ScoredPairs
 
 
 def run(
     job: Job, threshold: Threshold, one_to_one: bool, all_pairs: bool, keep_unmatched: bool
 ) -> None:
     best = None
+    pairs: ScoredPairs
     if all_pairs:
         pairs = scoring.within(job, threshold)
     elif one_to_one:
@@ -49,7 +51,7 @@ def run(
     )
 
 
-def _margins(job: Job, pairs: Pairs, best: Neighbors | None, similarity: bool) -> np.ndarray:
+def _margins(job: Job, pairs: ScoredPairs, best: Neighbors | None, similarity: bool) -> np.ndarray:
     """Each pair's lead over the left row's best other right row, whatever the threshold."""
     shape = len(job.sides[0]), 2
     indices, scores = best or (np.full(shape, -1), np.full(shape, np.nan))

@@ -15,10 +15,10 @@ from howfar.cli.job import Job
 from howfar.cli.options import Measuring, Reading, Running, Threshold
 from howfar.cli.terminal import say
 from howfar.cli.truth import Truth
-from howfar.kernels.grouping import follow
 from howfar.measures.base import Metric
-from howfar.operations.assignment import heaviest_matching
-from howfar.operations.results import Pairs
+from howfar.search.assignment import heaviest_matching
+from howfar.search.found import ScoredPairs
+from howfar.search.loops.groups import follow
 
 _THRESHOLDS = [0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.85, 0.9, 0.95]
 _NEIGHBOURS = 10
@@ -102,14 +102,14 @@ def _metrics(job: Job, given: Measuring) -> Iterator[tuple[str, Metric]]:
         )
 
 
-def _neighbours(job: Job, metric: Metric, one_to_one: bool) -> Pairs:
+def _neighbours(job: Job, metric: Metric, one_to_one: bool) -> ScoredPairs:
     """Each row's best few, best first, from which every threshold's outcome follows."""
     k = 1 if job.sides[1:] and not one_to_one else _NEIGHBOURS
     trial = job if metric == job.metric else replace(job, metric=metric, chose=None)
     return scoring.nearest(trial, k, Threshold(), similarity=True).as_pairs()
 
 
-def _thresholds(job: Job, pairs: Pairs) -> list[float]:
+def _thresholds(job: Job, pairs: ScoredPairs) -> list[float]:
     """The similarities of vectors have no usual range."""
     if not (isinstance(job.items[0], np.ndarray) and len(pairs.scores)):
         return _THRESHOLDS
@@ -122,12 +122,12 @@ def _thresholds(job: Job, pairs: Pairs) -> list[float]:
 
 
 def _outcome(
-    job: Job, pairs: Pairs, threshold: float, one_to_one: bool, truth: Truth | None
+    job: Job, pairs: ScoredPairs, threshold: float, one_to_one: bool, truth: Truth | None
 ) -> dict[str, Any]:
-    pairs = Pairs(*(column[pairs.scores >= threshold] for column in pairs))
+    pairs = ScoredPairs(*(column[pairs.scores >= threshold] for column in pairs))
     if one_to_one:
         order = np.lexsort((pairs.right, pairs.left))
-        pairs = Pairs(*(column[order] for column in pairs))
+        pairs = ScoredPairs(*(column[order] for column in pairs))
         pairs = heaviest_matching(pairs, pairs.scores, (len(job.sides[0]), len(job.sides[1])))
     outcome: dict[str, Any] = {"rows_matched": len(np.unique(pairs.left))}
     if truth is None:

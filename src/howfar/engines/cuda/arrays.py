@@ -13,7 +13,7 @@ _TILE_BYTES, _BLOCK_BYTES = 2**30, 2**29
 @cache
 def library() -> Any:
     try:
-        from howfar.kernels.cuda import device
+        from howfar.engines.cuda import device
 
         if device.SIMULATED:
             return np

@@ -1,141 +1,86 @@
-"""Matrices and searches on the device, where only what is wanted leaves a tile."""
+"""The engine of a GPU."""
 
-from collections.abc import Iterator
-from functools import partial
-from math import inf
 from typing import Any
 
 import numpy as np
 
-from howfar.engines.cuda import arrays
-from howfar.engines.cuda.arrays import library, on_host
-from howfar.measures.base import Metric
-from howfar.measures.comparison import Comparison
-from howfar.measures.vector import VectorMetric
-from howfar.runtime.progress import Meter, Progress
-from howfar.runtime.threads import cut
-
-_GROUPS_A_NEIGHBOUR = 8
+from howfar.engines.base import Engine, MatrixRequest, SearchRequest, Shape
+from howfar.engines.cuda.arrays import on_host
+from howfar.engines.cuda.job import OnDevice
+from howfar.engines.matrices import matrix_for
+from howfar.runtime.memory import require_memory
+from howfar.search.comparison import ACCURACY
+from howfar.search.found import Ranked, ScoredPairs
 
 
-class OnDevice:
-    def __init__(
-        self, metric: Metric, left: Any, right: Any | None, similarity: bool, progress: Progress
-    ) -> None:
-        self.xp, self._metric, self._progress = library(), metric, progress
-        self._like = next(filter(arrays.is_on_device, (left, right)), None)
-        if self._like is None:
-            self.comparison = metric.compare(left, right, similarity)
+class CudaEngine(Engine):
+    def pairwise(self, request: MatrixRequest) -> Any:
+        left, right, metric, similarity, condensed, dtype, out, run = request
+        if condensed:
+            raise ValueError('engine="cuda" writes the square matrix. Leave out condensed=True')
+        device = OnDevice(metric, left, right, similarity, run.progress)
+        comparison, kept = device.comparison, device.keeps_results and out is None
+        if kept:
+            out = device.xp.empty(
+                comparison.shape, matrix_for((0,), comparison.single, dtype).dtype
+            )
         else:
-            self.comparison = self._of_device_arrays(left, right, similarity)
+            out = matrix_for(comparison.shape, comparison.single, dtype, out, left, right)
+        device.fill(out, ACCURACY[out.dtype], right is None and metric.symmetric)
+        return device.result(out) if kept else out
 
-    def _of_device_arrays(self, left: Any, right: Any | None, similarity: bool) -> Comparison:
-        metric = self._metric
-        if not isinstance(metric, VectorMetric) or metric.needs_dense:
-            raise TypeError(
-                f"{metric.name} takes its items from the host, even on a GPU. Copy them there"
-            )
-        sides = [
-            arrays.borrowed(data) if arrays.is_on_device(data) else self.xp.asarray(data)
-            for data in ([left] if right is None else [left, right])
-        ]
-        if any(
-            side.ndim != 2 or side.dtype.kind not in "fiub" or side.shape[1] != sides[0].shape[1]
-            for side in sides
-        ):
-            raise ValueError(
-                f"expected real vectors of one length, not shapes {[side.shape for side in sides]}"
-            )
-        single = all(side.dtype.char in "ef" for side in sides)
-        sides = [
-            side.astype(np.float32 if np.can_cast(side.dtype, np.float32) else float, copy=False)
-            for side in sides
-        ]
-        fitted = metric.fit(on_host(sides[-1])) if metric.needs_fit else metric
-        comparison = fitted.compare_rows(sides[0], sides[-1], similarity)
-        comparison.single = single
-        return comparison
-
-    @property
-    def keeps_results(self) -> bool:
-        """Whether results stay on the device, as they do for its own arrays."""
-        return self._like is not None
-
-    def result(self, array: Any) -> Any:
-        return arrays.returned(array, self._like) if self.keeps_results else on_host(array)
-
-    def _tiles(self, tolerance: float, triangle: bool) -> Iterator[tuple[range, range, Any, Any]]:
-        """Rows, columns, their values, and the shape's slack with what scores listed pairs."""
-        from howfar.engines.cuda.shapes import shape_of
-
-        rows, columns = self.comparison.shape
-        if not rows * columns:
-            return
-        if (shape := shape_of(self.comparison, tolerance)) is None:
-            raise TypeError(
-                f'{self._metric.name} has no GPU loop for these items. Use engine="cpu"'
-            )
-        height, width = arrays.block_shape((rows, columns), *shape.item_bytes)
-        meter = Meter(rows * columns, self._progress)
-        try:
-            for down in cut(range(rows), height):
-                left = shape.load(0, down)
-                for across in cut(range(columns), width):
-                    if not (triangle and across.stop <= down.start):
-                        right = shape.load(1, across)
-                        yield (
-                            down,
-                            across,
-                            shape.tile(left, right),
-                            shape.slack and (shape.slack, partial(shape.scores, left, right)),
-                        )
-                    meter.advance(len(down) * len(across))
-        finally:
-            meter.close()
-
-    def fill(self, out: Any, tolerance: float, mirrored: bool) -> None:
-        xp, moved = self.xp, on_host if isinstance(out, np.ndarray) else lambda array: array
-        for rows, columns, values, rough in self._tiles(tolerance, mirrored):
-            if rough:
-                doubts = xp.nonzero(values != values)
-                values[doubts] = rough[1](*doubts)
-            place = slice(rows.start, rows.stop), slice(columns.start, columns.stop)
-            values = moved(values.astype(out.dtype, copy=False))
-            if not mirrored:
-                out[place] = values
+    def nearest(self, request: SearchRequest) -> tuple[Ranked, Shape]:
+        device, tiles = _searching(request)
+        query = request.query
+        xp, shape = device.xp, (device.comparison.shape[0], query.k)
+        indices, scores = xp.full(shape, -1, np.int64), xp.full(shape, np.nan)
+        for i, j, keys in tiles:
+            if not len(i):
                 continue
-            own = np if isinstance(out, np.ndarray) else xp
-            above = own.arange(rows.start, rows.stop)[:, None] <= own.arange(
-                columns.start, columns.stop
+            top, bottom = int(i[0]), int(i[-1]) + 1
+            rows, places = xp.nonzero(indices[top:bottom] >= 0)
+            rows += top
+            i, j, keys = map(
+                xp.concatenate,
+                ([rows, i], [indices[rows, places], j], [scores[rows, places] * query.sign, keys]),
             )
-            for target in (out, out.T):
-                own.copyto(target[place], values, where=above)
+            # Earlier columns come first already, so a stable sort sends ties to the lowest.
+            order = xp.lexsort(
+                xp.stack([xp.arange(len(i), dtype=float), keys + 0.0, i.astype(float)])
+            )
+            i, j, keys = i[order], j[order], keys[order]
+            ranks = xp.arange(len(i)) - xp.searchsorted(i, i)
+            best = ranks < query.k
+            indices[i[best], ranks[best]], scores[i[best], ranks[best]] = (
+                j[best],
+                keys[best] * query.sign,
+            )
+        found = Ranked(device.result(indices), device.result(scores))
+        return found, device.comparison.shape
 
-    def pairs(
-        self, sign: float, limit: float, k: int, skipped: int
-    ) -> Iterator[tuple[Any, Any, Any]]:
-        """Each tile's rows, columns and keys that pass and, given `k`, may be among the best."""
-        xp = self.xp
-        for rows, columns, values, rough in self._tiles(1e-3, skipped > 1):
-            keys = values if sign > 0 else xp.negative(values, out=values)
-            relative, absolute = rough[0] if rough else (0, 0)
-            limits = xp.full((len(rows), 1), limit)
-            if k and len(columns) > k + 1:
-                kth = self._ceilings(keys, k + bool(skipped))
-                limits = xp.minimum(limits, kth + self._slack(kth, relative, absolute))
-            limits = limits + 2 * self._slack(limits, relative, absolute)
-            i, j = xp.nonzero(~(keys > limits) if rough else keys <= limits)
-            found = rough[1](i, j) * sign if rough else keys[i, j]
-            i, j = i + rows.start, j + columns.start
-            passed = (found <= limit) & ((i < j) | (i - j >= skipped))
-            yield i[passed], j[passed], found[passed]
+    def within(self, request: SearchRequest) -> tuple[ScoredPairs, Shape]:
+        device, tiles = _searching(request)
+        query = request.query
+        xp, moved = (device.xp, lambda array: array) if device.keeps_results else (np, on_host)
+        pieces: list[Any] = [(xp.empty(0, np.int64), xp.empty(0, np.int64), xp.empty(0))]
+        count = 0
+        for piece in tiles:
+            count += len(piece[0])
+            require_memory(
+                32 * count, f"the answer, of {count:,} pairs or more,", "Tighten the threshold"
+            )
+            pieces.append(tuple(map(moved, piece)))
+        i, j, keys = map(xp.concatenate, zip(*pieces, strict=True))
+        order = xp.argsort(i * device.comparison.shape[1] + j)
+        found = ScoredPairs(*(device.result(column[order]) for column in (i, j, keys * query.sign)))
+        return found, device.comparison.shape
 
-    def _slack(self, keys: Any, relative: float, absolute: float) -> Any:
-        return self.xp.where(abs(keys) < inf, abs(keys), 0) * relative + absolute
 
-    def _ceilings(self, keys: Any, k: int) -> Any:
-        """At least each row's k-th key: the k-th among the lowest of some groups of columns."""
-        xp, groups = self.xp, min(_GROUPS_A_NEIGHBOUR * k, keys.shape[1])
-        grouped = keys[:, : keys.shape[1] // groups * groups].reshape(len(keys), -1, groups)
-        lowest = grouped.min(axis=1).astype(float)
-        return xp.sort(xp.where(lowest == lowest, lowest, inf), axis=1)[:, k - 1 : k]
+def _searching(request: SearchRequest) -> tuple[OnDevice, Any]:
+    left, right, metric, query, by, run = request
+    if by is not None:
+        raise ValueError(
+            'by= is not for engine="cuda", since its blocks are small. Use engine="cpu"'
+        )
+    device = OnDevice(metric, left, right, query.similarity, run.progress)
+    return device, device.pairs(query.sign, query.limit, query.k, query.skipped)

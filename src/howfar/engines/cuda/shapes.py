@@ -7,21 +7,22 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from howfar.engines.cuda import loops
 from howfar.engines.cuda.arrays import library, on_host
-from howfar.kernels.cuda import loops
-from howfar.kernels.folds import SUM, product
-from howfar.kernels.simd import Array, Function, Lanes, popcount
-from howfar.measures.comparison import Comparison, Slack
 from howfar.measures.custom import AsWritten
-from howfar.measures.shapes.bits import BitsComparison
-from howfar.measures.shapes.dense import DenseComparison
-from howfar.measures.shapes.expansion import Squares, central_point
-from howfar.measures.shapes.fold import Fold
-from howfar.measures.shapes.formula import Job
-from howfar.measures.shapes.overlap import Overlap
-from howfar.measures.shapes.plan import Plan, rounding_bound, spaced_sample, unchanged
-from howfar.measures.shapes.sequences import SequenceComparison
 from howfar.runtime.threads import Run
+from howfar.search.comparison import Comparison, ErrorBound
+from howfar.search.sampling import spaced_sample
+from howfar.shapes.alignment.comparison import SequenceComparison
+from howfar.shapes.bits.comparison import BitsComparison
+from howfar.shapes.dense.comparison import DenseComparison
+from howfar.shapes.dense.expansion import Squares, central_point
+from howfar.shapes.dense.fold import FoldFormula
+from howfar.shapes.dense.fold_loops import SUM, product
+from howfar.shapes.dense.formula import DenseJob
+from howfar.shapes.dense.overlap import ProductRatio
+from howfar.shapes.dense.plan import Plan, rounding_bound, unchanged
+from howfar.simd.primitives import Array, Function, Lanes, popcount
 
 _LONGEST_TEXT = 2**14
 
@@ -29,7 +30,7 @@ _LONGEST_TEXT = 2**14
 class Shape(ABC):
     item_bytes: tuple[int, int]
     """What a row and a column take on the device."""
-    slack: Slack | None = None
+    error_bound: ErrorBound | None = None
     """None if a tile's values are the scores."""
 
     @abstractmethod
@@ -38,16 +39,16 @@ class Shape(ABC):
 
     @abstractmethod
     def tile(self, left: Any, right: Any) -> Any:
-        """With a slack, NaN is a doubt."""
+        """With an error bound, a NaN needs a rescore."""
 
     def scores(self, left: Any, right: Any, rows: Any, columns: Any) -> Any:
-        """Of listed pairs, in float64. Only a shape with a slack is asked."""
+        """Of listed pairs, in float64. Only a shape with an error bound is asked."""
         raise NotImplementedError
 
 
 def shape_of(comparison: Comparison, tolerance: float) -> Shape | None:
     if isinstance(comparison, DenseComparison):
-        has_loop = isinstance(comparison.formula, Fold | Overlap | AsWritten)
+        has_loop = isinstance(comparison.formula, FoldFormula | ProductRatio | AsWritten)
         return _Dense(comparison, tolerance) if has_loop else None
     if isinstance(comparison, BitsComparison):
         return _Bits(comparison)
@@ -94,11 +95,11 @@ class _Dense(Shape):
         self.item_bytes = (24 * dimensions,) * 2
         # The device adds all terms in one run, which may round more than the plans allow for.
         growth = max((dimensions + 8) * 2.0**-53 / rounding_bound(dimensions, np.dtype(float)), 1.0)
-        job = Job(
+        job = DenseJob(
             comparison.left, comparison.right, comparison.similarity, tolerance / growth, Run()
         )
-        self._centred, self._centre = isinstance(formula, Overlap) and formula.centred, None
-        if isinstance(formula, Overlap):
+        self._centred, self._centre = isinstance(formula, ProductRatio) and formula.centred, None
+        if isinstance(formula, ProductRatio):
             formula = replace(formula, centred=False)
         *_, self._exact = formula.plans_as_given(job._replace(tolerance=1.0))
         self._plan = next(formula.plans_as_given(job), self._exact)
@@ -107,10 +108,10 @@ class _Dense(Shape):
                 central_point(on_host(spaced_sample(comparison.right)))
             )
             self._plan = next(formula.expanded_plans(job), self._plan)
-        if isinstance(formula, Overlap):
+        if isinstance(formula, ProductRatio):
             self._plan = replace(self._plan, finish=_unless_nearly_equal(self._plan.finish))
-        slack = self._plan.slack or Slack()
-        self.slack = Slack(slack.relative * growth, slack.absolute * growth)
+        error_bound = self._plan.error_bound or ErrorBound()
+        self.error_bound = ErrorBound(error_bound.relative * growth, error_bound.absolute * growth)
 
     def load(self, side: int, part: range) -> _Block:
         xp, items = library(), (self._comparison.left, self._comparison.right)[side]
@@ -166,14 +167,15 @@ class _Dense(Shape):
         notes = self._notes(plan, a, rows), self._notes(plan, b, columns)
         scores = _finish(plan.finish, totals, notes, self._numbers(plan)[1])
         # Only the processor's scorer rescales what overflows or underflows, and explains a NaN.
-        if len(doubts := library().flatnonzero(scores != scores)):
+        if len(needs_rescore := library().flatnonzero(scores != scores)):
             (i, at), (j, to) = (
-                library().unique(side[doubts], return_inverse=True) for side in (rows, columns)
+                library().unique(side[needs_rescore], return_inverse=True)
+                for side in (rows, columns)
             )
             host = DenseComparison(
                 on_host(left.given[i]), on_host(right.given[j]), self._comparison.scorer
             )
-            scores[doubts] = library().asarray(host.score(on_host(at), on_host(to)))
+            scores[needs_rescore] = library().asarray(host.score(on_host(at), on_host(to)))
         return scores
 
 

@@ -1,0 +1,1 @@
+"""All uses of Numba's internals. They are imported only when something must be compiled."""

@@ -1,0 +1,70 @@
+"""Compiled code's access to CPython: its stable C interface, with objects as addresses."""
+
+from typing import Any
+
+from numpy import int64
+
+from howfar.simd.primitives import Array, first_lane, get, load_joined, primitive
+
+
+@primitive
+def call(function: str | int, arguments: tuple[Any, ...]) -> Any:
+    """Call a C function, by its name or address, that returns a pointer or a 64-bit integer."""
+
+
+@primitive
+def array_at(address: int, shape: tuple[int, ...], dtype: Any) -> Array:
+    """An array over memory that something else owns."""
+
+
+@primitive
+def address_of(array: Array) -> Any:
+    """Where the array's first element is."""
+
+
+@primitive
+def unwind() -> None:
+    """Leave the kernel at once, with the Python error that is set."""
+
+
+def word_at(address: int, index: int) -> int:
+    return get(array_at(address, (index + 1,), int64), index)
+
+
+def word_in(content: Array, at: int) -> int:
+    """Eight bytes from any place of an array of bytes, which must have that many after it."""
+    return first_lane(load_joined(array_at(address_of(content) + at, (1,), int64), 0, 1))
+
+
+def check_in(check: int) -> None:
+    """Call a Python function from a kernel that has released the GIL, and stop if it raises."""
+    if check:
+        state = call("PyGILState_Ensure", ())
+        result = call("PyObject_CallNoArgs", (check,))
+        call("Py_DecRef", (result,))
+        call("PyGILState_Release", (state,))
+        if not result:
+            unwind()
+
+
+def text_length(item: int) -> int:
+    """A string's length, or -1 for any other object."""
+    length = call("PyUnicode_GetLength", (item,))
+    if length < 0:
+        call("PyErr_Clear", ())
+    return length
+
+
+def copy_text(text: int, codes: Array) -> None:
+    call("PyUnicode_AsUCS4", (text, address_of(codes), codes.size, 0))
+
+
+_STEPS_BETWEEN_CHECKS = 2**22
+
+
+def spend(steps: int, so_far: int, check: int) -> int:
+    """The steps taken since Python last had a chance to stop the work."""
+    if so_far + steps < _STEPS_BETWEEN_CHECKS:
+        return so_far + steps
+    check_in(check)
+    return 0

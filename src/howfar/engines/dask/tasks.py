@@ -1,0 +1,104 @@
+"""What workers do with blocks, and how their results are put together."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from howfar.engines.base import MatrixRequest
+from howfar.engines.cpu import CpuEngine
+from howfar.engines.prepared import PreparedItems
+from howfar.items.keys import as_blocks
+from howfar.measures.base import Metric
+from howfar.runtime.threads import Run
+from howfar.search.comparison import Comparison
+from howfar.search.groups import components, grouped
+from howfar.search.loops.groups import flatten, unite
+from howfar.search.nearest import best_items
+from howfar.search.query import Query
+from howfar.search.scan import scored
+from howfar.search.selection import (
+    Skip,
+    best_of_lists,
+)
+from howfar.search.tasks import Search
+from howfar.search.within import passing_pairs
+
+
+class Meeting(NamedTuple):
+    """A block of queries and a block of items, which may be the same one."""
+
+    query: Query
+    top: int
+    first: int
+    workers: int
+
+    @property
+    def run(self) -> Run:
+        return Run(self.workers, progress=False)
+
+    def opened(
+        self, queries: Any, keys: Any, index: PreparedItems
+    ) -> tuple[Comparison, Query, Run, Any]:
+        query = self.query if self.top == self.first else self.query._replace(skipped=Skip.NOTHING)
+        comparison, blocks = index.compare(queries, query.similarity, keys)
+        return comparison, query, self.run, blocks
+
+
+def best(meeting: Meeting, *given: Any) -> tuple[np.ndarray, np.ndarray]:
+    indices, scores = best_items(*meeting.opened(*given))
+    return np.where(indices < 0, -1, indices + meeting.first), scores
+
+
+def best_of_all(sign: float, *found: Any) -> tuple[np.ndarray, np.ndarray]:
+    indices, scores = (np.hstack(column) for column in zip(*found, strict=True))
+    indices, keys = best_of_lists(indices, scores * sign, found[0][0].shape[1])
+    return indices, keys * sign
+
+
+def passing(
+    meeting: Meeting, queries: Any, keys: Any, index: PreparedItems, weighed: bool
+) -> list[np.ndarray]:
+    """Rows, columns and scores, and with `weighed` the similarities too."""
+    left, right, scores = passing_pairs(*meeting.opened(queries, keys, index))
+    weights = [scored(index.compare(queries, True, keys)[0], left, right)] if weighed else []
+    return [left + meeting.top, right + meeting.first, scores, *weights]
+
+
+def in_order(*found: list[np.ndarray]) -> list[np.ndarray]:
+    """The pieces' columns ascend, so sorting by rows is enough."""
+    columns = list(map(np.concatenate, zip(*found, strict=True)))
+    order = np.argsort(columns[0], kind="stable")
+    return [column[order] for column in columns]
+
+
+def links(meeting: Meeting, queries: Any, keys: Any, index: PreparedItems) -> np.ndarray:
+    """No more pairs than items, which connect just what the blocks' pairs do."""
+    comparison, query, run, blocks = meeting.opened(queries, keys, index)
+    rows, columns = comparison.shape
+    items = np.arange(rows) + meeting.top
+    if meeting.top == meeting.first:
+        comparison = index.metric.compare(queries, None, query.similarity)
+        roots = grouped(
+            comparison, query, run, as_blocks(keys, queries, None, comparison.shape), "single"
+        )
+    else:
+        items = np.append(items, np.arange(columns) + meeting.first)
+        roots = components(Search(comparison, query, run, blocks), apart=True)
+    return np.stack([items, items[roots]])[:, roots != np.arange(len(roots))]
+
+
+def links_of_all(*found: np.ndarray) -> np.ndarray:
+    items, places = np.unique(np.hstack(found), return_inverse=True)
+    roots = np.arange(len(items))
+    unite(roots, *places.reshape(2, -1))
+    flatten(roots)
+    return np.stack([items, items[roots]])[:, roots != np.arange(len(roots))]
+
+
+def matrix(
+    left: Any, right: Any, metric: Metric, similarity: bool, dtype: Any, workers: int
+) -> Any:
+    run = Run(workers, progress=False)
+    return CpuEngine().pairwise(
+        MatrixRequest(left, right, metric, similarity, False, dtype, None, run)
+    )

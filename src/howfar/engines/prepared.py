@@ -1,0 +1,29 @@
+"""Items that are packed once for many searches: those of an `Index`, or of a block on a worker."""
+
+from typing import Any
+
+from howfar.items.keys import Blocks, Keys, key_column
+from howfar.measures.base import Metric
+from howfar.search.comparison import Comparison
+
+
+class PreparedItems:
+    def __init__(self, items: Any, metric: Metric, by: Any) -> None:
+        """Neither the items nor their keys may change afterwards."""
+        self.items, self.by = items, by
+        self.metric = metric.fit(items) if metric.needs_fit else metric
+        self._compare = self.metric.prepare(items)
+        self.size = self._compare([], False).shape[1]
+        self._keys = None if by is None else Keys(key_column(by, items), self.size)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return PreparedItems, (self.items, self.metric, self.by)
+
+    def compare(self, queries: Any, similarity: bool, by: Any) -> tuple[Comparison, Blocks | None]:
+        """What a search of these queries works on."""
+        if (by is None) != (self._keys is None):
+            raise ValueError("give by= both to the Index and to its searches, or to neither")
+        comparison = self._compare(queries, similarity)
+        if self._keys is None:
+            return comparison, None
+        return comparison, self._keys.blocks(key_column(by, queries, self.by), comparison.shape[0])

@@ -1,1 +1,0 @@
-"""Compiled loops, and the only users of Numba. Nothing here knows a metric by name."""

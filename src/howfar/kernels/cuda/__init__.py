@@ -1,1 +1,0 @@
-"""Loops for a GPU, made from the functions that the processor runs."""

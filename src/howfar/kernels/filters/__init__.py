@@ -1,1 +1,0 @@
-"""Loops that find the pairs of a search without looking at most of them."""

@@ -1,5 +1,0 @@
-"""Turns plain Python functions into machine code that Python can call."""
-
-from howfar.kernels.jit.cache import Kernel, kernel_of
-
-__all__ = ["Kernel", "kernel_of"]

@@ -1,1 +1,0 @@
-"""Builds the filters of `kernels.filters`, where they promise to repay that."""

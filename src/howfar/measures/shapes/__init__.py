@@ -1,1 +1,0 @@
-"""The shapes that a formula can have. Each derives a scorer and tiles from the formula."""

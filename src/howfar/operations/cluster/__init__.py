@@ -1,1 +1,0 @@
-"""The operations on Dask, which only schedules the local ones on blocks."""

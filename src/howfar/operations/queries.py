@@ -1,0 +1,56 @@
+"""Checks what a search asks for: its threshold, its unit and its `k`."""
+
+from math import inf
+from numbers import Integral
+
+from howfar.measures import parameters
+from howfar.measures.base import Metric
+from howfar.search.query import Query
+
+
+def any_passing(
+    metric: Metric,
+    max_distance: float | None,
+    min_similarity: float | None,
+    similarity: bool,
+    k: int = 0,
+) -> Query:
+    """The threshold may be left out."""
+    if max_distance is not None:
+        if min_similarity is not None or similarity:
+            raise ValueError(
+                "a search is by distance or by similarity. "
+                "With max_distance, leave out min_similarity and similarity=True"
+            )
+        least = 1 - metric.best_similarity
+        rule = f"from {least:g} up"
+        limit = parameters.number("max_distance", max_distance, rule, lambda d: d >= least)
+        return Query(False, limit, k)
+    if min_similarity is not None:
+        most = metric.best_similarity
+        rule = f"of at most {most:g}"
+        limit = parameters.number("min_similarity", min_similarity, rule, lambda s: s <= most)
+        return Query(True, -limit, k)
+    return Query(bool(similarity), inf, k)
+
+
+def all_passing(
+    metric: Metric, max_distance: float | None, min_similarity: float | None, operation: str
+) -> Query:
+    if max_distance is None and min_similarity is None:
+        raise ValueError(f"{operation} needs a threshold: max_distance or min_similarity")
+    return any_passing(metric, max_distance, min_similarity, False)
+
+
+def best_of(
+    metric: Metric,
+    k: int,
+    max_distance: float | None,
+    min_similarity: float | None,
+    similarity: bool,
+) -> Query:
+    if not isinstance(k, (int, Integral)) or isinstance(k, bool):
+        raise TypeError(f"k must be a whole number, not {k!r}")
+    if k < 1:
+        raise ValueError(f"k must be at least 1, not {k}")
+    return any_passing(metric, max_distance, min_similarity, similarity, int(k))

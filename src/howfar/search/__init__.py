@@ -1,0 +1,1 @@
+"""Finds the pairs that a query wants, whatever the metric."""

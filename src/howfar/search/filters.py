@@ -1,0 +1,65 @@
+"""What a search asks of a filter, and what it gets."""
+
+from collections.abc import Callable, Hashable
+from math import inf
+from typing import Any, NamedTuple, TypeVar
+
+from howfar.runtime.locks import Lock
+from howfar.runtime.threads import Run
+from howfar.search.loops.collector import Collector
+
+_Built = TypeVar("_Built")
+
+# A shorter scan, in nanoseconds, is over before a filter could be built or compiled.
+_SHORT_SCAN = 3_000_000
+_FEW_ITEMS = 2000
+_MOST_KEPT = 8
+
+
+class Filter(NamedTuple):
+    find: Callable[[range, Collector], None]
+    """Offers the collector every pair of these rows that it might want."""
+    scan_cost: float
+    """Roughly the nanoseconds that a pair takes without it."""
+
+
+class KeptFilters:
+    """What an `Index` keeps of its filters."""
+
+    def __init__(self) -> None:
+        self._built: dict[Hashable, Any] = {}
+        self._lock = Lock()
+
+    def get(self, key: Hashable, build: Callable[[], _Built]) -> _Built:
+        with self._lock:
+            self._built[key] = self._built.pop(key) if key in self._built else build()
+            if len(self._built) > _MOST_KEPT:
+                del self._built[next(iter(self._built))]
+            return self._built[key]
+
+
+class FilterRequest(NamedTuple):
+    sign: float
+    limit: float
+    k: int
+    """How many of a row's best pairs are wanted, or 0 for all that pass."""
+    shape: tuple[int, int]
+    pairs: float
+    """How many a scan would look at."""
+    any_order: bool
+    """Whether each pair of one collection is wanted once, and may come with any of the rows."""
+    run: Run
+    kept_filters: KeptFilters | None
+
+    def affords(self, building: float, scan_cost: float, sure: bool = False) -> bool:
+        """Whether to spend so many nanoseconds, against a scan that takes `scan_cost` for a pair.
+
+        Without a threshold, a filter that is not `sure` to help often turns out not to.
+        """
+        if self.kept_filters is not None:
+            return self.shape[1] >= _FEW_ITEMS
+        scan = self.pairs * scan_cost
+        return scan > _SHORT_SCAN and building < scan * (0.5 if sure or self.limit < inf else 0.08)
+
+    def keep(self, key: Hashable, build: Callable[[], _Built]) -> _Built:
+        return build() if self.kept_filters is None else self.kept_filters.get(key, build)

@@ -1,0 +1,118 @@
+"""Joins the pairs that pass into groups, without holding them."""
+
+import threading
+
+import numpy as np
+
+from howfar.items.keys import Blocks
+from howfar.runtime.threads import Run
+from howfar.search.comparison import Comparison
+from howfar.search.crowds import CROWDED, Crowd, crowded_components
+from howfar.search.found import ScoredPairs
+from howfar.search.loops.groups import flatten, follow
+from howfar.search.query import Query
+from howfar.search.scan import scored
+from howfar.search.tasks import Search, Task
+from howfar.search.within import all_pairs_of, pairs_of
+
+# Leaders are settled in order, so a task's pairs wait for their turn. It may have this many.
+_MOST_WAITING = 2**23
+
+
+_SAMPLE = 20_000
+
+
+def grouped(
+    comparison: Comparison, query: Query, run: Run, blocks: Blocks | None, linkage: str
+) -> np.ndarray:
+    """Each item's group's first item."""
+    comparison.check_direction()
+    count = comparison.shape[0]
+    everyone = np.arange(count)
+
+    # Equal items match the same others, so the first of them stands for all.
+    firsts = everyone
+    if count and (query.triangle or linkage == "single"):
+        firsts = comparison.first_equals(
+            np.zeros(count, np.int64) if blocks is None else blocks.labels()
+        )
+    distinct = np.flatnonzero(firsts == everyone)
+    if len(distinct) < count:
+        comparison = comparison.subset(distinct, distinct)
+        blocks = blocks and blocks.subset(distinct, distinct)
+    crowd = Crowd(comparison, query, run, blocks)
+    if linkage == "single":
+        roots = _roots(crowd)
+    else:
+        roots = np.arange(len(distinct))
+        _settle(crowd, roots.copy(), roots)
+
+    # An item need not match itself. Its copies then go only where another item takes it.
+    places, copies = distinct.searchsorted(firsts), np.flatnonzero(firsts != everyone)
+    copied = np.unique(places[copies])
+    joins = np.bincount(roots)[roots] > 1 if linkage == "single" else roots != np.arange(len(roots))
+    joins[copied] |= scored(comparison, copied, copied) * query.sign <= query.limit
+    return np.where(joins[places], distinct[roots[places]], everyone)
+
+
+def _roots(crowd: Crowd) -> np.ndarray:
+    matches_each = crowd.matches_each(np.arange(crowd.comparison.shape[0]))
+    if matches_each > CROWDED:
+        return crowded_components(crowd, matches_each)
+    return components(Search(crowd.comparison, crowd.query, crowd.run, crowd.blocks))
+
+
+def components(search: Search, apart: bool = False) -> np.ndarray:
+    """With `apart`, the columns are other items than the rows, and are numbered after them."""
+    height, width = search.comparison.shape
+    parents = np.arange(height + width * apart)
+    search.connect(parents, np.arange(height), np.arange(width) + height * apart)
+    flatten(parents)
+    return parents
+
+
+def _tallest(comparison: Comparison, query: Query) -> int:
+    """The rows that a task may have. At worst, the pairs that pass are all of one clique."""
+    count = comparison.shape[0]
+    if count * count <= _MOST_WAITING:
+        return count + 1
+    sample = np.random.default_rng(0).integers(count, size=(2, _SAMPLE))
+    hits = np.count_nonzero(scored(comparison, *sample) * query.sign <= query.limit)
+    return int(_MOST_WAITING / (count * ((hits + 1) / _SAMPLE) ** 0.5)) + 1
+
+
+def _settle(crowd: Crowd, items: np.ndarray, leaders: np.ndarray) -> None:
+    """Finds the leaders of these free items. In a crowd, the first few take most of the rest."""
+    if crowd.query.triangle and crowd.matches_each(items) > CROWDED:
+        first, rest = np.split(items, [len(items) // 4])
+        _settle(crowd, first, leaders)
+        first = first[leaders[first] == first]
+        pairs = all_pairs_of(crowd.search(first, rest))
+        follow(leaders, first[pairs.left], rest[pairs.right], True)
+        _settle(crowd, rest[leaders[rest] == rest], leaders)
+        return
+    comparison, query, blocks = crowd.comparison, crowd.query, crowd.blocks
+    if len(items) < len(leaders):
+        comparison = comparison.subset(items, items)
+        blocks = blocks and blocks.subset(items, items)
+    search = Search(comparison, query, crowd.run, blocks, _tallest(comparison, query))
+    leaders[items] = items[_in_turn(search)]
+
+
+def _in_turn(search: Search) -> np.ndarray:
+    everyone, symmetric = np.arange(search.comparison.shape[0]), search.query.triangle
+    leaders, lock = everyone.copy(), threading.Lock()
+    waiting: dict[int, ScoredPairs | None] = {}
+    turns = [id(task) for task in reversed(search.tasks)]
+
+    def settle(task: Task) -> None:
+        can_lead = not symmetric or (leaders[task.own_rows] == everyone[task.own_rows]).any()
+        found = pairs_of(search, task) if can_lead else None
+        with lock:
+            waiting[id(task)] = found
+            while turns and turns[-1] in waiting:
+                if (pairs := waiting.pop(turns.pop())) is not None:
+                    follow(leaders, pairs.left, pairs.right, symmetric)
+
+    search.map(settle)
+    return leaders

@@ -1,0 +1,90 @@
+"""Where a search puts its scored pairs: in each row's heap of the best, or in a list."""
+
+from math import inf
+from typing import Any, NamedTuple
+
+from howfar.compiler import Kernel
+from howfar.compiler.foreign import check_in
+from howfar.search.loops.heaps import replace_worst
+from howfar.search.selection import (
+    Skip,
+    is_skipped,
+    is_worse,
+)
+from howfar.simd.primitives import Array, get, put
+
+LISTED, SPENT, _CHECKED = range(3)
+_BETWEEN_CHECKS = 20_000_000
+
+
+class Collector(NamedTuple):
+    sign: float
+    """A score times this is its key."""
+    limit: float
+    """The highest key that passes."""
+    top: int
+    """The first row. Rows are counted from the comparison's first."""
+    skipped: Skip
+    best_keys: Array
+    """A heap for each row. If they have no room, pairs are listed instead."""
+    best_columns: Array
+    listed: Array
+    """Rows and columns, side by side."""
+    keys: Array
+    tally: Array
+    """How many pairs are listed, and an estimate of the nanoseconds spent."""
+    drain: Any
+    """A Python function that empties the list, and raises if the work should stop."""
+
+
+def limit_of(collector: Collector, row: int) -> float:
+    """The highest key that the row still wants."""
+    k = collector.best_keys.shape[1]
+    return min(collector.limit, get(collector.best_keys, (row - collector.top) * k) if k else inf)
+
+
+def first_column(collector: Collector, row: int) -> int:
+    return row + 1 if collector.skipped > 1 else 0
+
+
+def wants(collector: Collector, row: int, column: int, key: float) -> bool:
+    """Whether the row has use for this key in this column. If not, it has none for higher ones."""
+    k = collector.best_keys.shape[1]
+    at = (row - collector.top) * k
+    return key <= collector.limit and (
+        not k
+        or is_worse(get(collector.best_keys, at), get(collector.best_columns, at), key, column)
+    )
+
+
+def offer(collector: Collector, row: int, column: int, key: float) -> bool:
+    """Take a pair with its exact key, if it is wanted. Says whether the row's limit has moved."""
+    if not wants(collector, row, column, key) or is_skipped(row, column, collector.skipped):
+        return False
+    k, count = collector.best_keys.shape[1], get(collector.tally, LISTED)
+    if k:
+        at = row - collector.top
+        replace_worst(collector.best_keys[at], collector.best_columns[at], k, key, column)
+        return get(collector.best_keys, at * k) < collector.limit
+    put(collector.listed, 2 * count, row)
+    put(collector.listed, 2 * count + 1, column)
+    put(collector.keys, count, key)
+    put(collector.tally, LISTED, count + 1)
+    if count + 1 == collector.keys.size:
+        check_in(collector.drain)
+    return False
+
+
+def spend(collector: Collector, nanoseconds: float) -> None:
+    """Count work, which tells a good filter from a bad one and when to let Ctrl-C in."""
+    spent = get(collector.tally, SPENT) + int(nanoseconds)
+    put(collector.tally, SPENT, spent)
+    if spent - get(collector.tally, _CHECKED) > _BETWEEN_CHECKS:
+        put(collector.tally, _CHECKED, spent)
+        check_in(collector.drain)
+
+
+@Kernel
+def offer_all(collector: Collector, rows: Array, columns: Array, keys: Array) -> None:
+    for n in range(rows.size):
+        offer(collector, get(rows, n), get(columns, n), get(keys, n))

@@ -1,0 +1,254 @@
+"""Picks the best of whole rows of values, which beats a heap when a fair share of them is wanted.
+
+A row's *shortlist* has the columns, ascending, whose keys may pass a limit and be among its k best.
+"""
+
+from math import inf, nan
+
+from numpy import float64
+
+from howfar.compiler import Kernel
+from howfar.search.selection import (
+    NOBODY,
+    error_at,
+    is_skipped,
+    is_worse,
+    widened,
+)
+from howfar.simd.primitives import (
+    Array,
+    get,
+    highest_lane,
+    lane_bits,
+    load,
+    load_up_to,
+    popcount,
+    put,
+    splat,
+    store,
+    trailing_zeros,
+    where,
+    zeros,
+)
+from howfar.simd.scratch import wipe
+
+_AT_ONCE = 16
+_GROUPS_A_NEIGHBOUR = 4
+_MOST_HALVINGS = 12
+_FEW = 16
+
+
+def _count_up_to(lows: Array, bound: float) -> int:
+    like, count = zeros(float64, _AT_ONCE), 0
+    for at in range(0, lows.size, _AT_ONCE):
+        count += popcount(lane_bits(load(lows, at, like) <= bound))
+    return count
+
+
+def _bound(values: Array, sign: float, k: int, room: Array) -> float:
+    """A key that k or a few more reach: about the k-th among the lowest of some groups of them."""
+    whole, like = values.size & -_AT_ONCE, zeros(values.dtype, _AT_ONCE)
+    if k >= whole - whole // 8:
+        return inf
+    lows = room[: min(whole, _GROUPS_A_NEIGHBOUR * k + _AT_ONCE - 1 & -_AT_ONCE)]
+    least, most = splat(inf, like), splat(-inf, like)
+    for group in range(0, lows.size, _AT_ONCE):
+        lowest, at = splat(inf, like), group
+        while at < whole:
+            keys = load(values, at, like) * sign
+            lowest, at = where(keys < lowest, keys, lowest), at + lows.size
+        store(lows, group, lowest)
+        least = where(lowest < least, lowest, least)
+        most = where((lowest > most) & (lowest < inf), lowest, most)
+    low, high = -float64(highest_lane(-least)), float64(highest_lane(most))
+    if _count_up_to(lows, high) < k:
+        return inf
+    if _count_up_to(lows, low) >= k:
+        return low
+    for _ in range(_MOST_HALVINGS):
+        middle = (low + high) / 2
+        count = _count_up_to(lows, middle)
+        low, high = where(count < k, middle, low), where(count < k, high, middle)
+        if k <= count <= k + k // 8:
+            break
+    return high
+
+
+def _shortlist(
+    values: Array,
+    own: int,
+    sign: float,
+    cutoff: float,
+    skipped: int,
+    approximate: bool,
+    k: int,
+    keys: Array,
+    columns: Array,
+) -> int:
+    like, count = zeros(values.dtype, _AT_ONCE), 0
+    for start in range(0, values.size, _AT_ONCE):
+        some = load_up_to(values, start, values.size - start, like) * sign
+        bits = lane_bits(~(some > cutoff)) & (1 << min(values.size - start, _AT_ONCE)) - 1
+        while bits:
+            at, bits = start + trailing_zeros(bits), bits & bits - 1
+            key = get(values, at) * sign
+            put(keys, count, key)
+            put(columns, count, at)
+            # A tie with k earlier columns loses.
+            passes = approximate | (key < cutoff) | ((key == cutoff) & (count < k))
+            count += passes & (not is_skipped(own, at, skipped))
+    return count
+
+
+def _shell_pass(keys: Array, columns: Array, start: int, stop: int, gap: int) -> None:
+    for n in range(start + gap, stop):
+        key, column, at = get(keys, n), get(columns, n), n
+        while at >= start + gap and is_worse(
+            get(keys, at - gap), get(columns, at - gap), key, column
+        ):
+            put(keys, at, get(keys, at - gap))
+            put(columns, at, get(columns, at - gap))
+            at -= gap
+        put(keys, at, key)
+        put(columns, at, column)
+
+
+def _bucket(key: float, low: float, scale: float, buckets: int) -> int:
+    place = (key - low) * scale
+    return int(where(place < buckets - 1, where(place > 0.0, place, 0.0), buckets - 1.0))
+
+
+def _nearly_sort(
+    keys: Array, columns: Array, out_keys: Array, out_columns: Array, ends: Array
+) -> None:
+    """Deals a list into buckets by its keys, and thins out the disorder in crowded ones."""
+    low, high, total, buckets = inf, -inf, 0.0, 2 * keys.size
+    for n in range(keys.size):
+        key = where(get(keys, n) < inf, get(keys, n), get(keys, 0))
+        low, high, total = where(key < low, key, low), where(key > high, key, high), total + key
+    # Near keys are rare, and need few buckets.
+    low = max(low, high - 5 * (high - total / keys.size))
+    scale = where(high > low, (buckets - 1) / (high - low), 0.0)
+    wipe(ends, buckets + 1)
+    for n in range(keys.size):
+        bucket = _bucket(get(keys, n), low, scale, buckets) + 1
+        put(ends, bucket, get(ends, bucket) + 1)
+    so_far = crowd = 0
+    for bucket in range(buckets + 1):
+        so_far, crowd = so_far + get(ends, bucket), max(crowd, get(ends, bucket))
+        put(ends, bucket, so_far)
+    for n in range(keys.size):
+        bucket = _bucket(get(keys, n), low, scale, buckets)
+        put(out_keys, get(ends, bucket), get(keys, n))
+        put(out_columns, get(ends, bucket), get(columns, n))
+        put(ends, bucket, get(ends, bucket) + 1)
+    start = 0
+    for bucket in range(buckets if crowd > _FEW else 0):
+        gap = (get(ends, bucket) - start) // 4
+        while gap >= _FEW // 4:
+            _shell_pass(out_keys, out_columns, start, get(ends, bucket), gap | 1)
+            gap = gap * 3 // 8
+        start = get(ends, bucket)
+
+
+def _rank(count: int, room: Array, places: Array, best_keys: Array, best_columns: Array) -> None:
+    """Of a list whose keys start the room, and whose columns start the places."""
+    keys, columns, width = room[:count], places[:count], room.size // 2
+    if count > _FEW:
+        _nearly_sort(keys, columns, room[width:], places[width:], places[width + count :])
+        keys, columns = room[width:], places[width:]
+    _shell_pass(keys, columns, 0, count, 1)
+    for n in range(best_keys.size):
+        put(best_keys, n, get(keys, n) if n < count else inf)
+        put(best_columns, n, get(columns, n) if n < count else NOBODY)
+
+
+@Kernel
+def rank_scores(
+    tile: Array,
+    top: int,
+    sign: float,
+    limit: float,
+    skipped: int,
+    room: Array,
+    places: Array,
+    best_keys: Array,
+    best_columns: Array,
+) -> None:
+    """The room is two rows long, and the places four and one more."""
+    k = best_keys.shape[1] + skipped
+    for row in range(len(tile)):
+        cutoff = min(limit, _bound(tile[row], sign, k, room))
+        count = _shortlist(tile[row], top + row, sign, cutoff, skipped, False, k, room, places)
+        _rank(count, room, places, best_keys[row], best_columns[row])
+
+
+@Kernel
+def shortlist(
+    tile: Array,
+    top: int,
+    sign: float,
+    limit: float,
+    skipped: int,
+    k: int,
+    approximate: bool,
+    relative: float,
+    absolute: float,
+    rows: Array,
+    columns: Array,
+    keys: Array,
+) -> int:
+    """Lists the rows' shortlists, with room for the whole tile. The errors are as for `sift`."""
+    count = 0
+    for row in range(len(tile)):
+        bound = _bound(tile[row], sign, k + skipped, keys[count:]) if k else inf
+        cutoff = widened(
+            min(limit, bound + error_at(bound, relative, absolute)), relative, absolute
+        )
+        listed = _shortlist(
+            tile[row],
+            top + row,
+            sign,
+            cutoff,
+            skipped,
+            approximate,
+            NOBODY,
+            keys[count:],
+            columns[count:],
+        )
+        for n in range(count, count + listed):
+            put(rows, n, top + row)
+        count += listed
+    return count
+
+
+@Kernel
+def rank_listed(
+    rows: Array,
+    columns: Array,
+    keys: Array,
+    top: int,
+    limit: float,
+    room: Array,
+    places: Array,
+    best_keys: Array,
+    best_columns: Array,
+) -> None:
+    """For shortlists that have been scored. The room and the places are as for `rank_scores`."""
+    at = 0
+    for row in range(len(best_keys)):
+        count = 0
+        while at < rows.size and get(rows, at) == top + row:
+            put(room, count, get(keys, at))
+            put(places, count, get(columns, at))
+            at, count = at + 1, count + (get(keys, at) <= limit)
+        _rank(count, room, places, best_keys[row], best_columns[row])
+
+
+@Kernel
+def as_neighbors(columns: Array, keys: Array, sign: float) -> None:
+    """Turns keys into scores, and empty places into -1 and NaN."""
+    for n in range(keys.size):
+        empty = get(columns, n) == NOBODY
+        put(keys, n, where(empty, nan, get(keys, n) * sign))
+        put(columns, n, where(empty, -1, get(columns, n)))

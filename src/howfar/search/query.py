@@ -1,0 +1,60 @@
+"""Which scores a search wants."""
+
+from collections.abc import Callable
+from math import inf
+from typing import NamedTuple
+
+import numpy as np
+
+from howfar.runtime.threads import check_for_stop
+from howfar.search.comparison import Comparison
+from howfar.search.loops.collector import LISTED, Collector
+from howfar.search.selection import (
+    NOBODY,
+    Skip,
+)
+
+Consumer = Callable[[np.ndarray, np.ndarray, np.ndarray], None]
+"""Takes some pairs' rows, columns and keys, from any thread and in no order."""
+
+_LISTED_AT_ONCE = 2**15
+
+
+class Query(NamedTuple):
+    """A search ranks *keys*, the scores times `sign`, lowest first."""
+
+    similarity: bool
+    limit: float
+    """The highest key that passes."""
+    k: int = 0
+    """How many of each row's best pairs it wants, or 0 for all that pass."""
+    skipped: Skip = Skip.NOTHING
+
+    @property
+    def sign(self) -> float:
+        return -1.0 if self.similarity else 1.0
+
+    @property
+    def triangle(self) -> bool:
+        return self.skipped is Skip.LOWER_TRIANGLE
+
+    def restricted(self, comparison: Comparison) -> Comparison:
+        return comparison.restricted(self.limit * self.sign) if self.limit < inf else comparison
+
+    def of_one_collection(self, symmetric: bool) -> "Query":
+        return Query(*self[:3], Skip.LOWER_TRIANGLE if symmetric and not self.k else Skip.DIAGONAL)
+
+    def collector(self, rows: range, consume: Consumer | None = None) -> Collector:
+        room = 0 if self.k else _LISTED_AT_ONCE
+        listed, keys, tally = np.empty((room, 2), np.int64), np.empty(room), np.zeros(3, np.int64)
+
+        def drain() -> None:
+            check_for_stop()
+            count, tally[LISTED] = tally[LISTED], 0
+            if count and consume:
+                consume(listed[:count, 0].copy(), listed[:count, 1].copy(), keys[:count].copy())
+
+        heaps = np.full((len(rows), self.k), inf), np.full((len(rows), self.k), NOBODY)
+        return Collector(
+            self.sign, self.limit, rows.start, self.skipped, *heaps, listed, keys, tally, drain
+        )

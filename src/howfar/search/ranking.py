@@ -1,0 +1,113 @@
+"""Searches that look at whole rows: small ones, and those for a fair share of the columns."""
+
+from typing import Any
+
+import numpy as np
+
+from howfar.runtime.memory import require_memory
+from howfar.runtime.threads import Run, check_for_stop, cut
+from howfar.search.comparison import SMALL_SEARCH, Comparison, ErrorBound, Tiling, even_tiling
+from howfar.search.found import Ranked, ScoredPairs
+from howfar.search.loops.collector import Collector
+from howfar.search.loops.ranking import as_neighbors, rank_listed, rank_scores, shortlist
+from howfar.search.query import Query
+from howfar.search.scan import scored
+from howfar.search.tile_search import TOLERANCE
+
+_TILED_SEARCH = 3_000_000  # nanoseconds of scoring
+_TOO_SMALL_TO_TRIM = 256
+
+
+def _filled(tiling: Tiling, rows: range, width: int) -> np.ndarray:
+    values = np.empty((len(rows), width), tiling.dtype)
+    for part in cut(rows, tiling.height):
+        fill = tiling.prepare(part)
+        for columns in cut(range(width), tiling.width):
+            fill(part, columns, values, part.start - rows.start, columns.start)
+            check_for_stop()
+    return values
+
+
+def _scored(
+    comparison: Comparison, tiling: Tiling, query: Query, rows: range
+) -> np.ndarray | ScoredPairs:
+    """Every score of these rows, or the shortlisted pairs with their keys."""
+    width, error_bound = comparison.shape[1], tiling.error_bound
+    if error_bound is None:
+        return _filled(tiling, rows, width)
+    if 2 * query.k < width and len(rows) * width * comparison.cost > SMALL_SEARCH:
+        i, j, _ = _shortlisted(_filled(tiling, rows, width), rows.start, query, error_bound)
+        if 2 * len(i) < len(rows) * width:
+            return ScoredPairs(i, j, scored(comparison, i, j) * query.sign)
+    return _filled(even_tiling(comparison.fill, comparison.shape, comparison.cost), rows, width)
+
+
+def _shortlisted(
+    values: np.ndarray, top: int, query: Query, error_bound: ErrorBound | None
+) -> tuple[np.ndarray, ...]:
+    size = values.size
+    rows, columns, keys = np.empty(size, np.int64), np.empty(size, np.int64), np.empty(size)
+    how = (False, 0.0, 0.0) if error_bound is None else (True, *error_bound)
+    count = shortlist(
+        values, top, query.sign, query.limit, query.skipped, query.k, *how, rows, columns, keys
+    )
+    return rows[:count], columns[:count], keys[:count]
+
+
+def _rank(
+    found: Any, top: int, width: int, query: Query, keys: np.ndarray, indices: np.ndarray
+) -> None:
+    space = np.empty(6 * width + 1)  # in pieces, the allocator would give it back after each call
+    room = space[: 2 * width], space[2 * width :].view(np.int64)
+    if type(found) is ScoredPairs:
+        rank_listed(*found, top, query.limit, *room, keys, indices)
+    else:
+        rank_scores(found, top, query.sign, query.limit, query.skipped, *room, keys, indices)
+
+
+def rank_rows(
+    comparison: Comparison, tiling: Tiling, query: Query, rows: range, collector: Collector
+) -> None:
+    """Leaves each of the collector's rows in order."""
+    found = _scored(comparison, tiling, query, rows)
+    _rank(
+        found, rows.start, comparison.shape[1], query, collector.best_keys, collector.best_columns
+    )
+
+
+def small_search(comparison: Comparison, query: Query, run: Run) -> np.ndarray | ScoredPairs | None:
+    """What `best_of_all` or `passing_of_all` needs, unless there is time for filters or threads."""
+    rows, columns = comparison.shape
+    # An index has its filter already.
+    longest = _TILED_SEARCH if comparison.kept_filters is None else 4 * SMALL_SEARCH
+    if run.progress or not (0 < rows * columns * comparison.cost < longest and comparison.compiled):
+        return None
+    comparison = query.restricted(comparison)
+    tiling = comparison.tiling(TOLERANCE, run)
+    if run.threads_for(rows * columns * tiling.cost) > 1:
+        return None
+    return _scored(comparison, tiling, query, range(rows))
+
+
+def require_room(rows: int, k: int) -> None:
+    require_memory(16.0 * rows * k, "the answer with so large a k", "Lower k, or use within")
+
+
+def best_of_all(found: np.ndarray | ScoredPairs, shape: tuple[int, ...], query: Query) -> Ranked:
+    rows, columns = shape
+    require_room(rows, query.k)
+    indices, keys = np.empty((rows, query.k), np.int64), np.empty((rows, query.k))
+    _rank(found, 0, columns, query, keys, indices)
+    as_neighbors(indices, keys, query.sign)
+    return Ranked(indices, keys)
+
+
+def passing_of_all(found: np.ndarray | ScoredPairs, query: Query) -> ScoredPairs:
+    if isinstance(found, ScoredPairs):
+        passed = found.scores <= query.limit
+        rows, columns, keys = (column[passed] for column in found)
+    else:
+        rows, columns, keys = _shortlisted(found, 0, query, None)
+        if found.size > _TOO_SMALL_TO_TRIM:
+            rows, columns, keys = rows.copy(), columns.copy(), keys.copy()
+    return ScoredPairs(rows, columns, -keys if query.similarity else keys)

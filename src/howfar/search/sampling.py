@@ -1,0 +1,10 @@
+"""Samples that choose among strategies. No result depends on them."""
+
+import numpy as np
+
+
+def spaced_sample(rows: np.ndarray, phase: float = 0.0, count: int = 32) -> np.ndarray:
+    """A few rows from all over. Steps of the golden ratio fall in with no period of the data."""
+    if len(rows) <= count:
+        return rows
+    return rows[((np.arange(count) * 0.6180339887 + phase) % 1 * len(rows)).astype(np.intp)]

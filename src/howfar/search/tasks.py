@@ -1,0 +1,159 @@
+"""One search: its blocks of pairs, their strips, and the threads that take them."""
+
+import threading
+from collections.abc import Callable
+from functools import partial
+from typing import NamedTuple, TypeVar
+
+import numpy as np
+
+from howfar.items.keys import Blocks
+from howfar.runtime.threads import Run
+from howfar.search.comparison import Comparison
+from howfar.search.loops import heaps
+from howfar.search.loops.collector import Collector, offer_all
+from howfar.search.loops.groups import unite
+from howfar.search.planner import Strategy, best_strategy, by_rows
+from howfar.search.query import Consumer, Query
+from howfar.search.scan import Strip, scored
+from howfar.search.selection import (
+    NOBODY,
+    Skip,
+    best_of_lists,
+    is_skipped,
+)
+
+_Result = TypeVar("_Result")
+
+# A block that the scorer gets through in fewer nanoseconds than this is not worth a plan.
+_SMALL_BLOCK = 600_000
+
+
+class Task(NamedTuple):
+    """A strip of a block, whose items are these of the whole, or else all."""
+
+    strategy: Strategy
+    strip: Strip
+    rows: np.ndarray | None = None
+    columns: np.ndarray | None = None
+
+    @property
+    def own_rows(self) -> slice | np.ndarray:
+        part = slice(self.strip.rows.start, self.strip.rows.stop)
+        return part if self.rows is None else self.rows[part]
+
+
+class Search:
+    def __init__(
+        self,
+        comparison: Comparison,
+        query: Query,
+        run: Run,
+        blocks: Blocks | None = None,
+        tallest: int | None = None,
+    ) -> None:
+        """With `tallest`, a task has so many rows at most, and a block's tasks are in row order."""
+        self.comparison, self.query, self._run = query.restricted(comparison), query, run
+        self._blocks, self.tasks, self._cost = blocks, list[Task](), 0.0
+        if 0 in comparison.shape:
+            return
+        if blocks is None:
+            self._add(best_strategy(self.comparison, query, run, tallest))
+            return
+        tallest = tallest or comparison.shape[0]
+        large = blocks.pair_counts() * comparison.cost > _SMALL_BLOCK
+        for rows, columns in blocks.members(large):
+            self._add(
+                best_strategy(self.comparison.subset(rows, columns), query, run, tallest),
+                rows,
+                columns,
+            )
+        rest = blocks.rows_outside(large)
+        cost = blocks.pair_counts()[~large].sum() * (comparison.cost + 10)
+        if len(rest):
+            self._add(
+                by_rows(partial(self._score_all, blocks, rest), (len(rest), 1), cost, run, tallest),
+                rest,
+                None,
+            )
+
+    def _add(self, strategy: Strategy, *members: np.ndarray | None) -> None:
+        self.tasks += [Task(strategy, strip, *members) for strip in strategy.strips]
+        self._cost += strategy.cost
+
+    def _score_all(
+        self, blocks: Blocks, rows: np.ndarray, part: range, collector: Collector
+    ) -> None:
+        for places, j in blocks.pairs(rows[part.start : part.stop]):
+            i = rows[places + part.start]
+            wanted = ~is_skipped(i, j, self.query.skipped)
+            keys = scored(self.comparison, i[wanted], j[wanted]) * self.query.sign
+            offer_all(
+                collector._replace(skipped=Skip.NOTHING),
+                places[wanted] + part.start,
+                j[wanted],
+                keys,
+            )
+
+    def map(self, work: Callable[[Task], _Result]) -> list[_Result]:
+        threads = self._run.threads_for(self._cost) if self.comparison.compiled else 1
+        total = sum(len(task.strip.rows) * len(task.strip.columns) for task in self.tasks)
+        return self._run.map(work, self.tasks, threads, total)
+
+    def stream(self, task: Task, consume: Consumer) -> None:
+        """Hand over the task's pairs that pass."""
+
+        def placed(rows: np.ndarray, columns: np.ndarray, keys: np.ndarray) -> None:
+            rows = rows if task.rows is None else task.rows[rows]
+            consume(rows, columns if task.columns is None else task.columns[columns], keys)
+
+        collector = self.query.collector(task.strip.rows, placed)
+        task.strategy.search(task.strip, collector)
+        collector.drain()
+
+    def connect(self, parents: np.ndarray, rows: np.ndarray, columns: np.ndarray) -> None:
+        """Unites the pairs that pass, in a forest in which they have these numbers."""
+        lock = threading.Lock()
+
+        def consume(i: np.ndarray, j: np.ndarray, keys: np.ndarray) -> None:
+            with lock:
+                unite(parents, rows[i], columns[j])
+
+        self.map(lambda task: self.stream(task, consume))
+
+    def best(self) -> tuple[np.ndarray, np.ndarray]:
+        """Each row's best columns and keys, with `NOBODY` where there are too few."""
+        spans = 1 + max((task.strip.part for task in self.tasks), default=0)
+        shape = self.comparison.shape[0], spans, self.query.k
+        indices, keys = np.full(shape, NOBODY), np.full(shape, np.inf)
+
+        def search(task: Task) -> None:
+            collector = self.query.collector(task.strip.rows)
+            task.strategy.search(task.strip, collector)
+            if not task.strategy.ranks:
+                heaps.sort_heaps(collector.best_keys, collector.best_columns)
+            columns, found = collector.best_columns, collector.best_keys
+            if task.columns is not None:
+                filled = columns != NOBODY
+                columns[filled] = task.columns[columns[filled]]
+            place = task.own_rows, task.strip.part
+            indices[place], keys[place] = columns, found
+
+        self.map(search)
+        if spans == 1:
+            return indices[:, 0], keys[:, 0]
+        return best_of_lists(
+            indices.reshape(len(keys), -1), keys.reshape(len(keys), -1), self.query.k
+        )
+
+    def forecast(self) -> float:
+        """A low estimate of how many pairs pass, from random ones."""
+        (rows, columns), random, size = self.comparison.shape, np.random.default_rng(0), 20_000
+        if self._blocks is None:
+            pairs, sample = rows * columns, random.integers([[rows], [columns]], size=(2, size))
+        else:
+            pairs, sample = self._blocks.pair_counts().sum(), self._blocks.sample(size, random)
+        hits = np.count_nonzero(
+            scored(self.comparison, *sample) * self.query.sign <= self.query.limit
+        )
+        return (hits - 4 * hits**0.5) / size * pairs / (2 if self.query.triangle else 1)

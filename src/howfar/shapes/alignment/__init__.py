@@ -1,0 +1,1 @@
+"""Sequences, whose tokens are lined up and counted."""

@@ -1,0 +1,234 @@
+"""Two collections of sequences under a formula."""
+
+from collections.abc import Iterator
+from copy import copy
+from functools import partial
+from math import inf
+from typing import NamedTuple
+
+import numpy as np
+
+from howfar.compiler import kernel_of
+from howfar.items.equals import first_equal_runs
+from howfar.items.loops.words import arranging_all, as_given
+from howfar.items.packed import Sequences
+from howfar.runtime.threads import Run, check_for_stop
+from howfar.search.comparison import NONE_TO_RESCORE, Comparison, Fill, Tiling
+from howfar.search.filters import Filter, FilterRequest
+from howfar.search.sampling import spaced_sample
+from howfar.shapes.alignment.counting import UNLIMITED, Counting, InLanes
+from howfar.shapes.alignment.letters import by_letters
+from howfar.shapes.alignment.scorer_loops import listed_pairs
+from howfar.shapes.alignment.tile_loops import (
+    FINISHED_AT_ONCE,
+    LONGEST_RANKED,
+    Lineup,
+    finisher,
+    group_counter,
+    line_up,
+)
+from howfar.shapes.alignment.workspace import MOST_CARRIES, RESERVED, workspace
+from howfar.simd.cpu import lanes_per_register
+
+# Each kind of group: its lanes' type, and the length that a pattern must pass to need it. The
+# first is striped, and narrow stripes waste less at a pattern's end and around a band.
+_KINDS = (np.int32, 64), (np.int64, 32), (np.int32, 16), (np.int16, 8), (np.int8, -1)
+_WORTH_GROUPING, _WORTH_SHARING = 30_000, 3_000_000
+_FEW = 64
+FILLS_LANES = 6
+"""With fewer patterns than this, stripes would leave most lanes empty."""
+_TILE_TIME = 100_000_000
+_LONGEST_TEXT = 2**19
+
+
+class SequenceComparison(Comparison):
+    def __init__(
+        self, left: Sequences, right: Sequences, formula: Counting, similarity: bool
+    ) -> None:
+        """Both sides are `arranged`."""
+        self.left, self.right = left, right
+        self.formula, self.similarity = formula, similarity
+        self._constants = formula.constants_for(similarity)
+        self._alphabet = max(left.alphabet, right.alphabet)
+        self.shape = left.size, right.size
+        a, b = len(left.codes) / (left.size or 1), len(right.codes) / (right.size or 1)
+        self._cells = (a + 2) * (b + 2)
+        self.cost = 15 + 1.5 * (a + b) + formula.cost * self._cells
+
+    def restricted(self, threshold: float) -> Comparison:
+        result = copy(self)
+        result._constants = self.formula.constants_for(self.similarity, threshold)
+        return result
+
+    def subset(self, rows: np.ndarray, columns: np.ndarray) -> "SequenceComparison":
+        left = self.left.take(rows)
+        right = left if rows is columns and self.left is self.right else self.right.take(columns)
+        result = type(self)(left, right, self.formula, self.similarity)
+        result._constants = self._constants
+        return result
+
+    def first_equals(self, labels: np.ndarray, side: int = 0) -> np.ndarray:
+        items = (self.left, self.right)[side]
+        return first_equal_runs(items.codes, items.starts, 2 * labels + items.missing)
+
+    def is_total(self) -> bool:
+        return not (self.left.missing.any() or self.right.missing.any())
+
+    def filters(self, request: FilterRequest) -> Iterator[Filter]:
+        scan_cost = self.cost if self.formula.lanes is None else self._tile_cost()
+        if self.formula.limited and request.limit < inf and request.kept_filters is None:
+            # A few long items then cost a scan little, since their lengths rule most pairs out.
+            a, b = (np.median(spaced_sample(side.lengths())) for side in (self.left, self.right))
+            scan_cost = min(scan_cost, 4 * scan_cost * (a + 2) * (b + 2) / self._cells)
+        return by_letters(self.left, self.right, self.formula, self._constants, scan_cost, request)
+
+    def _tile_cost(self) -> float:
+        return 1 + self._cells / 100 + self.cost / min(*self.shape, _FEW) / 2
+
+    def score(self, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
+        left, right, scores = self.left, self.right, np.empty(len(rows))
+        work = workspace(self._alphabet, left.longest + right.longest)
+        listed_pairs(self.formula.pair())(
+            *left[:3], *right[:3], *work, self._constants, rows, columns, scores
+        )
+        return scores
+
+    def tiling(self, tolerance: float, run: Run) -> Tiling:
+        rows, columns = self.shape
+        lanes = self.formula.lanes
+        if lanes is None or rows * columns * self.cost < _WORTH_GROUPING:
+            return super().tiling(tolerance, run)
+        # Building a group costs as much as a text or two, so a small side gets the lanes, unless
+        # it would leave most of them empty through several stripes.
+        few = self.left if rows < columns else self.right
+        fills_lanes = few.size >= FILLS_LANES or int(few.lengths().max()) <= 64
+        rows_in_lanes = few.size < _FEW and fills_lanes == (few is self.left)
+        cost = self._tile_cost()
+        if few.size < _FEW:
+            many = int(np.clip(_TILE_TIME / cost / few.size, _FEW, 8192))
+            height, width = (rows, many) if rows < columns else (many, columns)
+        else:
+            height = int(np.clip(_TILE_TIME / cost / 128, _FEW, 512))
+            width = 512 if cost < 50 else 128
+        # A threshold spares most of the work on long items that the cost counts.
+        spared = 3 if self._constants[-2] < UNLIMITED and self.formula.limited else 1
+        shared_from = _WORTH_SHARING * spared * (few.size >= _FEW)
+        lineups: dict[range, _Side] = {}
+
+        def prepare(strip: range) -> Fill:
+            return partial(self._fill_by_groups, lanes, rows_in_lanes, lineups, {})
+
+        return Tiling(prepare, height, width, cost, shared_from=shared_from)
+
+    def _fill_by_groups(
+        self,
+        lanes: InLanes,
+        rows_in_lanes: bool,
+        column_lineups: dict[range, "_Side"],
+        row_lineups: dict[range, "_Side"],
+        rows: range,
+        columns: range,
+        out: np.ndarray,
+        top: int,
+        left: int,
+    ) -> np.ndarray:
+        down = row_lineups.get(rows) or row_lineups.setdefault(rows, _side(self.left, rows))
+        across = column_lineups.get(columns) or _side(self.right, columns)
+        if len(column_lineups) < 1000:
+            column_lineups[columns] = across
+        patterns, texts = (down, across) if rows_in_lanes else (across, down)
+        counts, too_long = self._count(lanes, patterns, texts)
+
+        finish = kernel_of(finisher(lanes.unpack, self.formula.score(self.similarity)))
+        finish(
+            counts,
+            patterns.lineup,
+            texts.lineup,
+            rows_in_lanes,
+            self._constants,
+            out,
+            top * out.shape[1] + left,
+        )
+        if too_long:
+            sides = patterns.lineup.order[:too_long], texts.lineup.order
+            i, j = sides if rows_in_lanes else sides[::-1]
+            swaps = len(sides[1]) - texts.longer_than(lanes.longest) >= FILLS_LANES
+            values, chosen = np.empty((len(i), len(j))), (i + rows.start, j + columns.start)
+            whole = range(len(i)), range(len(j)), values, 0, 0
+            if swaps and max(patterns.longest, texts.longest) <= _LONGEST_TEXT:
+                self.subset(*chosen)._fill_by_groups(lanes, not rows_in_lanes, {}, {}, *whole)
+            else:
+                super().subset(*chosen).fill(*whole)  # which copies no text
+            out[np.ix_(top + i, left + j)] = values
+        return NONE_TO_RESCORE
+
+    def _count(self, lanes: InLanes, patterns: "_Side", texts: "_Side") -> tuple[np.ndarray, int]:
+        """The counts by text and pattern's rank, and how many patterns were too long."""
+        order = patterns.lineup.order
+        size, starts = len(order), patterns.lineup.starts
+        # Lanes keep numbers for each character of a text, except for edits in a single stripe.
+        unstriped = 64 if self.formula.alignment else -1
+        longest_pattern = lanes.longest if texts.longest <= _LONGEST_TEXT else unstriped
+        done = too_long = patterns.longer_than(longest_pattern)
+        widest = lanes.registers * lanes_per_register(1)
+        counts = np.empty((len(texts.lineup.order), size + widest), np.int32)
+        lookup = np.zeros(self._alphabet, np.int64)
+        for dtype, shorter in _KINDS:
+            needed = patterns.longer_than(shorter) - done
+            if needed <= 0:
+                continue
+            itemsize, striped = dtype().itemsize, shorter == 64
+            width = lanes_per_register(itemsize)
+            width *= lanes.registers if size > width else 1
+            # Shorter patterns fill up the last group.
+            members = order[done : done + needed + -needed % width]
+            longest = int(starts[members[0] + 1] - starts[members[0]])
+            stripes = -(-longest // 32) if striped else 1
+            table = np.zeros(
+                (min(self._alphabet, width * longest) + RESERVED) * stripes * width, dtype
+            )
+            carried = texts.longest if longest > unstriped else 0
+            scratch = np.empty((MOST_CARRIES * carried + stripes + 1) * width, dtype)
+            count = group_counter(
+                lanes.measure_for, self.formula.limit(), 8 * itemsize, width, striped
+            )
+            work = lookup, table, scratch, check_for_stop
+            kernel_of(count)(
+                patterns.lineup, members, texts.lineup, *work, self._constants, counts, done
+            )
+            done += len(members)
+        return counts, too_long
+
+
+class _Side(NamedTuple):
+    lineup: Lineup
+    longest: int
+
+    def longer_than(self, length: int) -> int:
+        if length < 0:
+            return len(self.lineup.order)
+        return int(self.lineup.longer[length]) if length < self.longest else 0
+
+
+def _side(items: Sequences, part: range) -> _Side:
+    padded = len(part) + FINISHED_AT_ONCE
+    lineup = Lineup(
+        items.codes,
+        items.starts[part.start : part.stop + 1],
+        np.empty(len(part), np.int64),
+        np.empty(padded, np.int32),
+        np.empty(padded),
+        np.empty(min(items.longest, LONGEST_RANKED) + 2, np.int32),
+    )
+    return _Side(lineup, kernel_of(line_up)(lineup, items.missing[part.start :]))
+
+
+def arranged(items: Sequences, formula: Counting) -> Sequences:
+    if formula.arrange is as_given:
+        return items
+    codes, starts = np.empty_like(items.codes), np.empty_like(items.starts)
+    spans = np.empty(items.longest + 2, np.int32)
+    arranging_all(formula.arrange)(items.codes, items.starts, spans, codes, starts)
+    return items._replace(
+        codes=codes[: starts[-1]], starts=starts, alphabet=max(items.alphabet, ord(" ") + 1)
+    )

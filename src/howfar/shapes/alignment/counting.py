@@ -1,0 +1,126 @@
+"""Formulas on sequences: something is counted, and the score is a ratio of the counts."""
+
+from dataclasses import dataclass, field
+from functools import cache
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy import float64
+
+from howfar.items.loops.words import as_given
+from howfar.shapes.alignment.edit_loops import Alignment, pair_distance
+from howfar.shapes.alignment.letter_loops import Bound
+from howfar.shapes.alignment.tile_loops import LONGEST_RANKED, group_distances
+from howfar.shapes.alignment.workspace import Workspace
+from howfar.simd.primitives import Array, Function, Lanes, convert, where
+
+UNLIMITED = 2.0**40
+
+
+class InLanes(NamedTuple):
+    """How to count for many pairs at once: see `shapes.alignment.tile_loops`."""
+
+    measure_for: Function
+    unpack: Function
+    longest: int
+    """Longer patterns go to the scorer."""
+    registers: int = 2
+    """How many to keep in flight. A short step needs more of them to hide its latency."""
+
+
+@dataclass(frozen=True, eq=False)
+class Counting:
+    count: Function
+    """Of `(a, b, limit, workspace)`. Beyond `limit` edits, it may give any count that fails."""
+    ratio: Function
+    """The part that differs and the whole, from `(counts, a's length, b's length, constants)`."""
+    whole_numbers: bool = False
+    """Whether the distance is the part itself, not its share of the whole."""
+    lanes: InLanes | None = None
+    alignment: Alignment | None = None
+    """Set if the count is a bit-parallel step's."""
+    arrange: Function = as_given
+    """Rewrites each item once, before any is compared."""
+    limited: bool = False
+    """Whether the count is a number of edits, which a threshold can limit."""
+    bound: Bound | None = None
+    cost: float = 0.05
+    """Roughly the nanoseconds for each cell of the table of distances."""
+    constants: tuple[float, ...] = field(default=())
+
+    def score(self, similarity: bool) -> Function:
+        return _score(self.ratio, similarity, self.whole_numbers)
+
+    def limit(self) -> Function:
+        return _limit(self.ratio) if self.limited else _no_limit
+
+    def pair(self) -> Function:
+        """The scorer: `pair(a, b, workspace, constants)`. One compilation serves both units."""
+        return _pair(self.count, self.limit(), self.score(False), self.score(True))
+
+    def constants_for(self, similarity: bool, threshold: float | None = None) -> np.ndarray:
+        """The formula's own, the unit, and the edits allowed: a number and a share of the whole."""
+        allowed = UNLIMITED, 0.0
+        if threshold is not None and self.whole_numbers and not similarity:
+            allowed = min(threshold, UNLIMITED), 0.0
+        elif threshold is not None:
+            allowed = 1.0, min(1 - threshold if similarity else threshold, 2.0)
+        return np.array([*self.constants, bool(similarity), *allowed])
+
+
+@cache
+def _edit_count(distance: Function) -> Function:
+    return lambda a, b, limit, work: float(distance(a, b, limit, work))
+
+
+def aligned(alignment: Alignment, ratio: Function, registers: int = 2, **more: Any) -> Counting:
+    """A number of edits that a bit-parallel step finds."""
+    lanes = InLanes(group_distances(alignment), _as_floats, LONGEST_RANKED, registers)
+    return Counting(
+        _edit_count(pair_distance(alignment)),
+        ratio,
+        lanes=lanes,
+        alignment=alignment,
+        limited=True,
+        **more,
+    )
+
+
+def _as_floats(counts: Lanes) -> Lanes:
+    return convert(counts, float64)
+
+
+@cache
+def _score(ratio: Function, similarity: bool, whole_numbers: bool) -> Function:
+    def score(counts: Any, a_length: Lanes, b_length: Lanes, constants: Array) -> Lanes:
+        part, whole = ratio(counts, a_length, b_length, constants)
+        if whole_numbers and not similarity:
+            return part
+        whole = where(whole == 0.0, 1.0, whole)  # two empty sequences are equal
+        return (whole - part if similarity else part) / whole
+
+    return score
+
+
+@cache
+def _limit(ratio: Function) -> Function:
+    def limit(a_length: int, b_length: int, constants: Array) -> int:
+        _, whole = ratio(0.0, float(a_length), float(b_length), constants)
+        return int(min(constants[-2] + constants[-1] * whole, whole))
+
+    return limit
+
+
+def _no_limit(a_length: int, b_length: int, constants: Array) -> int:
+    return int(UNLIMITED)
+
+
+@cache
+def _pair(count: Function, limit: Function, distance: Function, similarity: Function) -> Function:
+    def pair(a: Array, b: Array, work: Workspace, constants: Array) -> float:
+        counts = count(a, b, limit(a.size, b.size, constants), work)
+        if constants[-3]:
+            return similarity(counts, float(a.size), float(b.size), constants)
+        return distance(counts, float(a.size), float(b.size), constants)
+
+    return pair

@@ -1,0 +1,199 @@
+"""Scores strings straight from two Python lists, a handful at a time, while they are in cache.
+
+Each kernel goes on from item `done` for so many `rounds`, and returns how far it came. That is no
+farther than it started if it meets a strange or a long item.
+"""
+
+from functools import cache
+from math import nan
+from typing import Any, NamedTuple, TypeAlias
+
+import numpy as np
+from numpy import float64, int32, int64, uint8, uint64
+
+from howfar.compiler import Kernel
+from howfar.compiler.foreign import address_of, array_at
+from howfar.items.loops.texts import copy_texts, item
+from howfar.items.loops.words import as_given
+from howfar.shapes.alignment.tile_loops import FINISHED_AT_ONCE, Lineup, line_up
+from howfar.shapes.alignment.workspace import (
+    CODE_POINTS,
+    MOST_CARRIES,
+    RESERVED,
+    Workspace,
+    workspace,
+)
+from howfar.simd.cpu import lanes_per_register
+from howfar.simd.primitives import Array, Function, get, on_stack, put
+
+MOST_ITEMS, MOST_CODES = 128, 4096
+"""In a handful."""
+LONGEST_PATTERN = 256
+_PADDED = MOST_ITEMS + FINISHED_AT_ONCE
+
+
+class Space(NamedTuple):
+    """Scratch space, which is too large to make for each call."""
+
+    codes: Array
+    lookup: Array
+    table: Array
+    words: Array
+    numbers: Array
+    counts: Array
+
+
+def space() -> Space:
+    lanes = 2 * lanes_per_register(4)
+    table = np.zeros((MOST_CODES + RESERVED) * LONGEST_PATTERN // 64 * lanes, int64)
+    words = np.empty((MOST_CARRIES * MOST_CODES + LONGEST_PATTERN) * lanes, int64)
+    work = workspace(CODE_POINTS, 2 * MOST_CODES)
+    counts = np.empty(MOST_ITEMS * (MOST_ITEMS + lanes), int32)
+    return Space(np.empty((3, MOST_CODES), int32), work.lookup, table, words, work.numbers, counts)
+
+
+DenseJob: TypeAlias = tuple[int, int, int, int, int]
+"""How many items each list has, how far apart their scores are in `out`, and the rounds."""
+
+
+class _Handful(NamedTuple):
+    codes: Array
+    starts: Array
+    missing: Array
+
+
+@cache
+def _taker(arrange: Function) -> Function:
+    arranges = arrange is not as_given
+
+    def take(texts: int, none: int, first: int, most: int, into: _Handful, space: Space) -> int:
+        codes, starts, missing = into
+        raw = space.codes[2] if arranges else codes
+        put(starts, 0, 0)
+        count = max(
+            copy_texts(texts, none, first, 0, starts, missing[:most], raw, on_stack(int64, 2)), 0
+        )
+        start = 0
+        for n in range(count if arranges else 0):
+            stop, at = get(starts, n + 1), get(starts, n)
+            put(starts, n + 1, at + arrange(raw[start:stop], codes[at:], space.numbers).size)
+            start = stop
+        return count
+
+    return take
+
+
+@cache
+def pairs_kernel(pair: Function, arrange: Function, paired: bool) -> Kernel:
+    """Every pair with one of few on the left, or with `paired` those at equal places."""
+    take = _taker(arrange)
+
+    def score_lists(
+        left: Any,
+        right: Any,
+        none: Any,
+        done: int,
+        job: DenseJob,
+        space: Space,
+        constants: Array,
+        out: Array,
+    ) -> int:
+        a = _Handful(space.codes[0], on_stack(int64, _PADDED), on_stack(uint8, _PADDED))
+        b = _Handful(space.codes[1], on_stack(int64, _PADDED), on_stack(uint8, _PADDED))
+        work = Workspace(space.lookup, space.table, space.words, space.numbers, uint64(0))
+        few, many, few_step, step, rounds = job
+        if not paired and take(left, none, 0, few, a, space) < few:
+            return done
+        for _ in range(rounds):
+            count = take(right, none, done, min(many - done, MOST_ITEMS), b, space)
+            count = take(left, none, done, count, a, space) if paired else count
+            for j in range(count):
+                for n in range(few):
+                    i = j if paired else n
+                    missing = get(a.missing, i) | get(b.missing, j)
+                    x, y = item(a.codes, a.starts, i), item(b.codes, b.starts, j)
+                    score = nan if missing else pair(x, y, work, constants)
+                    if not (missing or score == score):
+                        return 0  # the general way says why
+                    put(out, n * few_step + (done + j) * step, score)
+            done += count
+            if done == many or not count:
+                break
+        return done
+
+    return Kernel(score_lists, keep_gil=True)
+
+
+@cache
+def groups_kernel(
+    count_groups: Function, finish: Function, arrange: Function, word: Any, lanes: int, longest: int
+) -> Kernel:
+    """The same for a metric with lanes, which take the left side."""
+    take, in_a_word = _taker(arrange), 8 // word().itemsize
+
+    def lined_up(
+        texts: _Handful, count: int, order: Array, places: Array, lengths: Array, space: Space
+    ) -> Lineup:
+        lineup = Lineup(
+            texts.codes, texts.starts[: count + 1], order[:count], places, lengths, space.numbers
+        )
+        line_up(lineup, texts.missing)
+        return lineup
+
+    def score_lists(
+        left: Any,
+        right: Any,
+        none: Any,
+        done: int,
+        job: DenseJob,
+        space: Space,
+        constants: Array,
+        out: Array,
+    ) -> int:
+        a = _Handful(space.codes[0], on_stack(int64, _PADDED), on_stack(uint8, _PADDED))
+        b = _Handful(space.codes[1], on_stack(int64, _PADDED), on_stack(uint8, _PADDED))
+        few, many, _, step, rounds = job
+        if take(left, none, 0, few, a, space) < few:
+            return done
+        patterns = lined_up(
+            a,
+            few,
+            on_stack(int64, _PADDED),
+            on_stack(int32, _PADDED),
+            on_stack(float64, _PADDED),
+            space,
+        )
+        if item(a.codes, a.starts, get(patterns.order, 0)).size > longest:
+            return done  # another thread has changed the list
+        table = array_at(address_of(space.table), (space.table.size * in_a_word,), word)
+        scratch = array_at(address_of(space.words), (space.words.size * in_a_word,), word)
+        counts = array_at(address_of(space.counts), (MOST_ITEMS, few + -few % lanes), int32)
+        for _ in range(rounds):
+            count = take(right, none, done, min(many - done, MOST_ITEMS), b, space)
+            if not count:
+                break
+            texts = lined_up(
+                b,
+                count,
+                on_stack(int64, _PADDED),
+                on_stack(int32, _PADDED),
+                on_stack(float64, _PADDED),
+                space,
+            )
+            count_groups(
+                patterns,
+                patterns.order,
+                texts,
+                space.lookup,
+                table,
+                scratch,
+                uint64(0),
+                constants,
+                counts,
+                0,
+            )
+            finish(counts, patterns, texts, step == 1, constants, out, done * step)
+            done += count
+        return done
+
+    return Kernel(score_lists, keep_gil=True)

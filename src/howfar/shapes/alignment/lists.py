@@ -1,0 +1,99 @@
+"""Two lists of strings under a formula, where packing them whole would take as long as scoring."""
+
+from functools import cache
+from typing import Any
+
+import numpy as np
+
+from howfar.compiler import Kernel
+from howfar.runtime.threads import Run
+from howfar.shapes.alignment import list_loops
+from howfar.shapes.alignment.comparison import FILLS_LANES
+from howfar.shapes.alignment.counting import Counting
+from howfar.shapes.alignment.list_loops import LONGEST_PATTERN, MOST_CODES, MOST_ITEMS
+from howfar.shapes.alignment.tile_loops import finisher, group_counter
+from howfar.simd.cpu import lanes_per_register
+
+# In nanoseconds: how long to hold the GIL, and to go on without a progress bar.
+_A_CALL, _IN_ALL = 2_000_000, 1_000_000_000
+
+_spare_spaces: list[list_loops.Space] = []
+
+
+class OfLists:
+    def __init__(self, formula: Counting, similarity: bool) -> None:
+        self._formula, self._similarity = formula, similarity
+        self._constants = formula.constants_for(similarity)
+        self._pairs, self._paired = (
+            list_loops.pairs_kernel(formula.pair(), formula.arrange, paired)
+            for paired in (False, True)
+        )
+        self._in_lanes = cache(self._groups_kernel)
+
+    def matrix(self, left: list[Any], right: list[Any], run: Run) -> np.ndarray | None:
+        rows, columns = len(left), len(right)
+        few, many, steps = (
+            (left, right, (columns, 1)) if rows <= columns else (right, left, (1, columns))
+        )
+        if not 0 < min(rows, columns) <= MOST_ITEMS:
+            return None
+        try:
+            longest = max(map(str.__len__, few))
+        except TypeError:
+            return None
+        if self._formula.lanes is None:
+            kernel, each = self._pairs, len(few) * (2 + self._formula.cost * longest)
+        elif longest > (LONGEST_PATTERN if len(few) >= FILLS_LANES else 64):
+            return None
+        else:
+            kernel = self._in_lanes(len(few) <= 4 or 32 < longest <= 64, longest > 64)
+            each = 2 + len(few) * longest / 150
+        return self._scores(kernel, few, many, each, (rows, columns), steps, run)
+
+    def paired(self, left: list[Any], right: list[Any], run: Run) -> np.ndarray | None:
+        if not (left and len(left) == len(right) and type(left[0]) is str):
+            return None
+        each = self._formula.cost * (len(left[0]) + 40)
+        return self._scores(self._paired, left, right, each + 0.1, (len(left),), (0, 1), run)
+
+    def _groups_kernel(self, wide: bool, striped: bool) -> Kernel:
+        formula, word = self._formula, np.int64 if wide else np.int32
+        assert formula.lanes is not None
+        size = word().itemsize
+        lanes = 2 * lanes_per_register(size)
+        count = group_counter(formula.lanes.measure_for, formula.limit(), 8 * size, lanes, striped)
+        finish = finisher(formula.lanes.unpack, formula.score(self._similarity))
+        return list_loops.groups_kernel(
+            count, finish, formula.arrange, word, lanes, LONGEST_PATTERN if striped else 8 * size
+        )
+
+    def _scores(
+        self,
+        kernel: Kernel,
+        few: list[Any],
+        many: list[Any],
+        each: float,
+        shape: tuple[int, ...],
+        steps: tuple[int, int],
+        run: Run,
+    ) -> np.ndarray | None:
+        """`each` is roughly the nanoseconds for each character of the many."""
+        few_count, count = (min(shape), max(shape)) if shape[1:] else (1, shape[0])
+        if count > MOST_ITEMS:
+            sample = many[:: count // 4]
+            lengths = [len(text) for text in sample if type(text) is str]
+            time = count * each * (1 + sum(lengths) / len(sample))
+            if time > _IN_ALL or run.threads_for(time) > 1:
+                return None
+        try:
+            space = _spare_spaces.pop()
+        except IndexError:
+            space = list_loops.space()
+        out, done = np.empty(shape), 0
+        job = few_count, count, *steps, int(_A_CALL / MOST_CODES / each) + 1
+        while done < count:
+            earlier, done = done, kernel(few, many, None, done, job, space, self._constants, out)
+            if done <= earlier:
+                break
+        _spare_spaces.append(space)
+        return out if done == count else None

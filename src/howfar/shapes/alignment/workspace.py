@@ -1,0 +1,34 @@
+"""Scratch space for scoring sequences, since kernels cannot allocate."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from howfar.runtime.threads import check_for_stop
+from howfar.simd.primitives import Array
+
+CODE_POINTS = 0x110000
+RESERVED = 129
+MOST_CARRIES = 5
+WAVE_LANES = 8
+WAVE_ROWS = 64 * WAVE_LANES
+
+
+class Workspace(NamedTuple):
+    lookup: Array
+    """An int64 for each code. Whoever uses it leaves it all zero, and the table too."""
+    table: Array
+    words: Array
+    numbers: Array
+    check: Any
+
+
+def workspace(alphabet: int, length: int) -> Workspace:
+    """Enough for codes below `alphabet`, and two sequences of `length` together."""
+    return Workspace(
+        np.zeros(alphabet, np.int64),
+        np.zeros((min(alphabet, WAVE_ROWS) + RESERVED) * WAVE_LANES, np.int64),
+        np.empty((MOST_CARRIES + 1) * length // 2 + 256, np.int64),
+        np.empty(3 * length + 512, np.int32),
+        check_for_stop,
+    )

@@ -1,0 +1,135 @@
+"""Two collections of packed bits, under a formula of their counts."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from howfar.items.bits import BitRows
+from howfar.items.equals import first_equal_rows
+from howfar.runtime.threads import Run
+from howfar.search.comparison import (
+    NONE_TO_RESCORE,
+    TILE_AREA,
+    Comparison,
+    ErrorBound,
+    Fill,
+    Tiling,
+)
+from howfar.search.filters import Filter, FilterRequest
+from howfar.shapes.bits import loops as kernels
+from howfar.shapes.bits.popcounts import by_popcounts
+from howfar.shapes.dense.plan import FLOATS, aligned_empty
+from howfar.simd.lengths import known_length
+from howfar.simd.primitives import Function
+
+_PANEL_BYTES = 2**18
+_SET_UP = 60_000  # nanoseconds
+_LISTED_BITS = 2**21
+# Up to here float32 holds counts exactly, and a ratio of them is within the tiles' error bound.
+_MOST_IN_FLOAT32 = 2**16
+
+
+class BitsComparison(Comparison):
+    def __init__(
+        self,
+        left: BitRows,
+        right: BitRows,
+        score: Function,
+        constants: np.ndarray,
+        whole_numbers: bool = False,
+    ) -> None:
+        self.left, self.right, self.of_counts, self.constants = left, right, score, constants
+        self._whole_numbers = whole_numbers
+        self.shape = len(left.words), len(right.words)
+        self.cost = 1.5 + 0.4 * left.words.shape[1]
+
+    def score(self, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
+        scores = np.empty(len(rows))
+        kernels.listed_pairs(self.of_counts)(
+            *self.left[:2], *self.right[:2], self.constants, rows, columns, scores
+        )
+        return scores
+
+    def fill(self, rows: range, columns: range, out: np.ndarray, top: int, left: int) -> np.ndarray:
+        down, across = slice(rows.start, rows.stop), slice(columns.start, columns.stop)
+        sides = (
+            self.left.words[down],
+            self.left.counts[down],
+            self.right.words[across],
+            self.right.counts[across],
+        )
+        kernel = kernels.all_pairs(self.of_counts, known_length(self.left.words.shape[1]))
+        kernel(*sides, self.constants, out, top * out.shape[1] + left)
+        return NONE_TO_RESCORE
+
+    def subset(self, rows: np.ndarray, columns: np.ndarray) -> Comparison:
+        sides = self.left.take(rows), self.right.take(columns)
+        return BitsComparison(*sides, self.of_counts, self.constants, self._whole_numbers)
+
+    def first_equals(self, labels: np.ndarray, side: int = 0) -> np.ndarray:
+        rows = (self.left, self.right)[side]
+        return first_equal_rows(rows.words, 2 * labels + np.isnan(rows.counts))
+
+    def filters(self, request: FilterRequest) -> Iterator[Filter]:
+        scan_cost = self._tile_cost()[0]
+        return by_popcounts(
+            self.left, self.right, self.of_counts, self.constants, scan_cost, request
+        )
+
+    def _tile_cost(self) -> tuple[float, float]:
+        """The nanoseconds for a pair, and the ones in a row."""
+        (rows, columns), words = self.shape, self.left.words.shape[1]
+        ones = float(np.nansum(self.left.counts)) / rows + 8
+        emptiness = max(1, kernels.panel_width() / columns)
+        return (0.3 + ones / 500 + (1 + 0.8 * words) / rows) * emptiness + ones / columns, ones
+
+    def tiling(self, tolerance: float, run: Run) -> Tiling:
+        rows, columns = self.shape
+        if rows * columns * self.cost < _SET_UP:
+            return super().tiling(tolerance, run)
+        cost, ones = self._tile_cost()
+        panel, words = kernels.panel_width(), self.left.words.shape[1]
+        if rows * columns * (self.cost - cost) < _SET_UP or words > _PANEL_BYTES // 64:
+            return super().tiling(tolerance, run)
+        height = min(rows, int(np.clip(_LISTED_BITS / ones, 16, 256)))
+        width = max(min(TILE_AREA // height, _PANEL_BYTES // (8 * words)) // panel, 1) * panel
+        rough = (
+            tolerance > 1e-5
+            and self.left.length <= _MOST_IN_FLOAT32
+            and not (self.constants > 1e4).any()
+        )
+        dtype = FLOATS[0] if rough else FLOATS[1]
+        error_bound = ErrorBound(absolute=1e-6) if rough and not self._whole_numbers else None
+        return Tiling(
+            lambda strip: self._sweep(strip, width, dtype), height, width, cost, dtype, error_bound
+        )
+
+    def _sweep(self, strip: range, width: int, dtype: np.dtype) -> Fill:
+        panel, words = kernels.panel_width(), self.left.words.shape[1]
+        lanes, part = panel // 64, slice(strip.start, strip.stop)
+        own, own_counts = self.left.words[part], self.left.counts[part]
+        starts = np.empty(len(strip) + 1, np.int64)
+        places = np.empty(
+            int(np.bitwise_count(own.view(np.uint64)).sum()) + kernels.BITS_AT_ONCE * len(strip),
+            np.int32,
+        )
+        kernels.list_bits(own, lanes, starts, places)
+        panels = aligned_empty(width // panel * (64 * words + 1) * lanes, np.dtype(np.int64))
+        panels = panels.reshape(width // panel, -1)
+        panels[:, -lanes:] = 0
+        square, counts = np.empty(panel, np.int64), np.zeros(width, dtype)
+        sums, spill = np.empty(panel, dtype), np.empty(kernels.FINISHED_AT_ONCE, dtype)
+        room = square, sums, spill, np.empty(panel + 1, np.int64)
+        kernel = kernels.tile_kernel(self.of_counts)
+
+        def fill(rows: range, columns: range, out: np.ndarray, top: int, left: int) -> np.ndarray:
+            items = self.right.words[columns.start : columns.stop]
+            if len(items) % panel:
+                items = np.concatenate([items, np.zeros((-len(items) % panel, words), np.int64)])
+            kernels.panel_kernel()(items, square, panels)
+            counts[: len(columns)] = self.right.counts[columns.start : columns.stop]
+            sides = (starts[: len(rows) + 1], places, own_counts), (panels, counts, len(columns))
+            kernel(*sides, self.constants, room, out, top * out.shape[1] + left)
+            return NONE_TO_RESCORE
+
+        return fill

@@ -1,0 +1,1 @@
+"""Runs of bytes, by their compressed sizes."""

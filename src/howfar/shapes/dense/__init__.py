@@ -1,0 +1,1 @@
+"""Vectors with a number in every column."""

@@ -1,0 +1,89 @@
+"""Two collections of dense vectors under a formula."""
+
+from collections.abc import Iterator
+from functools import partial
+
+import numpy as np
+
+from howfar.items.equals import first_equal_rows
+from howfar.runtime.threads import Run
+from howfar.search.comparison import NONE_TO_RESCORE, Comparison, Tiling, even_tiling
+from howfar.search.filters import Filter, FilterRequest
+from howfar.shapes.dense.formula import DenseJob
+from howfar.shapes.dense.scorer import EXACT, Loop, Scorer
+from howfar.shapes.dense.scorer_loops import listed_pairs
+from howfar.shapes.dense.sketches import by_sketches
+from howfar.shapes.dense.tree import by_tree
+from howfar.simd.lengths import known_length
+
+# Beyond this, a single panel outgrows the caches and tiles gain nothing.
+_MOST_TILED_DIMENSIONS = 2**18
+_WORTH_SAMPLING = 10_000_000
+
+
+class DenseComparison(Comparison):
+    def __init__(self, left: np.ndarray, right: np.ndarray, scorer: Scorer) -> None:
+        self.left, self.right = left, right
+        self.scorer = scorer
+        self.formula, self._pair, self.similarity = scorer.formula, scorer.pair, scorer.similarity
+        self._itemsize = max(left.itemsize, right.itemsize)
+        self._length = known_length(left.shape[1])
+        self.shape = len(left), len(right)
+        self.cost = scorer.cost
+
+    def score(self, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
+        scores = np.empty(len(rows))
+        formula = self.formula
+        listed_pairs(self._pair, self._length)(
+            self.left, self.right, formula.weights, formula.constants, rows, columns, scores
+        )
+        return scores
+
+    def fill(self, rows: range, columns: range, out: np.ndarray, top: int, left: int) -> np.ndarray:
+        loop, _ = self.scorer.quickest_loop(self.shape, self._itemsize, EXACT)
+        return self._fill_by(loop, rows, columns, out, top, left)
+
+    def _fill_by(
+        self, loop: Loop, rows: range, columns: range, out: np.ndarray, top: int, left: int
+    ) -> np.ndarray:
+        sides = self.left[rows.start : rows.stop], self.right[columns.start : columns.stop]
+        if not loop.write(*sides, loop.weights, loop.constants, out, top * out.shape[1] + left):
+            return NONE_TO_RESCORE
+        i, j = np.nonzero(np.isnan(out[top : top + len(rows), left : left + len(columns)]))
+        return (top + i) * out.shape[1] + left + j
+
+    def subset(self, rows: np.ndarray, columns: np.ndarray) -> Comparison:
+        left = self.left[rows]
+        return DenseComparison(
+            left,
+            left if rows is columns and self.left is self.right else self.right[columns],
+            self.scorer,
+        )
+
+    def first_equals(self, labels: np.ndarray, side: int = 0) -> np.ndarray:
+        return first_equal_rows((self.left, self.right)[side], labels)
+
+    def is_total(self) -> bool:
+        return self.formula.grows and all(
+            np.isfinite(side).all() for side in (self.left, self.right)
+        )
+
+    def filters(self, request: FilterRequest) -> Iterator[Filter]:
+        sides, dimensions = (self.left, self.right), self.left.shape[1]
+        if self.formula.grows:
+            yield from by_tree(*sides, self.formula, self._pair, 0.3 + dimensions / 50, request)
+        yield from by_sketches(*sides, self.formula, self._pair, 0.4 + dimensions / 40, request)
+
+    def tiling(self, tolerance: float, run: Run) -> Tiling:
+        (rows, columns), dimensions = self.shape, self.left.shape[1]
+        loop, time = self.scorer.quickest_loop(self.shape, self._itemsize, tolerance)
+        if dimensions <= _MOST_TILED_DIMENSIONS and time > self.formula.tile_cost(
+            rows, columns, dimensions
+        ):
+            job = DenseJob(self.left, self.right, self.similarity, tolerance, run)
+            for plan in self.formula.plans(job):
+                if not plan.cancels or job.size < _WORTH_SAMPLING or plan.rescores_few():
+                    return plan.tiling()
+        return even_tiling(
+            partial(self._fill_by, loop), self.shape, time / rows / columns, loop.error_bound
+        )

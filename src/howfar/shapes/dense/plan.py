@@ -1,0 +1,183 @@
+"""One way to run the dense tile loop: how items are transformed, what is summed, in which type."""
+
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+
+from howfar.search.comparison import DOUBLE, SINGLE, TILE_AREA, ErrorBound, Tiling
+from howfar.search.sampling import spaced_sample
+from howfar.shapes.dense.fold_loops import RUN, SUM, Combiner, lanes_for, product
+from howfar.shapes.dense.tile_loops import ROWS, panel_kernel, panel_width, row_kernel, tile_kernel
+from howfar.simd.lengths import known_length
+from howfar.simd.primitives import Array, Function, Lanes, Product
+
+FLOATS = SINGLE, DOUBLE
+
+# Panels are read again for every few rows, so they should fit in the second-level cache.
+_PANEL_BYTES = 2**18
+# Panels are packed anew for each block of rows, so those blocks should be tall.
+_BLOCK_ROWS, _BLOCK_BYTES = 1024, 2**23
+_CACHE_LINE = 64
+
+
+def rounding_bound(dimensions: int, dtype: np.dtype) -> float:
+    """The error of a sum of rounded terms, relative to the sum of their magnitudes.
+
+    No term passes through more additions than a run and the number of runs; eight more roundings
+    cover the inputs, the term and the finish.
+    """
+    return (min(dimensions, RUN) + dimensions // RUN + 8) * 2.0 ** (
+        -24 if dtype.itemsize == 4 else -53
+    )
+
+
+def square(x: Lanes, y: Lanes, weight: Lanes, constants: Any) -> Product:
+    return Product(y, y)
+
+
+def unchanged(value: Lanes) -> Lanes:
+    return value
+
+
+def no_summary(item: Array) -> float:
+    return 0.0
+
+
+def _as_given(x: Lanes, centre: Lanes, scale: Lanes, summary: Any) -> Lanes:
+    return x
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Plan:
+    """The functions are those that the kernels of `tile_loops` take."""
+
+    left: np.ndarray
+    right: np.ndarray
+    dtype: np.dtype
+    finish: Function
+    constants: np.ndarray
+    error_bound: ErrorBound | None
+    term: Function = product
+    second_term: Function | None = None
+    """If set, it is summed too, and the finish gets both totals."""
+    combiner: Combiner = SUM
+    weights: np.ndarray = field(default_factory=lambda: np.empty(0))
+    note_term: Function = square
+    note_finish: Function = unchanged
+    summary: Function = no_summary
+    transform: Function = _as_given
+    centre: np.ndarray | None = None
+    scales: np.ndarray | None = None
+    cancels: bool = False
+    """Whether close pairs are left to the scorer, which is slow if the data has many."""
+
+    def tiling(self) -> Tiling:
+        row_bytes = self.left.shape[1] * self.dtype.itemsize
+        panel = panel_width(self.dtype.itemsize)
+        width = min(max(_PANEL_BYTES // row_bytes, 1), len(self.right))
+        if len(self.right) <= min(width, _BLOCK_ROWS // 8):
+            height = 2 * _PANEL_BYTES // row_bytes  # few columns: the rows should stay in cache
+        else:
+            height = min(_BLOCK_ROWS, _BLOCK_BYTES // row_bytes)
+        height = min(max(height, ROWS), len(self.left), TILE_AREA // panel)
+        width = _round_up(min(width, max(TILE_AREA // height, panel)), panel)
+        cost = 0.4 + row_bytes / 150 * (1 + panel / len(self.right) + 16 / len(self.left))
+        return Tiling(
+            lambda rows: _Sweep(self, rows, width).fill,
+            height,
+            width,
+            cost,
+            self.dtype,
+            self.error_bound,
+        )
+
+    def rescores_few(self) -> bool:
+        """Whether a sample of the pairs leaves few enough to the scorer."""
+        left, right = spaced_sample(self.left), spaced_sample(self.right, phase=0.01)
+        rows, columns = range(len(left)), range(len(right))
+        width = _round_up(len(right), panel_width(self.dtype.itemsize))
+        out = np.empty((len(left), len(right)), self.dtype)
+        needs_rescore = _Sweep(replace(self, left=left, right=right), rows, width).fill(
+            rows, columns, out, 0, 0
+        )
+        dimensions = left.shape[1]  # in nanoseconds, rescoring against what a slower plan adds
+        return (
+            len(needs_rescore) * (60 + dimensions / 5)
+            <= out.size * dimensions * self.dtype.itemsize / 220
+        )
+
+
+class _Sweep:
+    """One block of rows, with the scratch space to meet any number of tiles' columns."""
+
+    def __init__(self, plan: Plan, rows: range, width: int) -> None:
+        self._plan = plan
+        dtype, self._dimensions = plan.dtype, plan.left.shape[1]
+        self._lanes = lanes_for(self._dimensions)
+        self._panel = panel_width(dtype.itemsize)
+        self._copy = row_kernel(plan.summary, plan.transform, self._lanes)
+        self._interleave = panel_kernel(plan.note_term, plan.note_finish, dtype.itemsize)
+        weighted = bool(plan.weights.size)
+        self._tile = tile_kernel(
+            plan.term,
+            plan.combiner,
+            weighted,
+            plan.finish,
+            dtype.itemsize,
+            known_length(self._dimensions),
+            plan.second_term,
+        )
+        unused = np.empty(self._dimensions)
+        self._centre = unused if plan.centre is None else plan.centre
+        self._scales = unused if plan.scales is None else plan.scales
+
+        height = _round_up(len(rows), self._panel)
+        self._rows, self._row_notes = self._scratch(height), np.empty(height, dtype)
+        self._columns, self._column_notes = self._scratch(width), np.empty(width, dtype)
+        step = max(
+            width, min(height, _round_up(_PANEL_BYTES // self._rows.strides[0] + 1, self._panel))
+        )
+        self._panels = aligned_empty(step * self._dimensions, dtype)
+        self._spill = np.empty(self._panel, dtype)
+        self._doubts = np.empty(1 + len(rows) * width, np.int64)
+        for at in range(0, len(rows), step):
+            part = rows[at : at + step]
+            self._pack(plan.left[part.start : part.stop], self._rows[at:], self._row_notes[at:])
+
+    def _scratch(self, count: int) -> np.ndarray:
+        spare = -(-self._lanes // self._dimensions)
+        return np.empty((count + spare, self._dimensions), self._plan.dtype)
+
+    def _pack(self, items: np.ndarray, rows: np.ndarray, notes: np.ndarray) -> None:
+        self._copy(items, self._centre, self._scales, _round_up(len(items), self._panel), rows)
+        self._interleave(rows, len(items), self._plan.constants, self._panels, notes)
+
+    def fill(self, rows: range, columns: range, out: np.ndarray, top: int, left: int) -> np.ndarray:
+        plan = self._plan
+        self._pack(plan.right[columns.start : columns.stop], self._columns, self._column_notes)
+        count = self._tile(
+            self._rows,
+            self._row_notes,
+            len(rows),
+            self._panels,
+            self._column_notes,
+            len(columns),
+            plan.weights,
+            plan.constants,
+            self._spill,
+            self._doubts,
+            out,
+            top * out.shape[1] + left,
+        )
+        return self._doubts[1 : 1 + count]
+
+
+def _round_up(count: int, step: int) -> int:
+    return -(-count // step) * step
+
+
+def aligned_empty(size: int, dtype: np.dtype) -> np.ndarray:
+    """An array that starts on a cache line, so that no load from it spans two."""
+    space = np.empty(size + _CACHE_LINE, dtype)
+    return space[-space.ctypes.data % _CACHE_LINE // dtype.itemsize :][:size]

@@ -1,0 +1,222 @@
+"""The filter of dense vectors whose score follows from a Euclidean distance."""
+
+from collections.abc import Callable, Iterator
+from math import inf
+from typing import Any
+
+import numpy as np
+
+from howfar.runtime.blas import one_blas_thread
+from howfar.runtime.threads import Run, cut
+from howfar.search.filters import Filter, FilterRequest
+from howfar.search.loops.collector import Collector
+from howfar.search.sampling import spaced_sample
+from howfar.shapes.dense.components import (
+    MOST_COMPONENTS,
+    Design,
+    best_design,
+    byte_radius,
+    reach_of,
+)
+from howfar.shapes.dense.expansion import central_point
+from howfar.shapes.dense.fold_loops import lanes_for
+from howfar.shapes.dense.formula import Embedding, Formula
+from howfar.shapes.dense.plan import FLOATS, aligned_empty, rounding_bound
+from howfar.shapes.dense.sketch_loops import (
+    BYTE_BOX,
+    FINE_LANES,
+    NARROWEST,
+    RADIUS,
+    Level,
+    Progress,
+    Sketches,
+    SketchSearch,
+    Space,
+    search_kernel,
+    sketch_kernel,
+)
+from howfar.shapes.dense.tile_loops import ROWS, panel_width, row_kernel
+from howfar.simd.primitives import Function
+
+_MOST_DIMENSIONS = 2**15
+_DEFERRED = 1023
+_SAMPLE, _SAMPLED_QUERIES = 2048, 48
+
+
+class _Sketcher:
+    def __init__(
+        self,
+        embedding: Embedding,
+        centre: np.ndarray,
+        scales: np.ndarray,
+        radius: float,
+        design: Design,
+    ) -> None:
+        """`radius` is that of a ball around the centre that holds most items, once scaled."""
+        self.narrow, self._kept = bool(design.zoom), len(design.basis)
+        size, zoom = self._kept or len(centre), design.zoom or 1.0
+        steps = byte_radius(size) if self.narrow else float(RADIUS)
+        self.words, self._unit = -(-size // (4 if self.narrow else 2)), radius / zoom / steps
+        self._space = Space(centre, scales / radius, _in_panels(design.basis).ravel(), zoom, steps)
+        self._kernel = sketch_kernel(*embedding[:2], lanes_for(len(centre)), self.narrow)
+        # A product is off by the rounding bound times the item's length. The lost length is a tenth
+        # of that length or more, which makes its error up to 11 times the projection's. Moving into
+        # the ball doubles the sum at most.
+        self._error = steps * rounding_bound(len(centre), FLOATS[0]) * (24 * self._kept**0.5 + 2)
+
+    def blank(self, count: int, lanes: int = 1) -> Sketches:
+        words = np.zeros((count, self.words + -self.words % lanes), np.int32)
+        return Sketches(words, np.zeros(count, np.int32), np.zeros(count, np.int32))
+
+    def fill(self, items: np.ndarray, out: Sketches) -> float:
+        """Gives how far a sketch may be from where exact arithmetic would put it."""
+        rows = np.empty((ROWS + 4, items.shape[1]), np.float32)
+        return self._error + self._kernel(
+            items, self._space, rows, np.empty((ROWS, self._kept), np.float32), out
+        )
+
+    def level(self, queries: np.ndarray, items: tuple[Sketches, float], lanes: int = 1) -> Level:
+        own = self.blank(len(queries) + -len(queries) % ROWS, lanes)
+        return Level(own, items[0], self.fill(queries, own) + items[1], self._unit)
+
+
+_NOTHING = Sketches(np.empty((0, 0), np.int32), *np.empty((2, 0), np.int32))
+_NO_LEVEL = Level(_NOTHING, _NOTHING, 0.0, 0.0)
+
+
+def by_sketches(
+    left: np.ndarray,
+    right: np.ndarray,
+    formula: Formula,
+    pair: Function,
+    scan_cost: float,
+    request: FilterRequest,
+) -> Iterator[Filter]:
+    (rows, columns), dimensions = request.shape, right.shape[1]
+    building = 5e5 + (rows + columns) * (30 + 1.5 * dimensions)
+    if (
+        dimensions > _MOST_DIMENSIONS
+        or columns >= 2**31
+        or not request.affords(2 * building, scan_cost, sure=True)
+    ):
+        return
+    embedding = formula.embedding(dimensions, request.sign < 0)
+    if embedding is None:
+        return
+
+    def build() -> Any:
+        sample = right if request.kept_filters else left
+        coarse, fine = _sketchers(sample, right, embedding, formula, scan_cost, request)
+        return coarse and (
+            (coarse, _of_items_in_panels(right, coarse, request.run)),
+            (fine, fine and _of_items_in_rows(right, fine, request.run)),
+        )
+
+    if (built := request.keep("sketches", build)) is None:
+        return
+    (coarse, coarse_items), (fine, fine_items) = built
+    kernel = search_kernel(pair, embedding.floor, coarse.narrow)
+
+    def find(part: range, collector: Collector) -> None:
+        rows, heaps = left[part.start : part.stop], collector.best_keys.shape
+        levels = (
+            coarse.level(rows, coarse_items),
+            fine.level(rows, fine_items, FINE_LANES) if fine else _NO_LEVEL,
+        )
+        ceilings = np.full(len(part) + ROWS, 2**31 - 1, np.int32)
+        ceilings[len(part) :] = NARROWEST
+        deferred = np.empty((len(part), 2 + 2 * _DEFERRED), np.int32)
+        deferred[:, :2] = 0, NARROWEST
+        progress = Progress(ceilings, np.full(heaps, inf), np.zeros(heaps, np.int64), deferred)
+        job = SketchSearch(
+            *levels, left, right, formula.weights, formula.constants, formula.rounding
+        )
+        kernel(job, progress, np.empty((ROWS, panel_width(4)), np.int32), collector)
+
+    yield Filter(find, scan_cost)
+
+
+def _in_panels(rows: np.ndarray) -> np.ndarray:
+    return rows.reshape(-1, panel_width(4), rows.shape[1]).transpose(0, 2, 1)
+
+
+def _in_parts(fill: Callable[[slice], float], items: np.ndarray, run: Run) -> float:
+    parts = [slice(part.start, part.stop) for part in cut(range(len(items)), 64 * panel_width(4))]
+    return max(run.map(fill, parts, run.threads_for(items.size), 0))
+
+
+def _of_items_in_rows(items: np.ndarray, sketcher: _Sketcher, run: Run) -> tuple[Sketches, float]:
+    made = sketcher.blank(len(items), FINE_LANES)
+    return made, _in_parts(
+        lambda part: sketcher.fill(items[part], Sketches(*(each[part] for each in made))),
+        items,
+        run,
+    )
+
+
+def _of_items_in_panels(items: np.ndarray, sketcher: _Sketcher, run: Run) -> tuple[Sketches, float]:
+    width = panel_width(4)
+    notes = np.empty(len(items) + -len(items) % width, np.int32)
+    panels = aligned_empty(len(notes) * sketcher.words, notes.dtype).reshape(
+        -1, sketcher.words, width
+    )
+
+    def fill(part: slice) -> float:
+        rows = items[part]
+        made = sketcher.blank(len(rows) + -len(rows) % width)
+        error = sketcher.fill(rows, made)
+        if sketcher.narrow:
+            made.words.view(np.int8)[:] += BYTE_BOX
+        panels[part.start // width :][: len(made.notes) // width] = _in_panels(made.words)
+        notes[part.start :][: len(made.notes)] = made.notes
+        return error
+
+    return Sketches(panels, notes, notes[:0]), _in_parts(fill, items, run)
+
+
+def _sketchers(
+    left: np.ndarray,
+    right: np.ndarray,
+    embedding: Embedding,
+    formula: Formula,
+    scan_cost: float,
+    request: FilterRequest,
+) -> tuple[_Sketcher | None, _Sketcher | None]:
+    """The coarse one if there can be any, and a fine one if that is projected or of bytes."""
+    dimensions = right.shape[1]
+    projects = dimensions >= 48 and request.affords(
+        1.2 * _SAMPLE * dimensions * MOST_COMPONENTS, scan_cost, sure=True
+    )
+    explores = projects or (
+        dimensions >= 24 and request.affords(1e7 + 5e4 * dimensions, scan_cost, sure=True)
+    )
+
+    def placed(rows: np.ndarray, centre: np.ndarray, scales: np.ndarray) -> np.ndarray:
+        out = np.empty((len(rows) + 4, dimensions))
+        row_kernel(*embedding[:2], lanes_for(dimensions))(rows, centre, scales, len(rows), out)
+        return out[: len(rows)][(np.abs(out[: len(rows)]) < 1e100).all(axis=1)]
+
+    sample = spaced_sample(right, count=_SAMPLE if explores else 128)
+    if not len(usual := placed(spaced_sample(right), np.zeros(dimensions), np.ones(dimensions))):
+        return None, None
+    frame = central_point(usual), np.ones(dimensions) * embedding.scales
+    sample = placed(sample, *frame)
+    lengths = np.sort(np.linalg.norm(sample, axis=1))
+    radius = (
+        float(min(lengths[-1], 2 * lengths[len(lengths) * 9 // 10])) * 1.25 if len(lengths) else 0
+    )
+    if radius < 1e-100:
+        return None, None
+    whole = _Sketcher(embedding, *frame, radius, Design(np.empty((0, dimensions), np.float32)))
+    if not explores:
+        return whole, None
+    queries, sample = (
+        (side[np.linalg.norm(side, axis=1) <= radius] / radius).astype(np.float32)
+        for side in (placed(spaced_sample(left, 0.003, _SAMPLED_QUERIES), *frame), sample)
+    )
+    reach = reach_of(embedding.floor, formula.constants, radius, request)
+    with one_blas_thread():
+        design = best_design(queries, sample, reach, projects, request)
+    if not (len(design.basis) or design.zoom):
+        return whole, None
+    return _Sketcher(embedding, *frame, radius, design), whole

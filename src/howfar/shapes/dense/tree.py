@@ -1,0 +1,68 @@
+"""The filter of vectors with few dimensions."""
+
+from collections.abc import Iterator
+from math import log2
+
+import numpy as np
+
+from howfar.runtime.threads import Run, cut
+from howfar.search.filters import Filter, FilterRequest
+from howfar.search.loops.collector import Collector
+from howfar.shapes.dense.formula import Formula
+from howfar.shapes.dense.tree_loops import (
+    DEEPEST,
+    Tree,
+    TreeSearch,
+    build_kernel,
+    join_kernel,
+    search_kernel,
+)
+from howfar.simd.lengths import known_length
+from howfar.simd.primitives import Function
+
+_LEAF = 20
+_SURELY_FEW = 5
+_MOST_DIMENSIONS = 10
+
+
+def by_tree(
+    left: np.ndarray,
+    right: np.ndarray,
+    formula: Formula,
+    pair: Function,
+    scan_cost: float,
+    request: FilterRequest,
+) -> Iterator[Filter]:
+    count, dimensions = right.shape
+    building = 3e5 + count * log2(count) * (3 + 1.5 * dimensions)
+    # A tree prunes only once it has split every column a few times.
+    useful = dimensions <= min(_MOST_DIMENSIONS, log2(count) / 2)
+    if not (useful and request.affords(building, scan_cost, sure=dimensions <= _SURELY_FEW)):
+        return
+    tree = request.keep("tree", lambda: _tree(right, request.run))
+    length, floor = known_length(dimensions), formula.floor(dimensions, request.sign < 0)
+
+    def find(rows: range, collector: Collector) -> None:
+        scratch = np.empty(2 * dimensions), np.empty(DEEPEST, np.int64)
+        job = TreeSearch(formula.weights, formula.constants, formula.rounding, *scratch)
+        if request.any_order:
+            join_kernel(pair, floor, length)(tree, job, collector)
+        else:
+            search_kernel(pair, floor, length)(left[rows.start : rows.stop], tree, job, collector)
+
+    if len(tree.items):
+        yield Filter(find, scan_cost)
+
+
+def _tree(rows: np.ndarray, run: Run) -> Tree:
+    items = np.flatnonzero((rows == rows).all(axis=1))
+    depth = (len(items) // _LEAF).bit_length() + 1
+    nodes, dimensions = 2**depth - 1, rows.shape[1]
+    boxes, splits = np.empty((nodes, 2 * dimensions)), np.empty((nodes // 2, 2))
+    tree = Tree(rows[items], items, np.zeros((nodes, 3), np.int64), boxes, splits)
+    tree.spans[0, 1] = len(items)
+    build, threads = build_kernel(known_length(dimensions)), run.threads_for(3 * len(items))
+    for level in range(depth if len(items) else 0):
+        parts = cut(range(2**level - 1, 2 ** (level + 1) - 1), -(-(2**level) // threads))
+        run.map(lambda part: build(tree, part.start, part.stop), parts, threads, 0)
+    return tree

@@ -1,0 +1,216 @@
+"""Vectors of few dimensions, by a k-d tree.
+
+If a score only worsens as a column's difference grows, nothing in a box beats the box's point
+that is closest to the query in every column. So the metric's own scorer gives the bound.
+
+Node n has the children 2n + 1 and 2n + 2, which halve its stretch of the points.
+"""
+
+from functools import cache
+from typing import NamedTuple
+
+from numpy import float64
+
+from howfar.compiler import Kernel
+from howfar.compiler.foreign import address_of, array_at
+from howfar.search.loops.collector import Collector, limit_of, offer, spend, wants
+from howfar.simd.elementary import clip
+from howfar.simd.lengths import expect
+from howfar.simd.primitives import Array, Function, get, prefetch, put
+from howfar.simd.scratch import MIXER
+
+DEEPEST = 64
+
+
+class Tree(NamedTuple):
+    points: Array
+    items: Array
+    spans: Array
+    """Each node's first point, the end of its points, and its lowest item."""
+    boxes: Array
+    """Each node's lowest and highest corner."""
+    splits: Array
+    """Each inner node's axis, and the value on it where its second child starts."""
+
+
+def _swap(tree: Tree, i: int, j: int) -> None:
+    points, items, dimensions = tree.points, tree.items, tree.points.shape[1]
+    for k in range(dimensions):
+        held = get(points, i * dimensions + k)
+        put(points, i * dimensions + k, get(points, j * dimensions + k))
+        put(points, j * dimensions + k, held)
+    item = get(items, i)
+    put(items, i, get(items, j))
+    put(items, j, item)
+
+
+def _split(tree: Tree, axis: int, start: int, middle: int, stop: int) -> None:
+    """Quickselect. Equal values go by their items, so that ties are settled early in a search."""
+    points, items, dimensions, chance = tree.points, tree.items, tree.points.shape[1], stop
+    while stop - start > 1:
+        chance = chance * MIXER + 1
+        _swap(tree, start + (chance >> 16 & 2**47 - 1) % (stop - start), stop - 1)
+        pivot, pivot_item = get(points, (stop - 1) * dimensions + axis), get(items, stop - 1)
+        below = start
+        for at in range(start, stop - 1):
+            value = get(points, at * dimensions + axis)
+            earlier = (value < pivot) | ((value == pivot) & (get(items, at) < pivot_item))
+            _swap(tree, at, below)  # always, which is quicker than guessing
+            below += earlier
+        _swap(tree, below, stop - 1)
+        if below == middle:
+            break
+        start, stop = (below + 1, stop) if below < middle else (start, below)
+
+
+@cache
+def build_kernel(length: int) -> Kernel:
+    def build_tree(tree: Tree, first: int, last: int) -> None:
+        """Finishes these nodes, whose spans are known, and gives their children spans."""
+        points, items, spans, boxes, splits = tree
+        expect(points, length)
+        dimensions = points.shape[1]
+        for node in range(first, last):
+            start, stop, box = get(spans, 3 * node), get(spans, 3 * node + 1), boxes[node]
+            axis, widest = 0, 0.0
+            for k in range(dimensions):
+                low = high = get(points, start * dimensions + k)
+                for at in range(start, stop):
+                    value = get(points, at * dimensions + k)
+                    low, high = value if value < low else low, value if value > high else high
+                put(box, k, low)
+                put(box, dimensions + k, high)
+                if float(high) - float(low) > widest:
+                    axis, widest = k, float(high) - float(low)
+            lowest = get(items, start)
+            for at in range(start, stop):
+                lowest = min(lowest, get(items, at))
+            put(spans, 3 * node + 2, lowest)
+            if 2 * node + 2 < len(spans):
+                middle = (start + stop) >> 1
+                _split(tree, axis, start, middle, stop)
+                splits[node, 0], splits[node, 1] = axis, get(points, middle * dimensions + axis)
+                spans[2 * node + 1, 0], spans[2 * node + 1, 1] = start, middle
+                spans[2 * node + 2, 0], spans[2 * node + 2, 1] = middle, stop
+
+    return Kernel(build_tree)
+
+
+class TreeSearch(NamedTuple):
+    weights: Array
+    constants: Array
+    error_bound: float
+    """The scorer's rounding."""
+    closest: Array
+    """Room for two points."""
+    stack: Array
+
+
+@cache
+def _box_floor(pair: Function) -> Function:
+    def floor(low: Array, high: Array, box: Array, job: TreeSearch, sign: float) -> float:
+        """The lowest key between a box given by its corners and a node's."""
+        dimensions = low.size
+        ours = array_at(address_of(job.closest), (dimensions,), float64)
+        theirs = array_at(address_of(ours) + 8 * dimensions, (dimensions,), float64)
+        for k in range(dimensions):
+            x = clip(get(box, k), float64(get(low, k)), float64(get(high, k)))
+            put(ours, k, x)
+            put(theirs, k, clip(x, get(box, k), get(box, dimensions + k)))
+        key = sign * pair(ours, theirs, job.weights, job.constants)
+        key -= job.error_bound * abs(key)
+        return key if key > min(sign, 0.0) else min(sign, 0.0)
+
+    return floor
+
+
+@cache
+def search_kernel(pair: Function, at_least: Function, length: int) -> Kernel:
+    floor = _box_floor(at_least)
+
+    def search_tree(queries: Array, tree: Tree, job: TreeSearch, collector: Collector) -> None:
+        points, items, spans, boxes, splits = tree
+        expect(queries, length)
+        expect(points, length)
+        dimensions, stack = queries.shape[1], job.stack
+        for n in range(len(queries)):
+            query, row, waiting, steps = queries[n], collector.top + n, 1, 0
+            for k in range(dimensions):
+                waiting &= get(query, k) == get(query, k)
+            put(stack, 0, 0)
+            while waiting:
+                waiting, steps = waiting - 1, steps + 3
+                node = get(stack, waiting)
+                key = floor(query, query, boxes[node], job, collector.sign)
+                if key > limit_of(collector, row) or not wants(
+                    collector, row, get(spans, 3 * node + 2), key
+                ):
+                    continue
+                # The closer child is rarely ruled out, so it is not asked.
+                while node < len(splits):
+                    side = get(query, int(get(splits, 2 * node))) > get(splits, 2 * node + 1)
+                    put(stack, waiting, 2 * node + 2 - side)
+                    prefetch(address_of(boxes[2 * node + 2 - side]))
+                    node, waiting = 2 * node + 1 + side, waiting + 1
+                for at in range(get(spans, 3 * node), get(spans, 3 * node + 1)):
+                    key = collector.sign * pair(query, points[at], job.weights, job.constants)
+                    if key <= limit_of(collector, row):
+                        offer(collector, row, get(items, at), key)
+                    steps += 1
+            spend(collector, steps * (5 + 0.6 * dimensions))
+
+    return Kernel(search_tree)
+
+
+@cache
+def join_kernel(pair: Function, at_least: Function, length: int) -> Kernel:
+    """Each pair of the tree's own points once, leaf against leaf. The collector's rows stand for
+    places in the tree, and a pair belongs to its earlier place."""
+    floor = _box_floor(at_least)
+
+    def join_leaf(
+        leaf: int, start: int, stop: int, tree: Tree, job: TreeSearch, collector: Collector
+    ) -> None:
+        points, items, spans, boxes, splits = tree
+        expect(points, length)
+        dimensions, stack, waiting = points.shape[1], job.stack, 1
+        low = array_at(address_of(boxes[leaf]), (dimensions,), float64)
+        high = array_at(address_of(low) + 8 * dimensions, (dimensions,), float64)
+        put(stack, 0, 0)
+        while waiting:
+            waiting -= 1
+            node = get(stack, waiting)
+            first, last = get(spans, 3 * node), get(spans, 3 * node + 1)
+            if (
+                last <= start
+                or floor(low, high, boxes[node], job, collector.sign) > collector.limit
+            ):
+                continue
+            if node < len(splits):
+                stack[waiting], stack[waiting + 1], waiting = (
+                    2 * node + 2,
+                    2 * node + 1,
+                    waiting + 2,
+                )
+                continue
+            spend(collector, (stop - start) * (last - first) * (3 + 0.6 * dimensions))
+            for i in range(start, stop):
+                if floor(points[i], points[i], boxes[node], job, collector.sign) > collector.limit:
+                    continue
+                for j in range(max(first, i + 1), last):
+                    key = collector.sign * pair(points[i], points[j], job.weights, job.constants)
+                    if key <= collector.limit:
+                        a, b = get(items, i), get(items, j)
+                        offer(collector, min(a, b), max(a, b), key)
+
+    def join_tree(tree: Tree, job: TreeSearch, collector: Collector) -> None:
+        start, stop = collector.top, min(collector.top + len(collector.best_keys), len(tree.items))
+        leaf = 0
+        while leaf < len(tree.splits):
+            leaf = 2 * leaf + 1 + (start >= tree.spans[2 * leaf + 2, 0])
+        while start < stop:
+            end = min(tree.spans[leaf, 1], stop)
+            join_leaf(leaf, start, end, tree, job, collector)
+            leaf, start = leaf + 1, end
+
+    return Kernel(join_tree)

@@ -1,0 +1,164 @@
+"""One pair at the cost of a C extension's call.
+
+`m.distance` is a built-in function. It jumps to an entry made for the last kind of arguments it
+saw, which checks them and scores them. Anything else goes to a Python function, which scores it
+the general way and may aim the built-in at another entry. All of this runs under the GIL.
+"""
+
+import sys
+from functools import cache
+from typing import Any
+
+import numpy as np
+from numpy import float64, int32, int64, uint64
+
+from howfar.compiler.cache import entry_address
+from howfar.compiler.foreign import array_at, call, copy_text, text_length, word_at
+from howfar.compiler.loader import builtin
+from howfar.shapes.alignment.workspace import CODE_POINTS, Workspace, workspace
+from howfar.simd.primitives import Array, Function, get
+
+_FASTCALL = (int, int, int)
+_SLOTS = 13
+_ENTRY, _GENERAL, _CONSTANTS, _CONSTANT_COUNT, _OWN = range(5)
+_LONGEST_TEXT = 2048
+# NumPy's ABI fixes these words after the object's header: data, ndim, shape, strides, base, dtype.
+_ARRAY_FIELDS = object.__basicsize__ // 8
+_TYPE_FIELD = _ARRAY_FIELDS - 1
+
+
+class _Binding(tuple[Any, ...]):
+    """A built-in's `self`. It pickles as the owner, so the built-in pickles as its method."""
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return next, (iter([self[1]]),)
+
+
+class Direct:
+    def __init__(self, owner: object, name: str, general: Function) -> None:
+        self._slots = np.zeros(_SLOTS, int64)
+        self._general = general
+        binding = _Binding((self._slots.ctypes.data, owner, self._slots, general))
+        self._slots[_GENERAL] = id(general)
+        self.function = builtin(name, entry_address(_dispatch, _FASTCALL, "bare"), binding)
+
+    def aim_at_vectors(
+        self,
+        pair: Function,
+        a: Array,
+        b: Array,
+        weights: Array,
+        constants: Array,
+        whole: bool = False,
+    ) -> None:
+        """Serve vectors of these types and this length. The owner keeps the other arrays alive."""
+        entry = _vector_entry(pair, a.dtype.type, b.dtype.type, weights.ndim, whole)
+        kinds = id(np.ndarray), id(np.dtype(a.dtype.type)), id(np.dtype(b.dtype.type))
+        self._aim(entry, constants, *kinds, len(a), weights.ctypes.data, len(weights))
+
+    def aim_at_texts(
+        self, pair: Function, arrange: Function, constants: Array, whole: bool
+    ) -> None:
+        codes, work = _shared_space()
+        arrays = (value for array in work[:4] for value in (array.ctypes.data, array.size))
+        self._aim(_text_entry(pair, arrange, whole), constants, codes.ctypes.data, *arrays)
+
+    def _aim(self, entry: Function, constants: Array, *own: int) -> None:
+        if getattr(sys, "_is_gil_enabled", lambda: True)():
+            address = entry_address(entry, _FASTCALL, "bare")
+            values = address, id(self._general), constants.ctypes.data, constants.size, *own
+            self._slots[: len(values)] = np.array(values)  # one step, so no thread sees half of it
+
+
+@cache
+def _shared_space() -> tuple[Array, Workspace]:
+    return np.empty((4, _LONGEST_TEXT), int32), workspace(CODE_POINTS, 2 * _LONGEST_TEXT)
+
+
+def _dispatch(binding: int, arguments: int, count: int) -> int:
+    address = call("PyLong_AsLongLong", (call("PyTuple_GetItem", (binding, 0)),))
+    slots = array_at(address, (_SLOTS,), int64)
+    if count == 2 and get(slots, _ENTRY):
+        result = call(get(slots, _ENTRY), (address, word_at(arguments, 0), word_at(arguments, 1)))
+        if result:
+            return result
+    given = call("PyTuple_New", (count,))
+    if not given:
+        return 0
+    for n in range(count):
+        call("Py_IncRef", (word_at(arguments, n),))
+        call("PyTuple_SetItem", (given, n, word_at(arguments, n)))
+    result = call("PyObject_CallObject", (get(slots, _GENERAL), given))
+    call("Py_DecRef", (given,))
+    return result
+
+
+def _listed(slots: Array, at: int, dtype: Any) -> Array:
+    """The array whose address and size are in two slots."""
+    return array_at(get(slots, at), (get(slots, at + 1),), dtype)
+
+
+def _boxed(score: float, whole: bool) -> int:
+    if score != score:
+        return 0  # the general way says why
+    if whole:
+        return call("PyLong_FromLongLong", (int(score),))
+    return call("PyFloat_FromDouble", (score,))
+
+
+def _vector_data(item: int, array_type: int, dtype: int, itemsize: int, length: int) -> int:
+    """Where a vector's numbers are, or 0 unless it is just what was expected."""
+    if word_at(item, _TYPE_FIELD) != array_type:
+        return 0
+    fields = array_at(item + 8 * _ARRAY_FIELDS, (6,), int64)
+    if get(array_at(item + 8 * _ARRAY_FIELDS + 8, (1,), int32), 0) != 1 or get(fields, 5) != dtype:
+        return 0
+    fits = word_at(get(fields, 2), 0) == length and word_at(get(fields, 3), 0) == itemsize
+    return get(fields, 0) if fits else 0
+
+
+@cache
+def _vector_entry(
+    pair: Function, a_type: Any, b_type: Any, weight_axes: int, whole: bool
+) -> Function:
+    a_size, b_size = a_type().itemsize, b_type().itemsize
+    shape = (
+        (lambda rows, length: (rows, length)) if weight_axes == 2 else lambda rows, length: (rows,)
+    )
+
+    def vectors(address: int, first: int, second: int) -> int:
+        slots = array_at(address, (_SLOTS,), int64)
+        array_type, length = get(slots, _OWN), get(slots, _OWN + 3)
+        a = _vector_data(first, array_type, get(slots, _OWN + 1), a_size, length)
+        b = _vector_data(second, array_type, get(slots, _OWN + 2), b_size, length)
+        if not (a and b):
+            return 0
+        weights = array_at(get(slots, _OWN + 4), shape(get(slots, _OWN + 5), length), float64)
+        x, y = array_at(a, (length,), a_type), array_at(b, (length,), b_type)
+        return _boxed(pair(x, y, weights, _listed(slots, _CONSTANTS, float64)), whole)
+
+    return vectors
+
+
+@cache
+def _text_entry(pair: Function, arrange: Function, whole: bool) -> Function:
+    def texts(address: int, first: int, second: int) -> int:
+        a_length, b_length = text_length(first), text_length(second)
+        if not (0 <= a_length <= _LONGEST_TEXT and 0 <= b_length <= _LONGEST_TEXT):
+            return 0
+        slots = array_at(address, (_SLOTS,), int64)
+        codes = array_at(get(slots, _OWN), (4, _LONGEST_TEXT), int32)
+        work = Workspace(
+            _listed(slots, _OWN + 1, int64),
+            _listed(slots, _OWN + 3, int64),
+            _listed(slots, _OWN + 5, int64),
+            _listed(slots, _OWN + 7, int32),
+            uint64(0),
+        )
+        a, b = codes[0][:a_length], codes[1][:b_length]
+        copy_text(first, a)
+        copy_text(second, b)
+        a, b = arrange(a, codes[2], work.numbers), arrange(b, codes[3], work.numbers)
+        return _boxed(pair(a, b, work, _listed(slots, _CONSTANTS, float64)), whole)
+
+    return texts

@@ -1,0 +1,1 @@
+"""Rows of tables, by the mean of their columns' similarities."""

@@ -1,0 +1,1 @@
+"""Sparse rows, sets and TF-IDF weights."""

@@ -1,0 +1,199 @@
+"""Sparse rows, by their rarest columns.
+
+A row's *mass* is its sum of squares. If the columns that two rows share hold at most the shares u
+and v of their masses, they score no better than rows with `a·b = 1`, `a·a = 1/u` and `b·b = 1/v`:
+for sets by counting, and for the cosine by the Cauchy-Schwarz inequality.
+
+Columns go from the rarest to the commonest. What two rows share starts at some column, so u and v
+are at most the shares that they have left from there on. Late columns can therefore be skipped, and
+those are the ones with long postings. A *signature* has a bit set for a hash of each column; the
+columns of a bit that only one row has are not shared, which lowers u or v again.
+"""
+
+from functools import cache
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy import int64
+
+from howfar.compiler import Kernel
+from howfar.search.loops.collector import Collector, first_column, limit_of, offer, spend, wants
+from howfar.shapes.sparse.scorer_loops import row_at
+from howfar.simd.primitives import (
+    Array,
+    Function,
+    get,
+    load,
+    popcount,
+    put,
+    store,
+    sum_lanes,
+    trailing_zeros,
+    zeros,
+)
+from howfar.simd.scratch import MIXER
+
+WORDS = 4
+LEVELS = 256
+_ROUNDING = 1e-9
+
+
+class Ranked(NamedTuple):
+    """Rows with their rarest columns first."""
+
+    starts: Array
+    columns: Array
+    shares: Array
+
+
+class Postings(NamedTuple):
+    starts: Array
+    items: Array
+    levels: Array
+    """Ascending: how many `LEVELS`ths of the item's mass, at least, come before this column."""
+    signatures: Array
+    lightest: Array
+    """Each item's smallest share."""
+    empty: Array
+    """The items without mass."""
+
+
+class Room(NamedTuple):
+    scratch: Array
+    """The scorer's."""
+    signature: Array
+    bit_shares: Array
+    least_lost: Array
+    seen: Array
+    """For each item, the last row that met it, counted from 1."""
+
+    @classmethod
+    def of(cls, longest: int, items: int) -> "Room":
+        signature, seen = np.empty(WORDS, np.int64), np.zeros(items, np.int16)
+        shares = np.empty(64 * WORDS), np.empty(longest + 1)
+        return cls(np.empty((3, longest + 4)), signature, *shares, seen)
+
+
+def _bit(column: int) -> int:
+    return column * MIXER >> 40 & 64 * WORDS - 1
+
+
+def _sign(columns: Array, signature: Array) -> None:
+    store(signature, 0, zeros(int64, WORDS))
+    for at in range(columns.size):
+        bit = _bit(get(columns, at))
+        put(signature, bit >> 6, get(signature, bit >> 6) | 1 << (bit & 63))
+
+
+@Kernel
+def describe(rows: Ranked, levels: Array, signatures: Array, lightest: Array) -> None:
+    for n in range(lightest.size):
+        start, stop = get(rows.starts, n), get(rows.starts, n + 1)
+        _sign(rows.columns[start:stop], signatures[n])
+        before, least = 0.0, 1.0
+        for at in range(start, stop):
+            put(levels, at, min(int(before * LEVELS), LEVELS - 1))
+            before, least = before + get(rows.shares, at), min(least, get(rows.shares, at))
+        put(lightest, n, least)
+
+
+@cache
+def search_kernel(pair: Function, score: Function) -> Kernel:
+    def floor(u: float, v: float, sign: float, constants: Array) -> float:
+        aa, bb = 1 / min(max(u, 0.0) + _ROUNDING, 1.0), 1 / min(max(v, 0.0) + _ROUNDING, 1.0)
+        best = sign * score(1.0, 1.0, 1.0, constants)
+        return max(sign * score(1.0, aa, bb, constants) - _ROUNDING, best)
+
+    def weigh(columns: Array, shares: Array, bit_shares: Array, least_lost: Array) -> None:
+        """The share behind each bit, and no more than what any so many columns hold."""
+        for bit in range(64 * WORDS):
+            put(bit_shares, bit, 0.0)
+        least = 1.0
+        for at in range(columns.size):
+            bit, least = _bit(get(columns, at)), min(least, get(shares, at))
+            put(bit_shares, bit, get(bit_shares, bit) + get(shares, at))
+            put(least_lost, columns.size - at, least)
+        put(least_lost, 0, 0.0)
+        for count in range(columns.size):
+            put(least_lost, count + 1, get(least_lost, count + 1) + get(least_lost, count))
+
+    def lost(signature: Array, other: Array, bit_shares: Array) -> float:
+        total = 0.0
+        for word in range(WORDS):
+            bits = get(signature, word) & ~get(other, word)
+            while bits:
+                total += get(bit_shares, 64 * word + trailing_zeros(bits))
+                bits &= bits - 1
+        return total
+
+    def search_prefixes(
+        ranked: Ranked,
+        postings: Postings,
+        left: Any,
+        right: Any,
+        weights: Array,
+        constants: Array,
+        room: Room,
+        collector: Collector,
+    ) -> None:
+        sign, (scratch, signature, bit_shares, least_lost, seen) = collector.sign, room
+        unrelated = sign * score(0.0, 1.0, 1.0, constants)
+        both_empty = sign * score(0.0, 0.0, 0.0, constants)
+        for n in range(ranked.starts.size - 1):
+            row, start, stop = collector.top + n, get(ranked.starts, n), get(ranked.starts, n + 1)
+            a, first = row_at(left, row), first_column(collector, row)
+            if not (a.note > 0 or (a.note == 0 and both_empty == both_empty)):
+                continue
+            columns, shares = ranked.columns[start:stop], ranked.shares[start:stop]
+            _sign(columns, signature)
+            weigh(columns, shares, bit_shares, least_lost)
+            own = load(signature, 0, zeros(int64, WORDS))
+            rest, level, most_lost = 1.0, LEVELS - 1, columns.size
+            spend(collector, 300 + 40 * columns.size)
+            for entry in range(columns.size):
+                limit, column = limit_of(collector, row), get(columns, entry)
+                while level >= 0 and floor(rest, 1 - level / LEVELS, sign, constants) > limit:
+                    level -= (
+                        1 + (floor(rest, 1 - (level - 15) / LEVELS, sign, constants) > limit) * 15
+                    )
+                if level < 0:
+                    break
+                while floor(1 - get(least_lost, most_lost), 1.0, sign, constants) > limit:
+                    most_lost -= 1
+                at = begin = get(postings.starts, column)
+                while at < get(postings.starts, column + 1) and get(postings.levels, at) <= level:
+                    item, at = get(postings.items, at), at + 1
+                    other = load(postings.signatures, item * WORDS, own)
+                    if (sum_lanes(popcount(own & ~other)) > most_lost) | (item < first):
+                        continue
+                    if get(seen, item) == n + 1:
+                        continue
+                    put(seen, item, n + 1)
+                    u = min(rest, 1 - lost(signature, postings.signatures[item], bit_shares))
+                    v = 1 - max(
+                        get(postings.levels, at - 1) / LEVELS,
+                        sum_lanes(popcount(other & ~own)) * get(postings.lightest, item),
+                    )
+                    spend(collector, 60)
+                    if wants(collector, row, item, floor(u, v, sign, constants)):
+                        b = row_at(right, item)
+                        spend(collector, 50 + 4 * (a.indices.size + b.indices.size))
+                        offer(collector, row, item, sign * pair(a, b, weights, constants, scratch))
+                spend(collector, 4 * (at - begin))
+                rest -= get(shares, entry)
+
+            # Only rows that share no column are left.
+            for at in range(postings.empty.size if a.note == 0 else 0):
+                if not wants(collector, row, get(postings.empty, at), both_empty):
+                    break
+                put(seen, get(postings.empty, at), n + 1)
+                offer(collector, row, get(postings.empty, at), both_empty)
+            for item in range(first, seen.size):
+                if not wants(collector, row, item, unrelated):
+                    break
+                if get(seen, item) != n + 1:
+                    b = row_at(right, item)
+                    spend(collector, 50 + 4 * (a.indices.size + b.indices.size))
+                    offer(collector, row, item, sign * pair(a, b, weights, constants, scratch))
+
+    return Kernel(search_prefixes)

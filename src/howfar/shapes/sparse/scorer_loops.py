@@ -1,0 +1,188 @@
+"""Loops on sparse rows: `starts`, then ascending `indices` and their `values`."""
+
+from functools import cache
+from typing import Any, NamedTuple
+
+from numpy import float64
+
+from howfar.compiler import Kernel
+from howfar.simd.primitives import (
+    Array,
+    Function,
+    Lanes,
+    add,
+    first_lane,
+    gather,
+    get,
+    load,
+    put,
+    splat,
+    store,
+    zeros,
+)
+
+FINISHED_AT_ONCE = 8
+
+
+class Shared(NamedTuple):
+    """A score made from a sum over the columns that two rows share, and a note about each row.
+
+    The scorer and the tiles add the same terms in the same order, so they agree to the bit.
+    """
+
+    term: Function
+    """Of `(x, y, weight, constants)`. With four `totals`, each has a lane."""
+    note_term: Function
+    """Summed over a row's own entries, with x and y alike."""
+    finish: Function
+    """The score and whether it is sound, from `(totals, a's note, b's note, constants)`."""
+    totals: int = 1
+
+
+class Noted(NamedTuple):
+    """Rows with their notes, which are padded for the tiles."""
+
+    starts: Array
+    indices: Array
+    values: Array
+    notes: Array
+    longest: int
+
+    def part(self, rows: range) -> "Noted":
+        starts, notes = self.starts[rows.start : rows.stop + 1], self.notes[rows.start :]
+        return Noted(starts, self.indices, self.values, notes, self.longest)
+
+
+class Row(NamedTuple):
+    indices: Array
+    values: Array
+    note: float
+
+
+@cache
+def stepper(term: Function, weighted: bool) -> Function:
+    def step(
+        total: Lanes, x: float, y: float, column: int, weights: Array, constants: Array
+    ) -> Lanes:
+        weight = splat(get(weights, column) if weighted else 1.0, total)
+        return add(total, term(splat(x, total), splat(y, total), weight, constants))
+
+    return step
+
+
+@cache
+def notes_kernel(note_term: Function, weighted: bool) -> Kernel:
+    step = stepper(note_term, weighted)
+
+    def sum_rows(
+        starts: Array, indices: Array, values: Array, weights: Array, constants: Array, notes: Array
+    ) -> None:
+        for row in range(starts.size - 1):
+            total = zeros(float64, 1)
+            for at in range(get(starts, row), get(starts, row + 1)):
+                x = get(values, at)
+                total = step(total, x, x, get(indices, at), weights, constants)
+            store(notes, row, total)
+
+    return Kernel(sum_rows)
+
+
+def _one_total(sums: Array, column: int, like: Lanes) -> Lanes:
+    return load(sums, column, like)
+
+
+def _four_totals(sums: Array, column: int, like: Lanes) -> Any:
+    at = 4 * column
+    a, b = gather(sums, at, 4, like), gather(sums, at + 1, 4, like)
+    return a, b, gather(sums, at + 2, 4, like), gather(sums, at + 3, 4, like)
+
+
+READERS = {1: _one_total, 4: _four_totals}
+
+
+@cache
+def by_intersection(shared: Shared, otherwise: Function | None = None) -> Function:
+    """The scorer `pair(a, b, weights, constants, scratch)`. Unsound pairs go to `otherwise`."""
+    term, _, finish, totals = shared
+    step, read = stepper(term, False), READERS[totals]
+
+    def finished(a: Row, b: Row, constants: Array, scratch: Array) -> Any:
+        total, i, j = zeros(float64, totals), 0, 0
+        while i < a.indices.size and j < b.indices.size:
+            first, second = get(a.indices, i), get(b.indices, j)
+            if first == second:
+                total = step(total, get(a.values, i), get(b.values, j), first, constants, constants)
+            i += first <= second
+            j += second <= first
+        store(scratch, 0, total)
+        one = zeros(float64, 1)
+        return finish(read(scratch, 0, one), splat(a.note, one), splat(b.note, one), constants)
+
+    if otherwise is None:
+        return lambda a, b, weights, constants, scratch: first_lane(
+            finished(a, b, constants, scratch)[0]
+        )
+
+    def pair(a: Row, b: Row, weights: Array, constants: Array, scratch: Array) -> float:
+        score, sound = finished(a, b, constants, scratch)
+        return (
+            first_lane(score) if first_lane(sound) else otherwise(a, b, weights, constants, scratch)
+        )
+
+    return pair
+
+
+@cache
+def by_union(dense_pair: Function, weighted: bool) -> Function:
+    """The scorer that lines up the columns either row has, and calls a scorer of dense rows."""
+
+    def pair(a: Row, b: Row, weights: Array, constants: Array, scratch: Array) -> float:
+        xs, ys, ws = scratch[0], scratch[1], scratch[2]
+        xs[0], ys[0], ws[0] = 0.0, 0.0, 1.0  # two empty rows are two zeros
+        i = j = size = 0
+        while i < a.indices.size or j < b.indices.size:
+            first = get(a.indices, i) if i < a.indices.size else 2**31
+            second = get(b.indices, j) if j < b.indices.size else 2**31
+            put(xs, size, get(a.values, i) if first <= second else 0.0)
+            put(ys, size, get(b.values, j) if second <= first else 0.0)
+            if weighted:
+                put(ws, size, get(weights, min(first, second)))
+            i += first <= second
+            j += second <= first
+            size += 1
+        size = max(size, 1)
+        return dense_pair(xs[:size], ys[:size], ws[:size], constants)
+
+    return pair
+
+
+def row_at(rows: Noted, n: int) -> Row:
+    start, stop = get(rows.starts, n), get(rows.starts, n + 1)
+    return Row(rows.indices[start:stop], rows.values[start:stop], get(rows.notes, n))
+
+
+@cache
+def listed_pairs(pair: Function) -> Kernel:
+    def score_listed(
+        left: Noted,
+        right: Noted,
+        weights: Array,
+        constants: Array,
+        scratch: Array,
+        rows: Array,
+        columns: Array,
+        out: Array,
+    ) -> None:
+        for n in range(out.size):
+            a, b = row_at(left, get(rows, n)), row_at(right, get(columns, n))
+            put(out, n, pair(a, b, weights, constants, scratch))
+
+    return Kernel(score_listed)
+
+
+def first_from(items: Array, low: int, high: int, wanted: int) -> int:
+    """The first place in an ascending stretch whose value is not below `wanted`."""
+    while low < high and get(items, low) < wanted:
+        middle = (low + high) >> 1
+        low, high = (middle + 1, high) if get(items, middle) < wanted else (low, middle)
+    return low

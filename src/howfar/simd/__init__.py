@@ -1,0 +1,1 @@
+"""The primitives and elementary functions in which formulas and loops are written."""

@@ -1,0 +1,59 @@
+"""Every edge of the filters' loops. `test_other_processors.py` runs these again."""
+
+import random
+
+import numpy as np
+import pytest
+from numpy.testing import assert_equal
+
+import howfar as hf
+from howfar.search.filters import FilterRequest
+from tests.specimens import mistyped, text
+
+
+def check(left, right, metric, **limit):
+    def searches():
+        found = [hf.nearest(left, right, metric, k=3), hf.within(left, right, metric, **limit)]
+        return list(map(tuple, [*found, hf.within(right, metric=metric, **limit)]))
+
+    filtered = searches()
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(FilterRequest, "affords", lambda *_, **__: False)
+        assert_equal(filtered, searches())
+
+
+@pytest.mark.parametrize("dimensions", [1, 2, 11, 17, 130])
+def test_every_number_of_vectors(filters, dimensions):
+    chance = np.random.default_rng(0)
+    rows = chance.normal(size=(700, 3)) @ chance.normal(size=(3, dimensions))
+    for count in [*range(1, 70), 127, 128, 129, 700]:
+        check(rows[: count % 7 + 1], rows[-count:], "euclidean", max_distance=dimensions**0.5 / 2)
+    assert filters
+
+
+def test_every_length_of_a_sketch(filters, each_sketch):
+    chance = np.random.default_rng(0)
+    for dimensions in [*range(24, 34), 97, 130]:
+        rows = chance.normal(size=(300, 3)) @ chance.normal(size=(3, dimensions))
+        check(rows[: dimensions % 5 + 1], rows, "euclidean", max_distance=dimensions**0.5 / 2)
+    assert filters
+
+
+def test_more_deferred_pairs_than_there_is_room_for(filters, monkeypatch):
+    monkeypatch.setattr("howfar.shapes.dense.sketches._DEFERRED", 5)
+    rows = np.random.default_rng(0).integers(2, size=(400, 12)).astype(float)
+    check(rows[:9], rows, "euclidean", max_distance=1)
+
+
+def test_every_number_of_texts(filters):
+    chance = random.Random(0)
+    items = [mistyped(text(9, chance, "abcdefghijkl"), chance, "ab中", 1) for _ in range(900)]
+    for count in [*range(1, 36), 900]:
+        check(["", None, "𠮷" * 200, *items[:4]], items[:count], "levenshtein", max_distance=1)
+        check(["", None, "unseen", *items[:4]], items[:count], "jaccard", min_similarity=0.8)
+
+
+def test_every_length_of_compressed_text():
+    items = [text(length, random.Random(length // 3), "abc") for length in range(40)]
+    alone = [[hf.distance(a, b, "ncd") for b in items] for a in items[::5]]
+    assert_equal(hf.pairwise(items[::5], items, "ncd"), alone)
