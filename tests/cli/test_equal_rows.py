@@ -34,6 +34,17 @@ def test_rows_that_differ_are_kept_and_their_copies_dropped(howfar, table, thres
     assert [",".join(row) for row in kept] == [header, *rows]
 
 
+def test_the_members_of_lists_tell_rows_apart(howfar):
+    lists = [["New York", "Leeds"], ["New", "York Leeds"], ["new york", "leeds"]]
+    pl.DataFrame({"tags": lists}).write_parquet("in.parquet")
+    assert column(howfar("dedupe in.parquet --min-similarity 1"), "group") == list("010")
+
+
+def test_a_superscript_is_no_digit(howfar):
+    content = lines("a,b / 10²,1 / 102,1")
+    assert "'10²'" in howfar("dedupe in.csv --drop --max-distance 0", content, status=1)
+
+
 def test_width_does_not_tell_rows_apart(howfar):
     content = lines("name / ＡＢＣ　ｶﾞｽ / abc ガス / Café / Cafe\u0301")
     assert column(howfar("dedupe in.csv --min-similarity 1", content), "group") == list("0011")
@@ -96,7 +107,7 @@ def test_dedupe_leaves_out_the_columns_that_it_added(howfar):
 
 
 def test_keys_are_equal_as_people_read_them(howfar):
-    keys = ["NY", "ny ", "ＮＹ", "10115", "10115.0", "010115", "", " ", "Işık", "IŞIK"]
+    keys = ["NY", "ny ", "ＮＹ", "10115", "10115.0", "010115", "", "N/A", "Işık", "IŞIK"]
     content = "name,key\n" + "".join(f"Ann,{key}\n" for key in keys)
     assert column(howfar("dedupe in.csv --by key", content), "group") == list("0001123455")
     assert "2 row(s) have a blank --by key" in howfar.messages

@@ -11,6 +11,7 @@ import zipfile
 from datetime import datetime
 from pathlib import Path
 
+import openpyxl
 import pandas as pd
 import polars as pl
 import pytest
@@ -62,7 +63,13 @@ def cells(text):
         ("Customer list / name,city / Ann,Rome", "", "name|city / Ann|Rome"),
         ("Stock,, / ,, / a,b,c / d,e,f", "", "a|b|c / d|e|f"),
         ("# Made: 2020 / # By: us / a,b / c,d", "", "a|b / c|d"),
-        ("From,us / To,you /  / a,b,c / d,e,1", "", "a|b|c / d|e|1"),
+        ("From,us /  / a,b,c / d,e,1", "", "a|b|c / d|e|1"),
+        ("book / Emma / Eats, Shoots / Kim / October, 1917 / Paris, 1919", "", None),
+        (",name / a,Ann / b,Bob", "", "|name / a|Ann / b|Bob"),
+        ("name,city /  / Ann,Rome / Bob,Oslo", "", "name|city / Ann|Rome / Bob|Oslo"),
+        ("name, / Ann,Rome / Bob,Oslo", "--header", "name|column 2 / Ann|Rome / Bob|Oslo"),
+        ('a,b / Ann,"12" pizza" / "Big" TV,65"', "", 'a|b / Ann|"12" pizza" / "Big" TV|65"'),
+        ('a\tb / "Heroes\tBowie / Low\t12" / Z', "", 'a|b / "Heroes|Bowie / Low|12" / Z|'),
         ("Group,,Values / a,b,c / d,e,f", "--on a,b,c", "a|b|c / d|e|f"),
         ("x,y / z,w / a,b / c,d", "--skip-rows 2", "a|b / c|d"),
         ("a:b,c / d:e,f", "--separator :", "a|b,c / d|e,f"),
@@ -90,7 +97,11 @@ def test_a_text_file(read, content, options, expected):
         ("-", "Alder, Ann / Birch, Bob / Alder, Anne / Cedar, Cy", "--format lines"),
         ("in.csv", "name / Alder,Ann / Birch,Bob", "--separator none"),
         ("in.csv", "name, / Ann,Rome / Bob,Oslo", "--skip-rows 0"),
-        ("in.csv", "From,us /  / name,city / Ann,Rome / Bob,Oslo", "--skip-rows 2"),
+        ("in.csv", "From,us /  / name,age / Ann,3 / Bob,4", "--skip-rows 2"),
+        ("in.csv", "a,b, / c,d, / ,, / e,f,moved / g,h,2019 / i,j,2020", "--skip-rows 0"),
+        ("in.csv", "name,city / Ann,Leeds,UK / Bob,Leeds,UK", "--ragged"),
+        ("in.csv", "address / High Street,Leeds,UK / Low Road,York,UK", "--separator none"),
+        ("in.csv", "company name / Acme,Inc / Birch,Ltd", "--separator none"),
         ("in.csv", "Who,,What / a,b,c / d,e,1 / f,g,2", "--skip-rows 1"),
         ("in.csv", "price / 1,5 / 2,25", "--separator none"),
         ("in.csv", "Ann,2024-03-04 / Bob,2024-04-03", "--no-header"),
@@ -280,8 +291,36 @@ def test_a_folder_of_parts_is_one_table(read):
     assert [row[0] for row in found[3:]] == list("123456789")
 
 
+def test_parts_that_do_not_fit_together_are_named(read):
+    Path("out").mkdir()
+    for n, content in enumerate(["Ann,Leeds / Bob,York", "Cy,Hull / Di,Bath"]):
+        Path(f"out/part-0000{n}.csv").write_text(lines(content))
+    assert "--no-header" in read(name="out", asks=True)
+    assert len(read(name="out", options="--no-header")) == 5
+    Path("y").mkdir()
+    for n, cell in enumerate([1, 2.5, "x"]):
+        pl.DataFrame({"v": [cell]}).write_parquet(f"y/{n}.parquet")
+        assert ("v,group", "1.0,0", "column 'v' has different")[n] in read(name="y", asks=True)
+
+
+def test_a_sheet_keeps_rows_with_one_cell_and_numbers_beside_errors(read, howfar):
+    def dress(sheet):
+        sheet["B30"], sheet["B31"] = "checked", 20240101
+
+    sheet([["name"], *([f"name {n}"] for n in range(40))], dress)
+    assert len(read(name="in.xlsx")) == 41
+
+    def as_zip_codes(sheet):
+        sheet["B3"].number_format = sheet["B4"].number_format = r"[<=99999]00000;00000\-0000"
+
+    sheet([["=TODAY()"], ["x", "zip"], [1 / 3, 2035], ["#N/A", 20351234]], as_zip_codes)
+    howfar("dedupe in.xlsx --on zip -o out.xlsx")
+    rows = openpyxl.load_workbook("out.xlsx").active.values
+    assert [row[:2] for row in rows][1:] == [(1 / 3, "02035"), ("#N/A", "02035-1234")]
+
+
 def test_periods_are_read_as_pandas_shows_them(read):
-    kinds = "M", "Q", "Q-MAR", "Y", "D", "W", "W-WED", "h", "min"
+    kinds = "M", "Q", "Q-MAR", "Y", "D", "W", "W-WED", "h", "min", "2M"
     frame = pd.DataFrame({f: pd.period_range("1969-11-30", periods=3, freq=f) for f in kinds})
     frame.to_parquet("in.parquet")
     assert read(name="in.parquet") == [list(kinds), *frame.astype(str).to_numpy().tolist()]

@@ -155,6 +155,11 @@ def test_an_array_rounds_no_id(howfar):
     assert "'key' has text or other values" in howfar(COPY.format("in.parquet", "o.npy"), status=1)
 
 
+def test_an_array_has_no_column_for_the_unit(howfar):
+    howfar("match in.csv in.csv -o out.npy", lines("x,y / 0,0 / 3,4"))
+    assert np.load("out.npy")[:, :3].tolist() == [[0, 0, 1], [1, 1, 1]]
+
+
 def test_a_repeated_name_gets_a_number_where_a_format_needs_that(howfar):
     howfar(COPY.format("in.csv", "out.parquet"), lines("key,a,a,a_2 / k,x,y,z"))
     assert pl.read_parquet("out.parquet").columns == ["key", "a", "a_3", "a_2"]

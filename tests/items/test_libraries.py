@@ -241,6 +241,7 @@ def test_haversine_goes_by_the_names_of_its_columns():
         ("-120.50", "120.50", False),
         ("120.50-", "120.50", False),
         ("(–7)", "7", False),
+        ("-$120", "$120", False),
         (".5", "5", False),
         ("5%", "5", False),
         ("C#", "C", False),

@@ -89,7 +89,7 @@ def test_negative_distances_rank_alike_as_similarities(metric):
 def test_a_function_that_gives_similarities_must_say_so(function):
     words = ["zzzzz", "apple"]
     for call in (
-        lambda: hf.nearest(["appel"], words, function, k=1),
+        lambda: hf.nearest(["", "appel"], words, function, k=1),
         lambda: hf.Index(words, function).within(["apple"], max_distance=0.5),
         lambda: hf.within(words, metric=function, min_similarity=0.8),
         lambda: hf.within(words, metric=function, max_distance=0.2),

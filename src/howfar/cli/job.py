@@ -10,6 +10,7 @@ import numpy as np
 import polars as pl
 
 from howfar.cli import writing
+from howfar.cli.cells import as_text, flat
 from howfar.cli.choosing import chosen_metric
 from howfar.cli.columns import own_name
 from howfar.cli.equality import identities_of_numbers, identities_of_texts
@@ -95,12 +96,16 @@ class Job:
 
     @cached_property
     def _cells(self) -> list[pl.DataFrame]:
-        return [side.as_typed(side.compared) for side in self.sides]
+        return [side.as_typed(side.compared, _with_members_apart) for side in self.sides]
 
     def note_on_keys(self) -> str:
         """For the summary."""
         count = sum(side.blank_keys() for side in self.sides)
-        return f"; {count:,} row(s) have a blank --by key, which matches none" if count else ""
+        return (
+            f"; {count:,} row(s) have a blank --by key or a word for missing, which matches none"
+            if count
+            else ""
+        )
 
     def joined(self, left: np.ndarray, right: np.ndarray) -> pl.DataFrame:
         """These rows of both sides, next to each other. -1 is no row."""
@@ -116,6 +121,10 @@ class Job:
         compared = list(map(own_name, self.sides[0].compared))
         columns = ", ".join(compared) if len(compared) <= 6 else f"{len(compared):,} columns"
         return f"{self.metric.name} on {columns}" if compared else self.metric.name
+
+
+def _with_members_apart(column: pl.Series) -> pl.Series:
+    return as_text(flat(column))
 
 
 def _default(sides: list[Side], mixed: bool) -> str:

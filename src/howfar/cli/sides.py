@@ -22,7 +22,7 @@ from howfar.items.vectors import as_vectors
 _POLARS_PATTERN = re.compile(r"\*|\^.*\$")
 # pandas and R write their row labels under an empty name, and in Parquet under the others.
 _ROW_LABELS = re.compile(r"|__index_level_\d+__|__null_dask_index__")
-_ADDED_BY_DEDUPE = re.compile("group_*,duplicate_of_*,score_*")
+_ADDED = "group", "duplicate_of", "score"
 
 
 def _named(option: list[str] | str | None, second: bool) -> list[str]:
@@ -34,8 +34,11 @@ def _named(option: list[str] | str | None, second: bool) -> list[str]:
 
 
 def _added_by_dedupe(names: list[str]) -> list[str]:
-    runs = (names[n : n + 3] for n in range(len(names) - 2))
-    return [name for run in runs if _ADDED_BY_DEDUPE.fullmatch(",".join(run)) for name in run]
+    added = []
+    for n, name in enumerate(names):
+        if name.rstrip("_") == "duplicate_of":
+            added += [each for each in names[max(n - 1, 0) : n + 2] if each.rstrip("_") in _ADDED]
+    return added
 
 
 class Side:
@@ -141,14 +144,14 @@ class Side:
         cells = self._present(names)
         return cells.with_columns(numbers.spelled_lists(cells))
 
-    def as_typed(self, names: list[str]) -> pl.DataFrame:
+    def as_typed(self, names: list[str], spell: Any = as_text) -> pl.DataFrame:
         """As text. Numbered and not named, since two files may name a column differently."""
-        texts = cellwise(self._present(names), as_text)
+        texts = cellwise(self._present(names), spell)
         texts.columns = list(map(str, range(len(names))))
         return texts
 
     def keys(self) -> pl.DataFrame:
-        return cellwise(self.as_typed(self._by), as_key)
+        return cellwise(self._evidence(self._by), as_key)
 
     def blank_keys(self) -> int:
         blank = pl.any_horizontal(pl.all().is_null())
@@ -172,12 +175,12 @@ class Side:
         """Whether it is one column of whole numbers, as phone numbers and postcodes are."""
         if self.table.items is not None or len(self.compared) != 1 or self.has_lists():
             return False
-        cells = self._evidence().to_series().drop_nulls()
+        cells = self._evidence(self.compared).to_series().drop_nulls()
         return len(cells) > 0 and cells.str.contains(r"^\d+$").all()
 
-    def _evidence(self) -> pl.DataFrame:
-        """The compared cells as text, without the words for missing."""
-        texts = self.as_typed(self.compared)
+    def _evidence(self, names: list[str]) -> pl.DataFrame:
+        """As text, without the words for missing."""
+        texts = self.as_typed(names)
         if self.table.is_lines or not self._how.na_words:
             return texts
         return cellwise(
@@ -191,7 +194,7 @@ class Side:
         with about(self.path):
             if self.table.items is not None:
                 raise ValueError("it holds numbers, and the metric compares text")
-            parts = self.as_typed(self.compared) if as_typed else self._evidence()
+            parts = self.as_typed(self.compared) if as_typed else self._evidence(self.compared)
         joined = pl.concat_str(pl.all(), separator=" ", ignore_nulls=True).replace("", None)
         return parts.select(joined).to_series().to_list()
 

@@ -33,7 +33,7 @@ _PUNCTUATION = _PunctuationToSpace()
 # Punctuation that changes the meaning: -5, 5-, .5, 5% and C#. Each branch starts with its sign,
 # which lets the search skip ahead.
 _SIGN = re.compile(
-    r"""( -(?<![\w-]-)(?=\.?\d) | -(?<=\d-)(?![\w-]) | \.(?<![\w.]\.)(?=\d)
+    r"""( -(?<![\w-]-)(?=[$£¥₠-₿]?\.?\d) | -(?<=\d-)(?![\w-]) | \.(?<![\w.]\.)(?=\d)
         | %(?<=\d%) | \#(?<=[a-z]\#)(?!\w) )""",
     re.VERBOSE,
 )

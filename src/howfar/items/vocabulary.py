@@ -58,6 +58,8 @@ class OfObjects(Vocabulary):
     def __init__(self, sides: list[list[Any]]) -> None:
         self._numbers: dict[Any, int] = defaultdict(count().__next__)
         self.sides = [self._numbered(items) for items in sides]
+        if any(hasattr(kind, "__dlpack__") for kind in set(map(type, self._numbers))):
+            raise TypeError("tensors are hashed by identity, so they are no tokens. Use tolist()")
 
     def _numbered(self, items: list[Any]) -> Sequences:
         tokens = chain.from_iterable(filter(None, items))

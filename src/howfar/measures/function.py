@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import field
 from functools import partial
+from itertools import islice
 from math import inf
 from typing import Any
 
@@ -10,6 +11,7 @@ import numpy as np
 
 from howfar.items.columns import as_list
 from howfar.items.frames import as_frame, column_order
+from howfar.items.missing import is_missing
 from howfar.items.pivot import LabelledRows
 from howfar.measures.base import Metric
 from howfar.search.comparison import Comparison
@@ -73,7 +75,8 @@ class Function(Metric):
 
     def _require_distances(self, left: list[Any], right: list[Any]) -> None:
         """No distance puts items farther from themselves than from others."""
-        items = [*left[:_TRIED_ITEMS], *(right[:_TRIED_ITEMS] if right is not left else ())]
+        sides = [left] if right is left else [left, right]
+        items = [item for side in sides for item in islice(filter(_is_filled, side), _TRIED_ITEMS)]
         try:
             if not items or not as_score(self.function(items[0], items[0])) > 0:
                 return
@@ -87,6 +90,10 @@ class Function(Metric):
                 "function must give distances. Pass hf.Function(f, similarity=True), "
                 "or similarity=False if these are distances"
             )
+
+
+def _is_filled(item: Any) -> bool:
+    return bool(item.strip()) if isinstance(item, str) else not is_missing(item)
 
 
 def as_score(result: Any) -> float:

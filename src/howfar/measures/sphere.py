@@ -29,7 +29,7 @@ class Haversine(VectorMetric, name="haversine"):
     """d = the great-circle distance between two (latitude, longitude) in degrees
 
     `radius` is the Earth's mean one, in kilometres, unless given. Columns with names such as `lon`
-    and `latitude` may come in either order.
+    and `latitude` may come in either order, but a plain array never does.
     """
 
     radius: float = 6371.0088

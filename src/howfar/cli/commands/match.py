@@ -34,9 +34,8 @@ def run(
             np.insert(column, places, blank) for column, blank in zip(columns, blanks, strict=True)
         ]
     left, right, score, margin = columns
-    unit = writing.unit_column(threshold.by_similarity, len(score))
-    table = writing.with_added(job.joined(left, right), score=score, margin=margin, score_is=unit)
-    writing.write_table(table, job.output)
+    table = writing.with_added(job.joined(left, right), score=score, margin=margin)
+    writing.write_table(writing.with_unit(table, threshold.by_similarity, job.output), job.output)
     fate = (
         "are kept without one"
         if keep_unmatched

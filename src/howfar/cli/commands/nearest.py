@@ -14,9 +14,7 @@ def run(job: Job, k: int, threshold: Threshold, similarity: bool) -> None:
     indices, scores = scoring.nearest(job, max(1, min(k, items)), threshold, similarity)
     found = np.nonzero(indices >= 0)
     table = writing.with_added(job.joined(found[0], indices[found]), score=scores[found])
-    if not (job.output and job.output.suffix.lower() == ".npy"):
-        table = writing.with_added(table, score_is=writing.unit_column(similarity, len(table)))
-    writing.write_table(table, job.output)
+    writing.write_table(writing.with_unit(table, similarity, job.output), job.output)
     unit = "similarities" if similarity else "distances"
     summary = f"{job}, {threshold}: {unit} for {queries:,} queries among {items:,} items"
     if alone := np.count_nonzero(indices[:, 0] < 0):

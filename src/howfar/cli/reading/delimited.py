@@ -10,6 +10,7 @@ import polars as pl
 
 from howfar.cli.options import Source
 from howfar.cli.reading import grid, layout, limits, records
+from howfar.cli.reading.numbers import are_numbers
 from howfar.cli.reading.records import ONE_COLUMN, Dialect, Record
 from howfar.cli.reading.table import Table
 from howfar.cli.terminal import say
@@ -63,14 +64,27 @@ def read_delimited(path: Path, whole: str, source: Source, declared_table: bool)
     overflow = None
     if cells is None:
         rows = list(records.records(text, dialect, line))
-        overflow = _aligned(path, rows, headed, source.ragged or separator == "\t")
+        if headed and not source.ragged and _has_row_names(rows, text.startswith('"'), separator):
+            say(f"{path}: the header has no cell for the first column, so that labels the rows")
+            rows[0].cells.insert(0, "")
+        overflow = _aligned(path, rows, source.ragged or separator == "\t")
         cells = records.as_cells([row.cells for row in rows], len(text))
     header = [name or "" for name in cells.row(0)] if headed else None
     body = cells.slice(1) if headed else cells
     return Table(path, grid.named(path, body, header), separator, overflow=overflow)
 
 
-def _aligned(path: Path, rows: list[Record], headed: bool, ragged: bool) -> str | None:
+def _has_row_names(rows: list[Record], quoted: bool, separator: str) -> bool:
+    """As R writes them: under no name, and quoted, or counting, or before numbers in a TSV."""
+    body, width = [cells for _, cells in rows[1:] if layout.filled(cells)], len(rows[0].cells) + 1
+    names = [cells[0] for cells in body if len(cells) == layout.extent(cells) == width]
+    if not body or len(set(names)) < len(body):
+        return False
+    before_numbers = separator == "\t" and are_numbers(body[0][1:])
+    return quoted or before_numbers or names == [str(n + 1) for n in range(len(body))]
+
+
+def _aligned(path: Path, rows: list[Record], ragged: bool) -> str | None:
     """Deals with rows that are longer than the first. Gives a description if they stay so."""
     first, body = rows[0], [row for row in rows[1:] if layout.filled(row.cells)]
     width = len(first.cells)
@@ -78,10 +92,6 @@ def _aligned(path: Path, rows: list[Record], headed: bool, ragged: bool) -> str 
     if not longer:
         for row in body:
             del row.cells[width:]
-        return None
-    labels = {row.cells[0] for row in longer if len(row.cells) == width + 1}
-    if headed and len(labels) == len(body):
-        first.cells.insert(0, "")  # R gives the column of row names no cell in the header
         return None
     overflow = (
         f"line {longer[0].line + 1} has {layout.extent(longer[0].cells)} cells, "
@@ -130,7 +140,7 @@ def _fit(sample: list[list[str]], declared_table: bool) -> tuple[float, float]:
     table = rows[start:]
     if start == 0:
         is_table = declared_table or cut > 0.5
-    elif len(table) > 1 and layout.is_surely_header(table):
+    elif (start == 1 or not layout.is_prose(table[0])) and layout.is_surely_header(table):
         is_table = widths.total() > len(table) / 2
     else:
         is_table = not layout.is_prose(table[0]) and (cut >= 0.5 or start == 1)

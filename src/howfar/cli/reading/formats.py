@@ -15,6 +15,7 @@ from howfar.cli.reading.files import content_of, decoded, files_in
 from howfar.cli.reading.json_rows import read_json
 from howfar.cli.reading.parquet import read_parquet
 from howfar.cli.reading.table import Table
+from howfar.items.arrays import LARGEST_EXACT_INTEGER
 from howfar.items.vectors import as_vectors
 
 _FORMATS: dict[str, Any] = {
@@ -24,6 +25,9 @@ _FORMATS: dict[str, Any] = {
     ".parquet": "parquet",
     ".npy": "npy",
 }
+# Spark, Dask and pandas write one table as a folder of parts.
+_PART = re.compile(r"part[-.]\d.*\.(csv|json|jsonl)(\.gz)?$|.*\.parquet$")
+_BESIDE_PARTS = re.compile("_(SUCCESS|metadata|common_metadata|committed|started)")
 
 
 def read_table(path: Path, source: Source) -> Table:
@@ -66,15 +70,10 @@ def _from_array(path: Path) -> Table:
 
 def _from_folder(folder: Path, source: Source) -> Table:
     files = files_in(folder)
-    # Spark and Dask write one table as parts, beside files such as _SUCCESS and _metadata.
-    parts = [file for file in files if not file.name.startswith("_")]
-    named_as_table = folder.suffix.lower() in _FORMATS.keys() - {".npy"} or source.format
-    if parts and (named_as_table or all(re.fullmatch(r"part.*\.parquet", p.name) for p in parts)):
-        return _from_parts(
-            folder,
-            parts,
-            source._replace(format=source.format or _FORMATS.get(folder.suffix.lower())),
-        )
+    parts = [file for file in files if not _BESIDE_PARTS.match(file.name)]
+    kind = source.format or _FORMATS.get(folder.suffix.lower())
+    if parts and (kind in ("csv", "jsonl", "parquet") or all(_PART.match(p.name) for p in parts)):
+        return _from_parts(folder, parts, source._replace(format=kind))
     names = [
         file.relative_to(folder).as_posix().encode(errors="replace").decode() for file in files
     ]
@@ -87,21 +86,31 @@ def _from_parts(folder: Path, parts: list[Path], source: Source) -> Table:
 
     tables = [read_table(part, source) for part in sorted(parts, key=numerically)]
     frames = [_with_partition(table, folder) for table in tables if table.cells.width]
-    # A part in which a column is blank may not know its type.
-    types = {
-        column.name: column.dtype
-        for frame in frames
-        for column in frame
-        if column.null_count() < len(column)
-    }
-    frames = [
-        frame.cast(
-            {c.name: types[c.name] for c in frame if c.null_count() == len(c) and c.name in types}
-        )
-        for frame in frames
-    ]
-    cells = pl.concat(frames, how="diagonal") if frames else pl.DataFrame()
-    return tables[0]._replace(path=folder, cells=cells)
+    first = next((table for table in tables if table.cells.width), tables[0])
+    named_by_text = source.format == "csv" or ".csv" in first.path.suffixes
+    for table in tables:
+        if table.cells.width and named_by_text and table.cells.columns != first.cells.columns:
+            raise ValueError(f"{table.path.name} has other column names. Try --no-header")
+    types = _common_types(frames)
+    frames = [frame.cast({n: types[n] for n in frame.columns if n in types}) for frame in frames]
+    cells = pl.concat(frames, how="diagonal_relaxed") if frames else pl.DataFrame()
+    return first._replace(path=folder, cells=cells)
+
+
+def _common_types(frames: list[pl.DataFrame]) -> dict[Any, Any]:
+    """A part in which a column is blank may not know its type, and one with blanks has floats."""
+    types: dict[Any, Any] = {}
+    for column in (c for frame in frames for c in frame if c.null_count() < len(c)):
+        both = {types.setdefault(column.name, column.dtype), column.dtype}
+        if both == {pl.Int64, pl.Float64} and all(
+            (frame[column.name].abs() <= LARGEST_EXACT_INTEGER).all()
+            for frame in frames
+            if frame.schema.get(column.name) == pl.Int64
+        ):
+            types[column.name] = pl.Float64
+        elif len(both) > 1:
+            raise ValueError(f"column {column.name!r} has different types in its parts: {both}")
+    return types
 
 
 def _with_partition(part: Table, folder: Path) -> pl.DataFrame:

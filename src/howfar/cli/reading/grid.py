@@ -17,7 +17,7 @@ from howfar.cli.terminal import say
 def start_of(rows: Sequence[layout.Row], source: Source) -> int:
     """Rows that the user has skipped are gone already, and no more are guessed then."""
     guessed = source.skip_rows is None and source.header is not False
-    start = layout.table_start(rows, source.wanted) if guessed else 0
+    start = layout.table_start(rows, source.wanted, source.header) if guessed else 0
     return next((n for n in range(start, len(rows)) if layout.filled(rows[n])), start)
 
 

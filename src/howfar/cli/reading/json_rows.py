@@ -21,6 +21,8 @@ def read_json(text: str) -> pl.DataFrame:
     decode = json.JSONDecoder(parse_float=_exact if may_round else None).decode
     try:
         rows = _of_array(text, decode) if text.lstrip()[:1] == "[" else _of_lines(text, decode)
+    except ArithmeticError:
+        raise ValueError("a number's exponent has too many digits") from None
     except RecursionError:
         raise ValueError(_TOO_DEEP) from None
     names = dict.fromkeys(name for row in rows for name in row)

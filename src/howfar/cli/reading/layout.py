@@ -60,7 +60,7 @@ def is_surely_header(rows: Sequence[Row]) -> bool:
     )
 
 
-def table_start(rows: Sequence[Row], wanted: frozenset[str]) -> int:
+def table_start(rows: Sequence[Row], wanted: frozenset[str], header: bool | None) -> int:
     """How many rows are above the table. A title has one filled cell, or a blank line under it."""
     used = [n for n, row in enumerate(rows) if filled(row)]
     named = next((n for n in used if names_all(rows[n], wanted)), None)
@@ -68,66 +68,70 @@ def table_start(rows: Sequence[Row], wanted: frozenset[str]) -> int:
         wider = len(filled(rows[named])) > len(filled(rows[used[0]]))
         return named if wider or not filled(rows[named - 1]) else 0
     wide = [n for n in used if len(filled(rows[n])) > 1]
-    if wanted or not wide:
+    if wanted or not wide or wide[0] >= _LONGEST_PREAMBLE:
         return 0
+
     start = wide[0]
     after_gap = next((n for n in wide[1:] if not filled(rows[n - 1])), _LONGEST_PREAMBLE)
-    if after_gap < _LONGEST_PREAMBLE and _are_notes(rows, start, after_gap):
-        return after_gap
-    if _may_group_names(rows[start:]):
-        raise _unclear(rows[start], start, start + 1)
-    return start if start > used[0] and _are_titles(rows, start) else 0
+    verdict: bool | None = False
+    if after_gap < _LONGEST_PREAMBLE:
+        verdict, skipped = _are_notes(rows[start:after_gap], rows[after_gap:]), after_gap
+    if verdict is False and _may_group_names(rows[start:]):
+        verdict, skipped = None, start + 1
+    if verdict is False and start > used[0]:
+        verdict, skipped = _are_titles(rows[used[0] : start], rows[start:]), start
+    first = rows[used[0]]
+    if verdict is None and not (header and len(first) > 1):
+        one_column = ", --separator none if there is one column" if len(first) == 1 else ""
+        raise ValueError(
+            f"{', '.join(filled(first))!r:.60} may be a title or part of the table. Pass "
+            f"--skip-rows {skipped} if it is a title{one_column}, or else --skip-rows 0"
+        )
+    return skipped if verdict else 0
 
 
 def _may_group_names(rows: Sequence[Row]) -> bool:
     """Whether words with gaps between them stand above a full header."""
     first, *rest = rows
-    has_gaps = len(filled(first[1:])) < len(filled(rest[0][1:])) if rest else False
-    return (
-        has_gaps and len(first) >= len(rest[0]) and _may_be_names(first) and is_surely_header(rest)
-    )
-
-
-def _are_notes(rows: Sequence[Row], start: int, header: int) -> bool:
-    """Of rows with several cells, which have a blank line under them."""
-    above = [row for row in rows[start:header] if filled(row)]
-    below = [row for row in rows[header:] if filled(row)]
-    if not (_may_be_names(below[0]) and len(below) > 1 and filled(rows[header + 1])):
+    if not (rest and _may_be_names(first) and len(first) >= len(rest[0])):
         return False
-    width = extent(below[0])
-    narrower = all(extent(row) < width for row in above) and extent(below[1]) == width
-    if len(above) > 1:
-        return narrower and is_surely_header(below)
-    if narrower or (is_prose(above[0]) and extent(above[0]) > width):
-        return True
-    raise _unclear(above[0], start, header)
+    return len(filled(first[1:])) < len(filled(rest[0][1:])) and is_surely_header(rest)
 
 
-def _are_titles(rows: Sequence[Row], start: int) -> bool:
-    """Of rows with one filled cell, which a column's name or a short record may have too."""
-    titles = [row for row in rows[:start] if filled(row)]
-    (first,) = filled(titles[0])
-    if all(map(is_comment, titles)) or is_surely_header(rows[start:]):
-        return True
-    padded, has_gap = len(titles[0]) >= extent(rows[start]), not filled(rows[start - 1])
-    if not _is_word(first) or (padded and not has_gap and not _may_be_names(rows[start])):
+def _are_notes(above: Sequence[Row], below: Sequence[Row]) -> bool | None:
+    """Of rows with several cells, which have a blank line under them. None if that is unclear."""
+    if not (len(below) > 1 and filled(below[1]) and _may_be_names(below[0])):
         return False
-    is_phrase = " " in first
-    regular = all(len(row) > 1 for row in rows[start:] if filled(row))
+    notes, width = [row for row in above if filled(row)], extent(below[0])
+    narrower = all(extent(row) < width for row in notes) and extent(below[1]) == width
+    if len(notes) > 1:
+        return None if narrower else False
+    if narrower or (is_prose(notes[0]) and extent(notes[0]) > width):
+        return True
+    is_header = _may_be_names(notes[0]) and not is_prose(notes[0]) and not is_surely_header(below)
+    return False if is_header else None
+
+
+def _are_titles(above: Sequence[Row], below: Sequence[Row]) -> bool | None:
+    """Of rows with one filled cell, as a column's name or a short record has. None if unclear."""
+    titles = [row for row in above if filled(row)]
+    if all(map(is_comment, titles)):
+        return True
+    (first,), width, has_gap = filled(titles[0]), extent(below[0]), not filled(above[-1])
+    padded, named_below = len(titles[0]) >= width, _may_be_names(below[0])
+    if not _is_word(first) or (padded and not has_gap and not named_below):
+        return False
+    is_phrase = not first[0].islower() and (" " in first or not first.isascii())
+    regular = all(len(row) > 1 for row in below if filled(row))
     if has_gap and (is_phrase or (regular and len(titles) == 1)):
         return True
-    signs = is_phrase, _may_be_names(rows[start]), not padded and extent(rows[start]) > 2
-    if len(titles) == 1 and regular and sum(signs) >= 2:
+    if len(titles) > 1:
+        return None
+    if is_surely_header(below) and (is_phrase or not is_prose(below[0])):
         return True
-    raise _unclear(titles[0], 0, start)
-
-
-def _unclear(row: Row, stay: int, start: int) -> ValueError:
-    one_column = ", --separator none if there is one column" if len(row) == 1 else ""
-    return ValueError(
-        f"{', '.join(filled(row))!r:.60} may be a title or part of the table. "
-        f"Pass --skip-rows {start} if it is a title{one_column}, or else --skip-rows {stay}"
-    )
+    if not titles[0][0].strip() and extent(titles[0]) == width:
+        return False  # one column, after pandas' row labels
+    return True if is_phrase and regular and (named_below or width > 2) else None
 
 
 def has_header(rows: Sequence[Row], declared_table: bool) -> bool:

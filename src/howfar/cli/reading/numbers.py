@@ -18,7 +18,10 @@ _SAMPLED_ROWS = 1000
 
 
 def _tidy(cells: pl.Series) -> pl.Series:
-    tidy = cells.str.normalize("NFKC").str.strip_chars().str.to_lowercase()
+    # 10² and ½ must not become 102 and 1⁄2.
+    tidy = (
+        cells.str.replace(r"\p{No}", "?").str.normalize("NFKC").str.strip_chars().str.to_lowercase()
+    )
     tidy = tidy.str.replace("−", "-", literal=True)
     spaced = tidy.str.contains(r"^[+-]?\d{1,3}([ '’]\d{3})+([.,]\d*)?$").fill_null(False)
     tidy = tidy.str.replace_all("[ '’]", "").zip_with(spaced, tidy) if spaced.any() else tidy
@@ -47,6 +50,8 @@ def _is_numeric(column: pl.Series) -> bool:
     if dtype.is_integer() or dtype.is_decimal():
         extremes = column.min() or 0, column.max() or 0
         return all(abs(each) <= LARGEST_EXACT_INTEGER for each in extremes)  # type: ignore[arg-type, operator]
+    if dtype == pl.List and column.list.len().drop_nulls().n_unique() > 1:
+        return False
     inner = getattr(dtype, "inner", dtype)
     return inner.is_numeric() or inner in (pl.Boolean, pl.Null)
 

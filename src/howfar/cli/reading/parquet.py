@@ -37,11 +37,13 @@ def _plain(column: pl.Series) -> pl.Series:
 
 def _period(count: int, frequency: str, name: str) -> str:
     """As pandas shows it."""
-    unit, _, anchor = frequency.partition("-")
+    unit, _, anchor = frequency.lstrip("0123456789").partition("-")
     if unit == "Q":
         return f"{1970 + count // 4}Q{count % 4 + 1}"
     if unit in ("Y", "A"):
         return str(1970 + count)
+    if unit == "B":
+        return str(np.busday_offset(np.datetime64("1970-01-01"), count))
     if unit == "W":
         last = np.datetime64("1969-12-28") + 7 * count + _WEEKDAYS.index(anchor)
         return f"{last - 6}/{last}"

@@ -44,7 +44,7 @@ def roughly(text: str, dialect: Dialect) -> Iterator[Record]:
 
 
 def records(text: str, dialect: Dialect, line: int) -> Iterator[Record]:
-    """The text starts after so many lines. Stray quotes are text if they pair up in their line."""
+    """The text starts after so many lines. Stray quotes are text unless they leave a cell open."""
     lines, offset = io.StringIO(text, newline=""), 0
     while True:
         reader, first = csv.reader(lines, strict=True, **dialect.options()), line
@@ -53,10 +53,11 @@ def records(text: str, dialect: Dialect, line: int) -> Iterator[Record]:
                 yield Record(line, cells)
                 line, offset = first + reader.line_num, lines.tell()
             return
-        except csv.Error:
+        except csv.Error as error:
+            unclosed = "end of data" in str(error) or first + reader.line_num > line + 1
             lines.seek(offset)
             faulty = lines.readline().rstrip("\r\n")
-        if faulty.count('"') % 2 or first + reader.line_num > line + 1:
+        if unclosed:
             raise ValueError(f"a quotation mark is unmatched, from line {line + 1} on")
         yield Record(line, _with_stray_quotes(faulty, dialect.separator))
         line, offset = line + 1, lines.tell()
@@ -84,8 +85,8 @@ def is_quoted_tsv(text: str) -> bool:
         [row for _, row in roughly(text, Dialect("\t", quotes)) if "".join(row).strip('" ')]
         for quotes in (False, True)
     )
-    widths = set(map(len, literal))
-    return len(widths) > 1 or widths == {1} or len(literal) == len(quoted)
+    width = len(quoted[0]) if quoted else 1
+    return width == 1 or list(map(len, literal)).count(width) <= list(map(len, quoted)).count(width)
 
 
 def _consists_of(text: str, cell: str, separator: str) -> bool:

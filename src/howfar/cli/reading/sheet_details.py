@@ -20,6 +20,8 @@ Place: TypeAlias = tuple[int, int]
 
 _TAG = r"<(?:\w+:)?"
 _FILLED_CELL = rf"(?s){_TAG}c [^>]*[^/]>.*?</(?:\w+:)?c>"
+# A second section counts only after a condition, as in Excel's format for both lengths of ZIP code.
+_PADDING = re.compile(r"(0[0 -]*0)(?:;.*)?|\[<=(\d+)\](0[0 -]*0);(0[0 -]*0)")
 _ODS_TABLE = "{urn:oasis:names:tc:opendocument:xmlns:table:1.0}"
 _ODS_OFFICE = "{urn:oasis:names:tc:opendocument:xmlns:office:1.0}"
 
@@ -27,8 +29,8 @@ _ODS_OFFICE = "{urn:oasis:names:tc:opendocument:xmlns:office:1.0}"
 class Details(NamedTuple):
     padded: dict[Place, str]
     """Whole numbers that are shown with leading zeros, as postcodes are."""
-    uncalculated: str | None
-    """The name of a cell whose formula has no stored value."""
+    uncalculated: list[tuple[int, str]]
+    """The row and the name of each cell whose formula has no stored value."""
     merged: list[tuple[Place, Place]]
     """Only for .ods, where calamine has none."""
 
@@ -48,7 +50,7 @@ class WorkbookXml:
     def details(self, sheet: str) -> Details:
         if self.is_ods:
             return self._of_ods(sheet)
-        return self._of_xlsx(sheet) if "xl/workbook.xml" in self._members else Details({}, None, [])
+        return self._of_xlsx(sheet) if "xl/workbook.xml" in self._members else Details({}, [], [])
 
     def _read(self, name: str) -> bytes:
         return self._archive.read(self._members[name.lower()])
@@ -62,7 +64,7 @@ class WorkbookXml:
         formats, whole = self._padding_formats(), pl.Series([xml]).str
         # A sheet has 2**20 rows, so one with few columns is never too large.
         if not (formats or whole.contains(rf'{_TAG}f[ >/]|{_TAG}c [^>]*r="[A-Z][A-Z]').item()):
-            return Details({}, None, [])
+            return Details({}, [], [])
         cell = pl.col("cell").str
         cells = (
             pl.DataFrame({"cell": whole.extract_all(_FILLED_CELL)[0]})
@@ -92,7 +94,7 @@ class WorkbookXml:
         asks = book.find("{*}calcPr[@fullCalcOnLoad='1']") is not None
         if asks and formulas.select((value == "0").all()).item():
             lacking = formulas
-        return Details(padded, lacking["name"].fill_null("?").first(), [])  # type: ignore[arg-type]
+        return Details(padded, lacking.select(pl.col("row") - 1, "name").drop_nulls().rows(), [])
 
     def _member_of(self, book: Element, sheet: str) -> str:
         targets = {
@@ -112,19 +114,19 @@ class WorkbookXml:
         if "xl/styles.xml" not in self._members:
             return {}
         styles = self._parsed("xl/styles.xml")
-        # Without a locale, the sections for other values, and the marks around literal signs.
+        # Without a locale, and the marks around literal signs.
         codes = {
-            entry.get("numFmtId"): re.sub(r'\[.*?\]|;.*|[\\"]', "", entry.get("formatCode", ""))
+            entry.get("numFmtId"): re.sub(r'\[\$.*?\]|[\\"]', "", entry.get("formatCode", ""))
             for entry in styles.iterfind("{*}numFmts/{*}numFmt")
         }
         return {
             str(n): code
             for n, style in enumerate(styles.iterfind("{*}cellXfs/{*}xf"))
-            if re.fullmatch("0[0 -]*0", code := codes.get(style.get("numFmtId"), ""))
+            if _PADDING.fullmatch(code := codes.get(style.get("numFmtId"), ""))
         }
 
     def _of_ods(self, sheet: str) -> Details:
-        xml, details = self._read("content.xml"), Details({}, None, [])
+        xml, details = self._read("content.xml"), Details({}, [], [])
         if not re.search(
             rb'rows-spanned="[2-9]|rows-spanned="1\d|integer-digits="(?!1")|:formula=', xml
         ):
@@ -138,7 +140,7 @@ class WorkbookXml:
             if kind == "float" and re.fullmatch(r"0[\d -]*\d", shown):
                 details.padded[row, column] = shown
             if kind is None and not len(cell) and cell.get(f"{_ODS_TABLE}formula"):
-                return details._replace(uncalculated=f"{column + 1} of row {row + 1}")
+                details.uncalculated.append((row, f"{column + 1} of row {row + 1}"))
         return details
 
 
@@ -160,7 +162,9 @@ def _column_number(letters: str) -> int:
     return reduce(lambda number, letter: 26 * number + ord(letter) - ord("A") + 1, letters, 0)
 
 
-def _shown(digits: str, code: str) -> str:
+def _shown(digits: str, sections: str) -> str:
+    only, most, short, long = _PADDING.findall(sections)[0]
+    code = only or (short if int(digits) <= int(most) else long)
     digits = digits.zfill(code.count("0"))
     surplus = len(digits) - code.count("0")
     rest = iter(digits[surplus:])

@@ -8,8 +8,9 @@ from xml.etree.ElementTree import ParseError
 from zipfile import BadZipFile
 
 import polars as pl
-from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
+from python_calamine import CalamineError, CalamineWorkbook, CellError, SheetVisibleEnum
 
+from howfar.cli.cells import AS_JSON, MIXED, json_text
 from howfar.cli.options import Source
 from howfar.cli.reading import grid, layout
 from howfar.cli.reading.sheet_details import Details, WorkbookXml
@@ -91,13 +92,13 @@ def _candidates(book: CalamineWorkbook, chosen: str | None) -> list[str]:
 
 
 def _table(path: Path, sheet: _Sheet, source: Source) -> pl.DataFrame:
-    if sheet.details.uncalculated:
-        raise ValueError(
-            f"cell {sheet.details.uncalculated} has a formula that was never calculated. "
-            "Open the workbook in a spreadsheet program and save it"
-        )
     top = sheet.top()
     start = grid.start_of(top, source)
+    for name in (name for row, name in sheet.details.uncalculated if row >= sheet.first + start):
+        raise ValueError(
+            f"cell {name} has a formula that was never calculated. "
+            "Open the workbook in a spreadsheet program and save it"
+        )
     grid.note_titles(path, top[:start])
     headed = grid.is_headed(top[start:], source)
     columns = sheet.columns_from(sheet.first + start)
@@ -111,11 +112,14 @@ def _column(cells: tuple[Any, ...]) -> pl.Series:
         numbers = pl.Series(cells, dtype=pl.Float64, strict=False)
         whole = ((numbers == numbers.round()) & (numbers.abs() < 2**53)).all()
         return numbers.cast(pl.Int64) if whole else numbers
+    if CellError in kinds and kinds <= {int, float, CellError}:  # so that its numbers stay numbers
+        spelled = (json_text(c.value) if type(c) is CellError else _text(c) for c in cells)
+        return pl.Series([text and {AS_JSON: text} for text in spelled], dtype=MIXED)
     if kinds == {date, datetime}:  # calamine gives a date for midnight
         return pl.Series(
             [datetime(c.year, c.month, c.day) if type(c) is date else c for c in cells]
         )
-    if len(kinds) == 1 and kinds != {str} and not hasattr(next(iter(kinds)), "value"):
+    if len(kinds) == 1 and kinds != {str}:
         return pl.Series(cells)
     return pl.Series(list(map(_text, cells)), dtype=pl.String)
 

@@ -35,9 +35,12 @@ def with_added(table: pl.DataFrame, **columns: Any) -> pl.DataFrame:
     return table.hstack(added)
 
 
-def unit_column(similarity: bool, rows: int) -> pl.Series:
-    """Lets a saved file show what its scores are."""
-    return pl.repeat("similarity" if similarity else "distance", rows, dtype=pl.String, eager=True)
+def with_unit(table: pl.DataFrame, similarity: bool, output: Path | None) -> pl.DataFrame:
+    """Lets a saved file show what its scores are, if it can hold text."""
+    if output and output.suffix.lower() == ".npy":
+        return table
+    unit = "similarity" if similarity else "distance"
+    return with_added(table, score_is=pl.repeat(unit, len(table), dtype=pl.String, eager=True))
 
 
 def write_table(table: pl.DataFrame, output: Path | None) -> None:

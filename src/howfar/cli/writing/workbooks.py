@@ -7,7 +7,7 @@ from typing import Any
 import polars as pl
 from xlsxwriter import Workbook
 
-from howfar.cli.cells import whole_text
+from howfar.cli.cells import MIXED, whole_text
 from howfar.cli.columns import cellwise, own_name
 
 _SHEET_ROWS, _SHEET_COLUMNS, _CELL_LENGTH = 2**20 - 1, 2**14, 32_767
@@ -60,6 +60,8 @@ def _native(column: pl.Series) -> pl.Series:
     fits = _fits(column)
     if fits is None:
         return pl.Series([None] * len(column))
+    if column.dtype == MIXED:
+        column = column.struct[0].cast(pl.Float64, strict=False)
     return column.set(~fits.fill_null(False), None)
 
 
@@ -67,7 +69,13 @@ def _text_of_the_rest(column: pl.Series) -> pl.Series:
     fits = _fits(column)
     if fits is None:
         return whole_text(column)
-    return whole_text(column.set(fits.fill_null(False), None))
+    return whole_text(column).set(fits.fill_null(False), None)
+
+
+def _is_exact_number(spelled: str | None) -> bool:
+    if not (spelled and spelled[-1].isdigit() and abs(float(spelled)) < 1e15):
+        return False
+    return repr(float(spelled)) in (spelled, f"{spelled}.0")
 
 
 def _fits(column: pl.Series) -> pl.Series | None:
@@ -75,6 +83,8 @@ def _fits(column: pl.Series) -> pl.Series | None:
     dtype: Any = column.dtype
     if dtype == pl.Boolean:
         return column.is_not_null()
+    if dtype == MIXED:
+        return pl.Series(list(map(_is_exact_number, column.struct[0])), dtype=pl.Boolean)
     if dtype.is_float():
         return column.is_finite()
     if dtype.is_integer():
