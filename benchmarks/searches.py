@@ -1,7 +1,6 @@
 """`nearest`, `within` and `Index` on vectors, against FAISS and SciPy's k-d tree."""
 
 from collections.abc import Iterator
-from unittest.mock import patch
 
 import faiss
 import numpy as np
@@ -10,7 +9,7 @@ from scipy.spatial import cKDTree
 import howfar as hf
 from benchmarks import embeddings, images, texts
 from benchmarks.harness import Case, close
-from howfar.search.filters import FilterRequest
+from howfar.search.choices import FILTERS, STRATEGIES, only
 
 K = 10
 
@@ -90,7 +89,7 @@ def _in_vain() -> Iterator[Case]:
             return hf.nearest(items, metric=metric, workers=n, **options).scores
 
         def scan(n: int, search=search) -> np.ndarray:
-            with patch.object(FilterRequest, "affords", return_value=False):
+            with only(*set(STRATEGIES) - set(FILTERS), forced=False):
                 return search(n)
 
         yield Case(

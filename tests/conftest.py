@@ -9,12 +9,9 @@ import pytest
 
 from howfar.cli.app import main
 from howfar.items import columns
-from howfar.measures.base import Metric
-from howfar.measures.sequence import SequenceMetric
-from howfar.measures.vector import VectorMetric
 from howfar.runtime import threads
 from howfar.search import comparison, planner, query, ranking, tile_search
-from howfar.search.filters import FilterRequest
+from howfar.search.choices import FILTERS, SHORTCUTS, STRATEGIES, only
 from howfar.shapes.alignment import comparison as sequences
 from howfar.shapes.bits import comparison as bits
 from howfar.shapes.compression import comparison as sizes
@@ -23,13 +20,10 @@ from howfar.shapes.sparse import comparison as sparse
 
 
 @pytest.fixture
-def no_shortcuts(monkeypatch):
+def no_shortcuts():
     """Has small jobs packed and planned as large ones are."""
-    monkeypatch.setattr(ranking, "_TILED_SEARCH", 0)
-    monkeypatch.setattr(ranking, "SMALL_SEARCH", 0)
-    monkeypatch.setattr(SequenceMetric, "paired_at_once", Metric.paired_at_once)
-    for family in (VectorMetric, SequenceMetric):
-        monkeypatch.setattr(family, "at_once", Metric.at_once)
+    with only(*set(STRATEGIES) - set(SHORTCUTS), forced=False):
+        yield
 
 
 @pytest.fixture
@@ -53,6 +47,7 @@ def small_tiles(monkeypatch, no_shortcuts):
         (sparse, "_SUMS_BYTES", 8 * 37),
         (sizes, "_BLOCK_BYTES", 40_000),
         (planner, "_RANKED_UP_TO", 12),
+        (ranking, "SMALL_SEARCH", 0),
         (planner, "_RANKED_AREA", 2400),
         (columns, "_WORTH_JOINING", 1),
         (tile_search, "_BATCH", 50),
@@ -69,14 +64,10 @@ def each_way(request):
 
 @pytest.fixture
 def filters(monkeypatch, no_shortcuts):
-    """Makes searches take the first filter or cover that there is. Gives a list of those taken."""
-    taken = []
-    monkeypatch.setattr(FilterRequest, "affords", lambda *_, **__: True)
-    monkeypatch.setattr(planner, "_probed", lambda offered, *_: taken.append(offered) or 0.01)
-    monkeypatch.setattr(planner, "_WORTH_A_COVER", 0)
-    monkeypatch.setattr(planner, "_FILTERED_FROM", 0)
+    """Forces the first filter that there is. Gives a function that lists those taken."""
     monkeypatch.setattr(query, "_LISTED_AT_ONCE", 37)
-    return taken
+    with only(*FILTERS, "columns") as estimates:
+        yield lambda: [each.strategy for each in estimates if each.strategy in FILTERS]
 
 
 @pytest.fixture(params=["words", "bytes", "projected words", "projected bytes"])

@@ -62,6 +62,7 @@ from .measures.standardized import SEuclidean as SEuclidean
 from .measures.tfidf import TfidfCosine as TfidfCosine
 from .operations.entropies import entropy as entropy
 from .operations.entropies import label_entropy as label_entropy
+from .operations.explanations import explain as explain
 from .operations.grouping import groups as groups
 from .operations.index import Index as Index
 from .operations.joins import within as within

@@ -75,7 +75,7 @@ def test_the_similarity_is_the_weighted_mean_of_the_shared_columns(table):
 def test_searches_are_exact_through_each_cover(
     filters, small_tiles, monkeypatch, cover, blanks, similarity
 ):
-    def chosen(comparison, query):
+    def chosen(comparison, query, forced):
         covers = list(comparison.covers(query.limit * query.sign)) if query.limit < np.inf else []
         return covers[cover] if covers and cover is not None else None
 

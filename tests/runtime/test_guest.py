@@ -78,7 +78,7 @@ def test_the_threads_of_blas_are_left_as_they_were(filters):
     before = threadpool_info()
     with ThreadPoolExecutor(4) as pool:
         list(pool.map(lambda _: hf.nearest(ROWS), range(12)))
-    assert filters
+    assert filters()
     assert all(library in threadpool_info() for library in before)
 
 

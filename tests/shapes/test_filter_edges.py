@@ -7,7 +7,7 @@ import pytest
 from numpy.testing import assert_equal
 
 import howfar as hf
-from howfar.search.filters import FilterRequest
+from howfar.search.choices import only
 from tests.specimens import mistyped, text
 
 
@@ -17,8 +17,7 @@ def check(left, right, metric, **limit):
         return list(map(tuple, [*found, hf.within(right, metric=metric, **limit)]))
 
     filtered = searches()
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(FilterRequest, "affords", lambda *_, **__: False)
+    with only("scan"):
         assert_equal(filtered, searches())
 
 
@@ -28,7 +27,7 @@ def test_every_number_of_vectors(filters, dimensions):
     rows = chance.normal(size=(700, 3)) @ chance.normal(size=(3, dimensions))
     for count in [*range(1, 70), 127, 128, 129, 700]:
         check(rows[: count % 7 + 1], rows[-count:], "euclidean", max_distance=dimensions**0.5 / 2)
-    assert filters
+    assert filters()
 
 
 def test_every_length_of_a_sketch(filters, each_sketch):
@@ -36,7 +35,7 @@ def test_every_length_of_a_sketch(filters, each_sketch):
     for dimensions in [*range(24, 34), 97, 130]:
         rows = chance.normal(size=(300, 3)) @ chance.normal(size=(3, dimensions))
         check(rows[: dimensions % 5 + 1], rows, "euclidean", max_distance=dimensions**0.5 / 2)
-    assert filters
+    assert filters()
 
 
 def test_more_deferred_pairs_than_there_is_room_for(filters, monkeypatch):

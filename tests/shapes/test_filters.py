@@ -7,7 +7,6 @@ import pytest
 from scipy import sparse
 
 import howfar as hf
-from howfar.search import planner
 from tests.reference import check_nearest, check_within
 from tests.specimens import mistyped, text
 
@@ -58,7 +57,7 @@ HARMS = ["undefined", "outliers", "far", "ties", "tiny", "huge"]
 )
 def test_the_tree(filters, metric, harm):
     check_searches(*vectors(3, harm), metric, [metric == "kernel"])
-    assert "by_tree" in filters[0].find.__qualname__
+    assert filters()[0] == "tree"
 
 
 @pytest.mark.parametrize("harm", HARMS)
@@ -68,7 +67,7 @@ def test_the_tree(filters, metric, harm):
 def test_sketches(filters, metric, dimensions, harm):
     left, right = vectors(dimensions, harm)
     check_searches(left, right, metric, [metric in ("cosine", "kernel")])
-    assert filters or harm in ("huge", "outliers")
+    assert filters() or harm in ("huge", "outliers")
 
 
 @pytest.mark.parametrize("harm", [*HARMS[:4], "one large column"])
@@ -78,7 +77,7 @@ def test_each_kind_of_sketch(filters, each_sketch, metric, harm):
     if harm == "one large column":  # which puts bytes at the ends of their range
         left, right = (side * [300, *[1] * 100] for side in (left, right))
     check_searches(left, right, metric, [metric == "cosine"])
-    assert filters or harm == "outliers"
+    assert filters() or harm == "outliers"
 
 
 def test_the_tree_on_a_sphere(filters):
@@ -86,13 +85,13 @@ def test_the_tree_on_a_sphere(filters):
     places[::5] = places[::5] * 1e-9 + [0, 180]
     places[1::50], places[2::50, 0], places[3, 1] = places[1], 90, np.nan
     check_searches(places[:1100], places[900:], "haversine", [False])
-    assert "by_tree" in filters[0].find.__qualname__
+    assert filters()[0] == "tree"
 
 
 def test_sketches_of_small_integers(filters):
     left, right = (np.clip(side * 20 + 99, 0, 255).astype(np.uint8) for side in vectors(70, ""))
     check_searches(left, right.astype(np.float32), "sqeuclidean", [False])
-    assert "by_sketches" in filters[0].find.__qualname__
+    assert filters()[0] == "sketches"
 
 
 @pytest.mark.parametrize(
@@ -120,7 +119,7 @@ def test_letters(filters, metric, letters, lengths):
     check_searches(
         items[:90], items[50:], metric, [metric != "osa" and lengths != [12]], [0.001, 0.005]
     )
-    assert "by_letters" in filters[0].find.__qualname__
+    assert filters()[0] == "letters"
 
 
 def test_pieces_find_every_edit_of_a_word(filters, monkeypatch):
@@ -149,7 +148,7 @@ def test_prefixes(filters, metric):
         for n in range(640)
     ]
     check_searches(items[:150], items[100:], metric, quantiles=[0.003, 0.05, 0.9])
-    assert "by_prefixes" in filters[0].find.__qualname__
+    assert filters()[0] == "prefixes"
 
 
 def test_prefixes_of_signed_sparse_rows(filters):
@@ -166,7 +165,7 @@ def test_prefixes_of_signed_sparse_rows(filters):
     for threshold in (1, 0.6, 0, -0.5):
         check_within(scores, rows, rows, metric, threshold, True)
     check_nearest(scores, rows, None, metric, 480, True)
-    assert "by_prefixes" in filters[0].find.__qualname__
+    assert filters()[0] == "prefixes"
 
 
 @pytest.mark.parametrize("length", [8, 40])
@@ -179,15 +178,4 @@ def test_popcounts(filters, metric, length):
     rows = np.packbits(chance.random((500, 8 * length)) < chance.random((500, 1)) ** 3, axis=1)
     rows[1::9], rows[7::40] = rows[0], 0
     check_searches(hf.Bits(rows[:150]), hf.Bits(rows[100:]), metric)
-    assert "by_popcounts" in filters[0].find.__qualname__
-
-
-def test_a_filter_is_used_only_where_a_sample_shows_that_it_helps(monkeypatch):
-    scans, scan = [], planner.Scan
-    monkeypatch.setattr(planner, "Scan", lambda *given: scans.append(1) or scan(*given))
-    chance = random.Random(0)
-    words = [text(chance.randint(8, 12), chance, "abcdefghijklmnop") for _ in range(6000)]
-    hf.within(words, metric="levenshtein", max_distance=1)
-    assert not scans
-    hf.within(words, metric="levenshtein", max_distance=6)
-    assert scans
+    assert filters()[0] == "popcounts"

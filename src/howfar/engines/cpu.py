@@ -1,5 +1,6 @@
 """The engine of this machine's cores."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -10,6 +11,7 @@ from howfar.engines.placing import condense, mirror, place
 from howfar.items.keys import Blocks, as_blocks
 from howfar.measures.base import Metric
 from howfar.runtime.threads import Run, cut
+from howfar.search import choices
 from howfar.search.assignment import heaviest_matching
 from howfar.search.comparison import (
     ACCURACY,
@@ -26,9 +28,10 @@ from howfar.search.within import passing_pairs
 class CpuEngine(Engine):
     def pairwise(self, request: MatrixRequest) -> np.ndarray:
         left, right, metric, similarity, condensed, dtype, out, run = request
-        if out is None and not run.progress:
+        if out is None:
             wanted = None if dtype is None else float_type(dtype)
-            found = metric.at_once(left, left if right is None else right, similarity, run, wanted)
+            other = left if right is None else right
+            found = _in_one_call(metric.at_once, run, left, other, similarity, run, wanted)
             if found is not None:
                 return found if right is not None else _of_one_collection(found, metric, condensed)
         comparison = metric.compare(left, right, similarity)
@@ -68,10 +71,8 @@ class CpuEngine(Engine):
         return grouped(comparison, request.query, request.run, blocks, linkage)
 
     def paired(self, left: Any, right: Any, metric: Metric, similarity: bool, run: Run) -> Any:
-        if (
-            not run.progress
-            and (scores := metric.paired_at_once(left, right, similarity, run)) is not None
-        ):
+        scores = _in_one_call(metric.paired_at_once, run, left, right, similarity, run)
+        if scores is not None:
             return scores
         comparison = metric.compare(left, right, similarity)
         count, other = comparison.shape
@@ -80,6 +81,7 @@ class CpuEngine(Engine):
                 f"paired needs collections of one length, not {count} and {other}. "
                 "For every pair, use pairwise"
             )
+        choices.current().settle("scan", count * comparison.cost)
         scores = np.empty(count)
 
         def score(part: range) -> None:
@@ -96,9 +98,20 @@ class CpuEngine(Engine):
 def _plain_scores(request: SearchRequest) -> Any:
     """Every score of a small search on plain arrays or lists, or else None."""
     left, right, metric, query, by, run = request
-    if by is not None or run.progress:
+    if by is not None:
         return None
-    return metric.at_once(left, left if right is None else right, query.similarity, run, None, True)
+    other = left if right is None else right
+    return _in_one_call(metric.at_once, run, left, other, query.similarity, run, None, True)
+
+
+def _in_one_call(shortcut: Callable[..., Any], run: Run, *arguments: Any) -> Any:
+    """The shortcut gives None for a job that is not small and plain. It reports no progress."""
+    choice = choices.current()
+    if run.progress or "one call" not in choice.allowed:
+        return None
+    if (scores := shortcut(*arguments)) is not None and choice.estimates is not None:
+        choice.settle("one call")
+    return scores
 
 
 def _compared(request: SearchRequest) -> tuple[Comparison, Blocks | None]:
@@ -110,6 +123,7 @@ def _compared(request: SearchRequest) -> tuple[Comparison, Blocks | None]:
 def _write_matrix(comparison: Comparison, target: np.ndarray, mirrored: bool, run: Run) -> None:
     rows, condensed = comparison.shape[0], target.ndim == 1
     scan = Scan(comparison, ACCURACY[target.dtype], run, triangle=condensed or mirrored)
+    choices.current().settle("scan", scan.cost)
 
     def write_in_place(strip: Strip) -> None:
         for tile in scan.tiles(strip):

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple, TypeVar
 
 from howfar.runtime.locks import Lock
 from howfar.runtime.threads import Run
+from howfar.search import choices
 from howfar.search.loops.collector import Collector
 
 _Built = TypeVar("_Built")
@@ -17,6 +18,7 @@ _MOST_KEPT = 8
 
 
 class Filter(NamedTuple):
+    name: str
     find: Callable[[range, Collector], None]
     """Offers the collector every pair of these rows that it might want."""
     scan_cost: float
@@ -51,11 +53,21 @@ class FilterRequest(NamedTuple):
     run: Run
     kept_filters: KeptFilters | None
 
+    def wants(self, name: str, building: float, scan_cost: float, sure: bool = False) -> bool:
+        """Whether to build the filter of this name."""
+        if name not in (choice := choices.current()).allowed:
+            return False
+        if not (affordable := self.affords(building, scan_cost, sure)):
+            choice.note(name, building, "not worth building")
+        return affordable
+
     def affords(self, building: float, scan_cost: float, sure: bool = False) -> bool:
         """Whether to spend so many nanoseconds, against a scan that takes `scan_cost` for a pair.
 
         Without a threshold, a filter that is not `sure` to help often turns out not to.
         """
+        if choices.current().forced:
+            return True
         if self.kept_filters is not None:
             return self.shape[1] >= _FEW_ITEMS
         scan = self.pairs * scan_cost

@@ -1,13 +1,14 @@
-"""Chooses the way through one comparison's pairs: a filter, other comparisons' pairs, or a scan."""
+"""Chooses the strategy for one comparison's pairs: a filter, its columns, ranking or a scan."""
 
 from collections.abc import Callable
 from functools import partial
-from math import inf
+from math import inf, nan
 from typing import NamedTuple
 
 import numpy as np
 
 from howfar.runtime.threads import Run, cut
+from howfar.search import choices
 from howfar.search.comparison import Comparison, Cover
 from howfar.search.filters import Filter, FilterRequest
 from howfar.search.loops.collector import SPENT, Collector, offer_all
@@ -58,20 +59,34 @@ def best_strategy(
         run.quietly(),
         comparison.kept_filters,
     )
-    for offered in comparison.filters(request) if columns > _FILTERED_FROM * query.k else ():
-        if (cost := _probed(offered, query, comparison.shape)) < offered.scan_cost:
-            return by_rows(offered.find, comparison.shape, cost * pairs, run, tallest)
-    if cover := _best_cover(comparison, query):
-        return _by_cover(comparison, cover, query, run, tallest)
+    choice = choices.current()
+    if choice.forced or columns > _FILTERED_FROM * query.k:
+        for offered in comparison.filters(request):
+            cost = 0.0 if choice.forced else _probed(offered, query, comparison.shape)
+            if cost < offered.scan_cost:
+                choice.note(offered.name, cost * pairs)
+                choice.note("scan", offered.scan_cost * pairs, "passed over")
+                return by_rows(offered.find, comparison.shape, cost * pairs, run, tallest)
+            choice.note(offered.name, cost * pairs, "too slow on a sample")
     widest = _RANKED_AREA // _FEWEST_RANKED_ROWS if rows > 1 else inf
-    if columns <= min(_RANKED_UP_TO * query.k, widest):
-        return _by_ranking(comparison, query, run, tallest)
+    ranks = query.k and (choice.forced or columns <= min(_RANKED_UP_TO * query.k, widest))
+    if "columns" in choice.allowed and (cover := _best_cover(comparison, query, choice.forced)):
+        name, strategy = "columns", _by_cover(comparison, cover, query, run, tallest)
+    elif "ranking" in choice.allowed and ranks:
+        name, strategy = "ranking", _by_ranking(comparison, query, run, tallest)
+    else:
+        name, strategy = "scan", _by_scan(comparison, query, run, tallest)
+    choice.note(name, strategy.cost or nan)
+    return strategy
+
+
+def _by_scan(comparison: Comparison, query: Query, run: Run, tallest: int | None) -> Strategy:
     scan = Scan(comparison, TOLERANCE, run, query.triangle, tallest)
-    return Strategy(
-        scan.strips,
-        lambda strip, collector: TileSearch(scan, strip, collector).run(),
-        pairs * scan.tiling.cost,
-    )
+
+    def search(strip: Strip, collector: Collector) -> None:
+        TileSearch(scan, strip, collector).run()
+
+    return Strategy(scan.strips, search, scan.cost)
 
 
 def by_rows(
@@ -121,12 +136,13 @@ def _probed(offered: Filter, query: Query, shape: tuple[int, int]) -> float:
     return spent / columns / count
 
 
-def _best_cover(comparison: Comparison, query: Query) -> Cover | None:
+def _best_cover(comparison: Comparison, query: Query, forced: bool) -> Cover | None:
     """The one that leaves the fewest of some random pairs to be scored, if those are few."""
     rows, columns = comparison.shape
-    if query.limit == inf or rows * columns < _WORTH_A_COVER or not comparison.compiled:
+    worthwhile = forced or rows * columns >= _WORTH_A_COVER
+    if query.limit == inf or not (worthwhile and comparison.compiled):
         return None
-    best, fewest = None, _SAMPLED_PAIRS // 50
+    best, fewest = None, inf if forced else _SAMPLED_PAIRS // 50
     for cover in comparison.covers(query.limit * query.sign):
         i, j = np.random.default_rng(0).integers([[rows], [columns]], size=(2, _SAMPLED_PAIRS))
         left = sum(int((scored(part, i, j) >= least).sum()) for part, least in cover)

@@ -6,6 +6,7 @@ import numpy as np
 
 from howfar.runtime.memory import require_memory
 from howfar.runtime.threads import Run, check_for_stop, cut
+from howfar.search import choices
 from howfar.search.comparison import SMALL_SEARCH, Comparison, ErrorBound, Tiling, even_tiling
 from howfar.search.found import Ranked, ScoredPairs
 from howfar.search.loops.collector import Collector
@@ -78,14 +79,23 @@ def rank_rows(
 def small_search(comparison: Comparison, query: Query, run: Run) -> np.ndarray | ScoredPairs | None:
     """What `best_of_all` or `passing_of_all` needs, unless there is time for filters or threads."""
     rows, columns = comparison.shape
+    choice = choices.current()
+    if (
+        run.progress
+        or "small" not in choice.allowed
+        or not (rows and columns and comparison.compiled)
+    ):
+        return None
     # An index has its filter already.
     longest = _TILED_SEARCH if comparison.kept_filters is None else 4 * SMALL_SEARCH
-    if run.progress or not (0 < rows * columns * comparison.cost < longest and comparison.compiled):
+    if rows * columns * comparison.cost >= longest and not choice.forced:
         return None
     comparison = query.restricted(comparison)
     tiling = comparison.tiling(TOLERANCE, run)
-    if run.threads_for(rows * columns * tiling.cost) > 1:
+    cost = rows * columns * tiling.cost
+    if run.threads_for(cost) > 1 and not choice.forced:
         return None
+    choice.settle("small", cost)
     return _scored(comparison, tiling, query, range(rows))
 
 

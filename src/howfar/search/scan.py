@@ -49,7 +49,7 @@ class Scan:
             self.tiling = tiling = tiling._replace(
                 width=min(tiling.width, (columns // 1024 + 1) * 64)
             )
-        work = rows * columns * tiling.cost / (2 if triangle else 1)
+        self.cost = work = rows * columns * tiling.cost / (2 if triangle else 1)
         shared = comparison.compiled and work >= tiling.shared_from
         self._threads = threads = run.threads_for(work) if shared else 1
 

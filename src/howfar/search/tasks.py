@@ -9,6 +9,7 @@ import numpy as np
 
 from howfar.items.keys import Blocks
 from howfar.runtime.threads import Run
+from howfar.search import choices
 from howfar.search.comparison import Comparison
 from howfar.search.loops import heaps
 from howfar.search.loops.collector import Collector, offer_all
@@ -59,8 +60,12 @@ class Search:
             return
         if blocks is None:
             self._add(best_strategy(self.comparison, query, run, tallest))
-            return
-        tallest = tallest or comparison.shape[0]
+        else:
+            self._add_blocks(blocks, tallest or comparison.shape[0])
+        choices.current().settle()
+
+    def _add_blocks(self, blocks: Blocks, tallest: int) -> None:
+        comparison, query, run = self.comparison, self.query, self._run
         large = blocks.pair_counts() * comparison.cost > _SMALL_BLOCK
         for rows, columns in blocks.members(large):
             self._add(
@@ -71,6 +76,7 @@ class Search:
         rest = blocks.rows_outside(large)
         cost = blocks.pair_counts()[~large].sum() * (comparison.cost + 10)
         if len(rest):
+            choices.current().note("small", cost)
             self._add(
                 by_rows(partial(self._score_all, blocks, rest), (len(rest), 1), cost, run, tallest),
                 rest,

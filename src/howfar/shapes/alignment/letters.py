@@ -30,8 +30,8 @@ def by_letters(
     request: FilterRequest,
 ) -> Iterator[Filter]:
     bound, similarity = formula.bound, request.sign < 0
-    if bound is None or not request.affords(
-        1e6 + 250 * right.size + 3 * len(right.codes), scan_cost
+    if bound is None or not request.wants(
+        "letters", 1e6 + 250 * right.size + 3 * len(right.codes), scan_cost
     ):
         return
     items = request.keep("letters", lambda: _catalogue(right, bound))
@@ -57,7 +57,7 @@ def by_letters(
         work = workspace(max(left.alphabet, right.alphabet), left.longest + right.longest)
         kernel(*left[:3], items, *cuts, *scratch, work, constants, collector)
 
-    yield Filter(find, scan_cost)
+    yield Filter("letters", find, scan_cost)
 
 
 def _catalogue(items: Sequences, bound: Bound) -> Catalogue:

@@ -22,7 +22,9 @@ def by_popcounts(
     request: FilterRequest,
 ) -> Iterator[Filter]:
     length = right.words.shape[1]
-    if not request.affords(len(right.words) * (25 + 3 * length), scan_cost, sure=length == 1):
+    if not request.wants(
+        "popcounts", len(right.words) * (25 + 3 * length), scan_cost, sure=length == 1
+    ):
         return
 
     def build() -> tuple[Buckets, np.ndarray]:
@@ -35,4 +37,4 @@ def by_popcounts(
         part = slice(rows.start, rows.stop)
         kernel(left.words[part], left.counts[part], *items, constants, collector)
 
-    yield Filter(find, scan_cost)
+    yield Filter("popcounts", find, scan_cost)

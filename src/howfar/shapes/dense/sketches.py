@@ -97,7 +97,7 @@ def by_sketches(
     if (
         dimensions > _MOST_DIMENSIONS
         or columns >= 2**31
-        or not request.affords(2 * building, scan_cost, sure=True)
+        or not request.wants("sketches", 2 * building, scan_cost, sure=True)
     ):
         return
     embedding = formula.embedding(dimensions, request.sign < 0)
@@ -133,7 +133,7 @@ def by_sketches(
         )
         kernel(job, progress, np.empty((ROWS, panel_width(4)), np.int32), collector)
 
-    yield Filter(find, scan_cost)
+    yield Filter("sketches", find, scan_cost)
 
 
 def _in_panels(rows: np.ndarray) -> np.ndarray:

@@ -37,7 +37,7 @@ def by_tree(
     building = 3e5 + count * log2(count) * (3 + 1.5 * dimensions)
     # A tree prunes only once it has split every column a few times.
     useful = dimensions <= min(_MOST_DIMENSIONS, log2(count) / 2)
-    if not (useful and request.affords(building, scan_cost, sure=dimensions <= _SURELY_FEW)):
+    if not (useful and request.wants("tree", building, scan_cost, sure=dimensions <= _SURELY_FEW)):
         return
     tree = request.keep("tree", lambda: _tree(right, request.run))
     length, floor = known_length(dimensions), formula.floor(dimensions, request.sign < 0)
@@ -51,7 +51,7 @@ def by_tree(
             search_kernel(pair, floor, length)(left[rows.start : rows.stop], tree, job, collector)
 
     if len(tree.items):
-        yield Filter(find, scan_cost)
+        yield Filter("tree", find, scan_cost)
 
 
 def _tree(rows: np.ndarray, run: Run) -> Tree:

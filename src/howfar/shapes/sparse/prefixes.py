@@ -23,7 +23,7 @@ def by_prefixes(
     counts = request.keep("counts", lambda: np.bincount(right.indices, minlength=span))
     scan_cost = 1 + counts[left.indices].sum() / rows / columns
     building = 1e6 + 70 * len(right.indices) + 30 * len(left.indices) + 20 * span
-    if not request.affords(building, scan_cost):
+    if not request.wants("prefixes", building, scan_cost):
         return
     ranks, postings = request.keep("prefixes", lambda: _postings(right, columns, counts))
     kernel = prefix_loops.search_kernel(formula.pair, formula.bound)
@@ -33,7 +33,7 @@ def by_prefixes(
         ranked, room = _ranked(left, part, ranks), Room.of(longest, columns)
         kernel(ranked, postings, left, right, formula.weights, formula.constants, room, collector)
 
-    yield Filter(find, scan_cost)
+    yield Filter("prefixes", find, scan_cost)
 
 
 def _ranked(rows: Noted, part: range, ranks: np.ndarray) -> Ranked:
