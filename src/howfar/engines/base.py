@@ -24,24 +24,21 @@ class SearchRequest(NamedTuple):
     run: Run
 
 
-class MatrixRequest(NamedTuple):
-    """The arguments of `pairwise`."""
-
-    left: Any
-    right: Any | None
-    metric: Metric
-    similarity: bool
-    condensed: bool
-    dtype: Any
-    out: Any
-    run: Run
-
-
 class Engine(ABC):
     """It gets the items as the user gave them, since engines pack them in different places."""
 
     @abstractmethod
-    def pairwise(self, request: MatrixRequest) -> Any: ...
+    def pairwise(
+        self,
+        left: Any,
+        right: Any,
+        metric: Metric,
+        similarity: bool,
+        condensed: bool,
+        dtype: Any,
+        out: Any,
+        run: Run,
+    ) -> Any: ...
 
     @abstractmethod
     def nearest(self, request: SearchRequest) -> tuple[Ranked, Shape]: ...

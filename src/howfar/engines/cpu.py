@@ -1,11 +1,10 @@
 """The engine of this machine's cores."""
 
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
-from howfar.engines.base import Engine, MatrixRequest, SearchRequest, Shape
+from howfar.engines.base import Engine, SearchRequest, Shape
 from howfar.engines.matrices import float_type, matrix_for
 from howfar.engines.placing import condense, mirror, place
 from howfar.items.keys import Blocks, as_blocks
@@ -26,13 +25,24 @@ from howfar.search.within import passing_pairs
 
 
 class CpuEngine(Engine):
-    def pairwise(self, request: MatrixRequest) -> np.ndarray:
-        left, right, metric, similarity, condensed, dtype, out, run = request
-        if out is None:
+    def pairwise(
+        self,
+        left: Any,
+        right: Any,
+        metric: Metric,
+        similarity: bool,
+        condensed: bool,
+        dtype: Any,
+        out: Any,
+        run: Run,
+    ) -> Any:
+        choice = choices.current()
+        if out is None and not run.progress and "one call" in choice.allowed:
             wanted = None if dtype is None else float_type(dtype)
             other = left if right is None else right
-            found = _in_one_call(metric.at_once, run, left, other, similarity, run, wanted)
+            found = metric.at_once(left, other, similarity, run, wanted)
             if found is not None:
+                choice.settle("one call")
                 return found if right is not None else _of_one_collection(found, metric, condensed)
         comparison = metric.compare(left, right, similarity)
         rows, columns = comparison.shape
@@ -71,9 +81,12 @@ class CpuEngine(Engine):
         return grouped(comparison, request.query, request.run, blocks, linkage)
 
     def paired(self, left: Any, right: Any, metric: Metric, similarity: bool, run: Run) -> Any:
-        scores = _in_one_call(metric.paired_at_once, run, left, right, similarity, run)
-        if scores is not None:
-            return scores
+        choice = choices.current()
+        if not run.progress and "one call" in choice.allowed:
+            scores = metric.paired_at_once(left, right, similarity, run)
+            if scores is not None:
+                choice.settle("one call")
+                return scores
         comparison = metric.compare(left, right, similarity)
         count, other = comparison.shape
         if count != other:
@@ -81,7 +94,7 @@ class CpuEngine(Engine):
                 f"paired needs collections of one length, not {count} and {other}. "
                 "For every pair, use pairwise"
             )
-        choices.current().settle("scan", count * comparison.cost)
+        choice.settle("scan", count * comparison.cost)
         scores = np.empty(count)
 
         def score(part: range) -> None:
@@ -98,18 +111,11 @@ class CpuEngine(Engine):
 def _plain_scores(request: SearchRequest) -> Any:
     """Every score of a small search on plain arrays or lists, or else None."""
     left, right, metric, query, by, run = request
-    if by is not None:
+    choice = choices.current()
+    if by is not None or run.progress or "one call" not in choice.allowed:
         return None
     other = left if right is None else right
-    return _in_one_call(metric.at_once, run, left, other, query.similarity, run, None, True)
-
-
-def _in_one_call(shortcut: Callable[..., Any], run: Run, *arguments: Any) -> Any:
-    """The shortcut gives None for a job that is not small and plain. It reports no progress."""
-    choice = choices.current()
-    if run.progress or "one call" not in choice.allowed:
-        return None
-    if (scores := shortcut(*arguments)) is not None and choice.estimates is not None:
+    if (scores := metric.at_once(left, other, query.similarity, run, None, True)) is not None:
         choice.settle("one call")
     return scores
 

@@ -35,15 +35,23 @@ class Kind(Enum):
 def classify(collections: Sequence[Any]) -> tuple[list[Any], list[Kind]]:
     """Collections that will be compared, as tables or as lists of plain items, and their kinds."""
     opened = [_opened(data) for data in collections]
+    if list not in map(type, opened):
+        return opened, [_kind(data, True, False) for data in opened]
     # Together, since one pair's two items may differ in length.
     listed = [item for data in opened if type(data) is list for item in data]
-    lengths = {len(item) for item in listed if isinstance(item, list | tuple | np.ndarray)}
-    arrays = (item for item in listed if _is_numbers(item))
-    varied = len(lengths) > 1 and any(not np.isin(_present(item), (0, 1)).all() for item in arrays)
+    types = set(map(type, listed))
+    sized = tuple(kind for kind in types if issubclass(kind, list | tuple | np.ndarray))
+    lengths = {len(item) for item in listed if isinstance(item, sized)} if sized else set()
+    varied = False
+    if len(lengths) > 1 and np.ndarray in types:
+        arrays = filter(_is_numbers, listed)
+        varied = any(not np.isin(_present(array), (0, 1)).all() for array in arrays)
     return opened, [_kind(data, len(lengths) == 1, varied) for data in opened]
 
 
 def _opened(data: Any) -> Any:
+    if type(data) is np.ndarray and data.ndim > 1 and data.dtype.kind in "biuf":
+        return data
     if is_bits(data) or is_sparse(data) or isinstance(data, Vectors):
         return data
     if (frame := as_frame(data)) is not None:
@@ -84,14 +92,15 @@ def _kind(data: Any, one_length: bool, varied_arrays: bool) -> Kind:
         return Kind.INDICATORS
     if type(data) is not list or is_sparse(data):
         return Kind.VECTORS
-    items = [item for item in data if item is not None]
-    if not items:
+    first = next((item for item in data if item is not None), None)
+    if first is None:
         return Kind.NOTHING
-    if isinstance(items[0], str | bytes):
-        return Kind.TEXT
+    if not isinstance(first, list | tuple | np.ndarray):
+        return Kind.TEXT if isinstance(first, str | bytes) else Kind.MEMBERS
+    items = [item for item in data if item is not None]
     if all(map(_is_numbers, items)):
         return Kind.MEMBERS if varied_arrays else Kind.VECTORS
-    if not all(isinstance(item, list | tuple | np.ndarray) for item in items):
+    if not all(issubclass(kind, list | tuple | np.ndarray) for kind in set(map(type, items))):
         return Kind.MEMBERS
     if _all_cells(items, lambda cell: isinstance(cell, bool | np.bool_)):
         return Kind.NOTHING if _all_cells(items, is_missing) else Kind.INDICATORS

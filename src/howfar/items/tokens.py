@@ -57,21 +57,22 @@ def _invisible() -> Any:
     return regex.compile(r"\p{Default_Ignorable_Code_Point}")
 
 
-_ASCII_PUNCTUATION = bytes(range(128)).decode().translate(_PUNCTUATION).encode().ljust(256)
+_ASCII = bytes(range(128))
+_CLEAN_ASCII = _ASCII.decode().lower().translate(_PUNCTUATION).encode().ljust(256)
+_NEVER_SIGNED = _ASCII.translate(None, b"0123456789#")
 
 
 def _spaced(text: str) -> str:
-    """With spaces for punctuation."""
+    """With spaces for punctuation. ASCII also gets lower case."""
     if text.isascii():
-        return text.encode().translate(_ASCII_PUNCTUATION).decode()
+        return text.encode().translate(_CLEAN_ASCII).decode()
     return text.translate(_PUNCTUATION)
 
 
 def cleaned(text: str) -> str:
-    text = text.lower() if text.isascii() else _DASH.sub("-", folded(text))
-    if not (("-" in text or "." in text or "%" in text or "#" in text) and _SIGN.search(text)):
+    if text.isascii() and not text.encode().translate(None, _NEVER_SIGNED):
         return " ".join(_spaced(text).split())
-    parts = _SIGN.split(text)
+    parts = _SIGN.split(text.lower() if text.isascii() else _DASH.sub("-", folded(text)))
     parts[::2] = map(_spaced, parts[::2])
     return " ".join("".join(parts).split())
 

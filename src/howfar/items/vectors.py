@@ -15,6 +15,7 @@ from howfar.items.missing import is_missing
 
 # Each is widened as it is loaded, so none needs a copy.
 READABLE = frozenset(map(np.dtype, (np.float64, np.float32, np.uint8, np.int8)))
+_PLAIN = {list, tuple, np.ndarray, float, int}
 _WOULD_ROUND = (
     "integers and decimals beyond 2**53 do not fit in float64, so close ones would seem equal. "
     "Subtract an offset, or convert them to floats to accept the rounding"
@@ -140,7 +141,8 @@ def _array(data: Any) -> np.ndarray:
     elif hasattr(data, "toarray"):
         raise TypeError("this needs dense vectors. Convert the sparse array with toarray()")
     data = in_numpy(data)
-    if isinstance(data, list | tuple) and _is_row(_first_present(data)):
+    listed = isinstance(data, list | tuple)
+    if listed and not set(map(type, data)) <= _PLAIN and _is_row(_first_present(data)):
         data = _whole_rows(data)
     try:
         array = np.asarray(data)
@@ -154,16 +156,13 @@ def _array(data: Any) -> np.ndarray:
             f"and row {odd} has {lengths[odd]}"
         ) from None
     # Next to a float, NumPy would round a huge integer without a word.
-    listed = isinstance(data, list | tuple) and array.dtype == np.float64
-    if listed and (np.abs(array) >= LARGEST_EXACT_INTEGER).any():
+    if listed and array.dtype == np.float64 and (np.abs(array) >= LARGEST_EXACT_INTEGER).any():
         return np.array(data, object)
     return array
 
 
 def _whole_rows(rows: Any) -> Any:
     """As lists and NumPy arrays, with a row of NaN for each missing one."""
-    if set(map(type, rows)) <= {list, tuple, np.ndarray}:
-        return rows
     rows = list(map(in_numpy, rows))
     blank = np.full(np.shape(_first_present(rows)), np.nan, np.float32)
     return [blank if is_missing(row) else row for row in rows]
@@ -176,7 +175,7 @@ def _frame_numbers(frame: Any) -> tuple[np.ndarray, tuple[Any, ...] | None]:
         if _is_row(_first_present(cells)):
             return _array(cells), None  # a column of vectors
     alike = all(dtype == dtypes[0] for dtype in dtypes)
-    if not dtypes or (alike and dtypes[0].is_float()):
+    if not dtypes or (alike and (dtypes[0].is_float() or _has_whole_numbers(frame, dtypes[0]))):
         return frame.to_numpy(), tuple(frame.columns)
     columns = []
     for column in frame.iter_columns():
@@ -188,6 +187,12 @@ def _frame_numbers(frame: Any) -> tuple[np.ndarray, tuple[Any, ...] | None]:
             ) from None
     in_bytes = all(column.dtype == columns[0].dtype and column.itemsize == 1 for column in columns)
     return np.stack(columns, axis=1, dtype=None if in_bytes else np.float64), tuple(frame.columns)
+
+
+def _has_whole_numbers(frame: Any, dtype: Any) -> bool:
+    """And no gap, at which its library would round them to floats."""
+    narrow = dtype.is_integer() and "128" not in str(dtype)
+    return narrow and not any(column.null_count() for column in frame.iter_columns())
 
 
 def _readable(array: np.ndarray) -> np.ndarray:

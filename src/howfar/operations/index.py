@@ -57,7 +57,7 @@ class Index:
         query = best_of(self.metric, k, max_distance, min_similarity, similarity)
         comparison, blocks = self._compared(queries, query.similarity, by)
         found = best_items(comparison, query, run, blocks)
-        return Neighbors(*found).of_search(comparison.shape, False)
+        return Neighbors.of_search(found, comparison.shape, False)
 
     def within(
         self,
@@ -74,7 +74,7 @@ class Index:
         query = all_passing(self.metric, max_distance, min_similarity, "within")
         comparison, blocks = self._compared(queries, query.similarity, by)
         found = passing_pairs(comparison, query, run, blocks)
-        return Pairs(*found).of_search(comparison.shape, False)
+        return Pairs.of_search(found, comparison.shape, False)
 
     def _compared(
         self, queries: Any, similarity: bool, by: Any

@@ -38,4 +38,4 @@ def within(
     found, shape = engine_for(engine, left, right).within(
         SearchRequest(left, right, chosen, query, by, run)
     )
-    return Pairs(*found).of_search(shape, right is None, query.triangle)
+    return Pairs.of_search(found, shape, right is None, query.triangle)

@@ -44,4 +44,4 @@ def match(
     found, shape = engine_for(engine, left, right).match(
         SearchRequest(left, right, chosen, query, by, run)
     )
-    return Pairs(*found).of_search(shape, False)
+    return Pairs.of_search(found, shape, False)

@@ -5,7 +5,6 @@ from typing import Any
 import numpy as np
 from numpy.typing import DTypeLike
 
-from howfar.engines.base import MatrixRequest
 from howfar.measures.catalogue import MetricLike, resolve
 from howfar.operations.engine import EngineLike, engine_for
 from howfar.runtime.progress import Progress
@@ -36,5 +35,6 @@ def pairwise(
         raise ValueError("condensed=True is for one collection against itself")
     if condensed and not chosen.symmetric:
         raise ValueError(f"condensed=True needs a symmetric metric, which {chosen!r} is not")
-    request = MatrixRequest(left, right, chosen, similarity, condensed, dtype, out, run)
-    return engine_for(engine, left, right).pairwise(request)
+    return engine_for(engine, left, right).pairwise(
+        left, right, chosen, similarity, condensed, dtype, out, run
+    )

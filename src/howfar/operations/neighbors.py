@@ -39,4 +39,4 @@ def nearest(
         queries, items, by = without_keys(chosen, queries, items, by)
     request = SearchRequest(queries, items, chosen, query, by, run)
     found, shape = engine_for(engine, queries, items).nearest(request)
-    return Neighbors(*found).of_search(shape, items is None)
+    return Neighbors.of_search(found, shape, items is None)

@@ -7,6 +7,10 @@ from howfar.measures import parameters
 from howfar.measures.base import Metric
 from howfar.search.query import Query
 
+_ANY = "other than NaN", lambda score: score == score
+_FROM_ZERO = "from 0 up", lambda distance: distance >= 0
+_UP_TO_ONE = "of at most 1", lambda similarity: similarity <= 1
+
 
 def any_passing(
     metric: Metric,
@@ -22,15 +26,11 @@ def any_passing(
                 "a search is by distance or by similarity. "
                 "With max_distance, leave out min_similarity and similarity=True"
             )
-        least = 1 - metric.best_similarity
-        rule = f"from {least:g} up"
-        limit = parameters.number("max_distance", max_distance, rule, lambda d: d >= least)
-        return Query(False, limit, k)
+        rule = _ANY if metric.best_similarity == inf else _FROM_ZERO
+        return Query(False, parameters.number("max_distance", max_distance, *rule), k)
     if min_similarity is not None:
-        most = metric.best_similarity
-        rule = f"of at most {most:g}"
-        limit = parameters.number("min_similarity", min_similarity, rule, lambda s: s <= most)
-        return Query(True, -limit, k)
+        rule = _ANY if metric.best_similarity == inf else _UP_TO_ONE
+        return Query(True, -parameters.number("min_similarity", min_similarity, *rule), k)
     return Query(bool(similarity), inf, k)
 
 

@@ -12,11 +12,13 @@ class _Found:
     _shape: tuple[int, int] | None = None
     _one_collection = _mirrored = False
 
+    @classmethod
     def of_search(
-        self, shape: tuple[int, int], one_collection: bool, mirrored: bool = False
+        cls, arrays: Any, shape: tuple[int, int], one_collection: bool, mirrored: bool = False
     ) -> Self:
-        self._shape, self._one_collection, self._mirrored = shape, one_collection, mirrored
-        return self
+        found = tuple.__new__(cls, arrays)  # type: ignore[type-var]  # half the time of a call
+        found._shape, found._one_collection, found._mirrored = shape, one_collection, mirrored
+        return found
 
     def _entries(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         raise NotImplementedError
@@ -63,8 +65,9 @@ class Neighbors(Ranked, _Found):
 
     def as_pairs(self) -> "Pairs":
         """Without the padding, and best first within a row."""
-        pairs = Pairs(*self._entries())
-        return pairs.of_search(self._shape, self._one_collection) if self._shape else pairs
+        if self._shape is None:
+            return Pairs(*self._entries())
+        return Pairs.of_search(self._entries(), self._shape, self._one_collection)
 
 
 class Pairs(ScoredPairs, _Found):

@@ -28,6 +28,8 @@ class _CancelledError(Exception):
 class Run:
     """One call's threads, progress and cancellation."""
 
+    _meter: Meter | None = None
+
     def __init__(self, workers: int | None = None, progress: Progress = None) -> None:
         if workers is not None and not (
             isinstance(workers, (int, Integral)) and (workers >= 1 or workers == -1)
@@ -37,7 +39,6 @@ class Run:
             raise TypeError(f"progress must be True, False, None or a function, not {progress!r}")
         self.workers, self.progress = workers, progress
         self._errors: list[BaseException] = []
-        self._meter: Meter | None = None
 
     def quietly(self) -> "Run":
         """A run for preparations, which the progress does not count."""

@@ -40,7 +40,9 @@ class Choices:
 
     def settle(self, strategy: str | None = None, nanoseconds: float = nan) -> None:
         """Planning is over, with this strategy if it is not noted yet."""
-        if strategy and self.estimates is not None:
+        if self.estimates is None:
+            return
+        if strategy:
             self.note(strategy, nanoseconds)
         if self.explaining:
             raise PlannedError

@@ -105,7 +105,8 @@ def require_room(rows: int, k: int) -> None:
 
 def best_of_all(found: np.ndarray | ScoredPairs, shape: tuple[int, ...], query: Query) -> Ranked:
     rows, columns = shape
-    require_room(rows, query.k)
+    if query.k > columns:
+        require_room(rows, query.k)
     indices, keys = np.empty((rows, query.k), np.int64), np.empty((rows, query.k))
     _rank(found, 0, columns, query, keys, indices)
     as_neighbors(indices, keys, query.sign)

@@ -9,6 +9,7 @@ from howfar.simd.primitives import Function, Lanes, get, splat, sqrt, where
 
 Node: TypeAlias = float | str | tuple[Any, ...]
 
+_FOLDED = 0.5, 1.0, 2.0  # the compiler makes cheaper instructions of these
 _LOG2_E, _LOG10_E = 1 / real_log(2), 1 / real_log(10)
 
 
@@ -75,10 +76,10 @@ def _is_multiplied(node: tuple[Any, ...]) -> bool:
 
 def without_constants(node: Node, constants: list[float]) -> Node:
     """Moves the numbers to the list and leaves their places, so a new value compiles nothing."""
-    if isinstance(node, float):
+    if isinstance(node, float) and node not in _FOLDED:
         constants.append(node)
         return "constant", len(constants) - 1
-    if isinstance(node, str):
+    if not isinstance(node, tuple):
         return node
     if _is_multiplied(node):
         return "power", without_constants(node[1], constants), node[2]

@@ -4,18 +4,29 @@ from typing import Any
 
 import numpy as np
 
-from howfar.engines.base import Engine, MatrixRequest, SearchRequest, Shape
+from howfar.engines.base import Engine, SearchRequest, Shape
 from howfar.engines.cuda.arrays import on_host
 from howfar.engines.cuda.job import OnDevice
 from howfar.engines.matrices import matrix_for
+from howfar.measures.base import Metric
 from howfar.runtime.memory import require_memory
+from howfar.runtime.threads import Run
 from howfar.search.comparison import ACCURACY
 from howfar.search.found import Ranked, ScoredPairs
 
 
 class CudaEngine(Engine):
-    def pairwise(self, request: MatrixRequest) -> Any:
-        left, right, metric, similarity, condensed, dtype, out, run = request
+    def pairwise(
+        self,
+        left: Any,
+        right: Any,
+        metric: Metric,
+        similarity: bool,
+        condensed: bool,
+        dtype: Any,
+        out: Any,
+        run: Run,
+    ) -> Any:
         if condensed:
             raise ValueError('engine="cuda" writes the square matrix. Leave out condensed=True')
         device = OnDevice(metric, left, right, similarity, run.progress)

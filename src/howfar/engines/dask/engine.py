@@ -9,7 +9,7 @@ import dask
 import numpy as np
 
 from howfar.engines import cpu
-from howfar.engines.base import Engine, MatrixRequest, SearchRequest, Shape
+from howfar.engines.base import Engine, SearchRequest, Shape
 from howfar.engines.dask import tasks
 from howfar.engines.dask.blocks import Block, as_blocks, as_node, size_of, sliceable
 from howfar.engines.matrices import matrix_for
@@ -155,8 +155,17 @@ class DaskEngine(Engine):
         heads[members] = roots
         return heads
 
-    def pairwise(self, request: MatrixRequest) -> Any:
-        left, right, metric, similarity, condensed, dtype, out, run = request
+    def pairwise(
+        self,
+        left: Any,
+        right: Any,
+        metric: Metric,
+        similarity: bool,
+        condensed: bool,
+        dtype: Any,
+        out: Any,
+        run: Run,
+    ) -> Any:
         sides = [sliceable(side) for side in (left, right) if side is not None]
         if any(map(is_dask_collection, sides)):
             if condensed or out is not None:

@@ -4,7 +4,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from howfar.engines.base import MatrixRequest
 from howfar.engines.cpu import CpuEngine
 from howfar.engines.prepared import PreparedItems
 from howfar.items.keys import as_blocks
@@ -99,6 +98,4 @@ def matrix(
     left: Any, right: Any, metric: Metric, similarity: bool, dtype: Any, workers: int
 ) -> Any:
     run = Run(workers, progress=False)
-    return CpuEngine().pairwise(
-        MatrixRequest(left, right, metric, similarity, False, dtype, None, run)
-    )
+    return CpuEngine().pairwise(left, right, metric, similarity, False, dtype, None, run)
