@@ -14,6 +14,10 @@ _NUMPY_UNITS = {"M": "M", "D": "D", "h": "h", "H": "h", "min": "m"}
 _NUMPY_UNITS |= {"T": "m", "S": "s", "s": "s", "ms": "ms", "us": "us", "ns": "ns"}
 _WEEKDAYS = "SUN", "MON", "TUE", "WED", "THU", "FRI", "SAT"
 
+# Before its version 2, Polars would read a period as the bare count.
+if pl.get_extension_type("pandas.period") is None:
+    pl.register_extension_type("pandas.period", pl.Extension)
+
 
 def read_parquet(content: bytes) -> pl.DataFrame:
     scan = pl.scan_parquet(io.BytesIO(content))
