@@ -91,6 +91,8 @@ def test_the_least_thread_stack_is_enough_to_compile_and_run(python, tmp_path):
 import threading, numpy as np, howfar as hf
 threading.stack_size(128 * 1024)
 rows = np.ones((300, 100), np.float32)
-threading.Thread(target=lambda: print(hf.pairwise(rows[:9], rows * 2, "manhattan").max())).start()
+thread = threading.Thread(target=lambda: print(hf.pairwise(rows[:9], rows * 2, "l1").max()))
+thread.start()
+thread.join()
 """
     assert python("-c", code, NUMBA_CACHE_DIR=tmp_path) == "100.0"

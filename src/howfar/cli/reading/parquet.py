@@ -12,7 +12,7 @@ from howfar.cli.reading import limits
 # pandas stores a period as a count of these since 1970.
 _NUMPY_UNITS = {"M": "M", "D": "D", "h": "h", "H": "h", "min": "m"}
 _NUMPY_UNITS |= {"T": "m", "S": "s", "s": "s", "ms": "ms", "us": "us", "ns": "ns"}
-_WEEKDAYS = "SUN", "MON", "TUE", "WED", "THU", "FRI", "SAT"
+_WEEKDAYS = "SUN", "MON", "TUE", "WED", "THU", "FRI", "SAT"  # day 0 was a Thursday
 
 # Before its version 2, Polars would read a period as the bare count.
 if pl.get_extension_type("pandas.period") is None:
@@ -49,8 +49,8 @@ def _period(count: int, frequency: str, name: str) -> str:
     if unit == "B":
         return str(np.busday_offset(np.datetime64("1970-01-01"), count))
     if unit == "W":
-        last = np.datetime64("1969-12-28") + 7 * count + _WEEKDAYS.index(anchor)
-        return f"{last - 6}/{last}"
+        last = np.datetime64(7 * count + _WEEKDAYS.index(anchor) - 4, "D")
+        return f"{last - np.timedelta64(6, 'D')}/{last}"
     if unit not in _NUMPY_UNITS:
         raise ValueError(f"column {name!r} has periods of {frequency}. Save them as text")
     moment = np.datetime64(count, _NUMPY_UNITS[unit])  # type: ignore[call-overload]
