@@ -26,7 +26,9 @@ Output = Annotated[
 ]
 
 
-_SEPARATORS_BY_NAME = {"tab": "\t", "\\t": "\t", "none": "\0"}
+ONE_COLUMN = "\0"
+"""A separator that no text has."""
+_SEPARATORS_BY_NAME = {"tab": "\t", "\\t": "\t", "none": ONE_COLUMN}
 
 
 class Source(NamedTuple):

@@ -24,7 +24,7 @@ _LEAST_DISTANCE = 0.0001
 _BEST_SIMILARITY = 0.9999
 
 
-def _keys(job: Job, threshold: Threshold, rows: Any = slice(None)) -> Any:
+def _keys(job: Job, threshold: Threshold, rows: Any) -> Any:
     """For `by=`. A threshold that only equal rows meet makes their identity a key."""
     keys = [side.keys() for side in job.sides]
     if _wants_equal_rows(job, threshold):
@@ -42,14 +42,16 @@ def _wants_equal_rows(job: Job, threshold: Threshold) -> bool:
     return job.chose == "numbers" and (least == 1 or most == 0)
 
 
-def _options(job: Job, threshold: Threshold) -> dict[str, Any]:
-    return {"by": _keys(job, threshold), **job.running, **asdict(threshold)}
+def _options(job: Job, threshold: Threshold, rows: Any = slice(None)) -> dict[str, Any]:
+    return {"by": _keys(job, threshold, rows), **job.running, **asdict(threshold)}
 
 
 def _capped(job: Job, rows: Any, columns: Any, scores: np.ndarray, similarity: bool) -> np.ndarray:
     """The arguments broadcast to the scores' shape."""
+    if job.chose != "texts":
+        return scores
     perfect = scores > _BEST_SIMILARITY if similarity else scores < _LEAST_DISTANCE
-    if job.chose != "texts" or not perfect.any():
+    if not perfect.any():
         return scores
     rows, columns = (np.broadcast_to(each, scores.shape)[perfect] for each in (rows, columns))
     perfect[perfect] = ~job.are_equal(rows, columns)
@@ -78,14 +80,14 @@ def groups(job: Job, threshold: Threshold, linkage: Literal["single", "leader"])
 
 def within(job: Job, threshold: Threshold) -> Pairs:
     found = joins.within(*job.pair, job.metric, **_options(job, threshold))
-    return found._replace(scores=_capped(job, *found, threshold.max_distance is None))
+    return found._replace(scores=_capped(job, *found, threshold.by_similarity))
 
 
 def one_to_one(job: Job, threshold: Threshold) -> ScoredPairs:
     if job.chose != "texts":
         return matching.match(*job.pair, job.metric, one_to_one=True, **_options(job, threshold))
     found = within(job, threshold)
-    weights = found.scores if threshold.max_distance is None else 1 - found.scores
+    weights = found.scores if threshold.by_similarity else 1 - found.scores
     return assignment.heaviest_matching(found, weights, (len(job.sides[0]), len(job.sides[1])))
 
 
@@ -95,10 +97,9 @@ def nearest(
     """With two sides, `rows` chooses among the queries."""
     queries, items = job.pair if rows is None else (take(job.items[0], rows), job.items[1])
     own = np.arange(len(job.sides[0])) if rows is None else rows
-    similarity |= threshold.min_similarity is not None
 
     def search(threshold: Threshold) -> Neighbors:
-        options = {"by": _keys(job, threshold, own), **job.running, **asdict(threshold)}
+        options = _options(job, threshold, own)
         return neighbors.nearest(queries, items, job.metric, k=k, similarity=similarity, **options)
 
     indices, scores = search(threshold)

@@ -12,10 +12,7 @@ from howfar.measures.base import Metric
 from howfar.runtime.threads import Run, cut
 from howfar.search import choices
 from howfar.search.assignment import heaviest_matching
-from howfar.search.comparison import (
-    ACCURACY,
-    Comparison,
-)
+from howfar.search.comparison import ACCURACY, Comparison
 from howfar.search.found import Ranked, ScoredPairs
 from howfar.search.groups import grouped
 from howfar.search.nearest import best_items

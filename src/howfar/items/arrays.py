@@ -9,6 +9,8 @@ from howfar.items.frames import as_column
 from howfar.items.missing import is_missing
 
 LARGEST_EXACT_INTEGER = 2**53
+USER_DEFINED = 2
+"""The `isbuiltin` of bfloat16 and other types that packages register with NumPy."""
 _PYTHONS_OWN = str, bytes, list, tuple, set, frozenset, int, float, type(None)
 
 
@@ -34,8 +36,7 @@ def in_numpy(data: Any) -> Any:
 def _of_array(array: np.ndarray) -> np.ndarray:
     if type(array) is not np.ndarray and np.ma.isMaskedArray(array):
         return _with_nan(np.ma.getdata(array), np.ma.getmaskarray(array))
-    # bfloat16 and the like are types that other packages have registered.
-    return array.astype(np.float32) if array.dtype.isbuiltin == 2 else array
+    return array.astype(np.float32) if array.dtype.isbuiltin == USER_DEFINED else array
 
 
 def _with_nan(values: np.ndarray, missing: np.ndarray) -> np.ndarray:

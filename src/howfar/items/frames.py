@@ -10,17 +10,16 @@ import numpy as np
 
 from howfar.items.missing import is_missing
 
-_LIBRARIES = ("pandas", "polars", "pyarrow")
+_CLASSES_BY_LIBRARY = {
+    "pandas": ("DataFrame", "Series", "Index"),
+    "polars": ("DataFrame", "Series", "LazyFrame"),
+    "pyarrow": ("Table", "RecordBatch", "Array", "ChunkedArray"),
+}
 
 
 def library_of(data: object) -> str | None:
     """Whose frame or column this is, if it is one."""
-    kinds = {
-        "pandas": ("DataFrame", "Series", "Index"),
-        "polars": ("DataFrame", "Series", "LazyFrame"),
-        "pyarrow": ("Table", "RecordBatch", "Array", "ChunkedArray"),
-    }
-    for name, classes in kinds.items():
+    for name, classes in _CLASSES_BY_LIBRARY.items():
         library = sys.modules.get(name)
         if library and isinstance(data, tuple(getattr(library, each, ()) for each in classes)):
             return name
@@ -30,7 +29,7 @@ def library_of(data: object) -> str | None:
 def _may_be_a_table(data: object) -> bool:
     # Narwhals takes a while to import, and a table cannot exist without its library.
     plain = isinstance(data, list | tuple | np.ndarray)
-    return not plain and any(map(sys.modules.get, _LIBRARIES))
+    return not plain and any(map(sys.modules.get, _CLASSES_BY_LIBRARY))
 
 
 def as_frame(data: Any) -> Any:

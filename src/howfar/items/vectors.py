@@ -9,7 +9,13 @@ from typing import Any, NamedTuple, cast
 
 import numpy as np
 
-from howfar.items.arrays import LARGEST_EXACT_INTEGER, in_numpy, is_beyond_floats, of_column
+from howfar.items.arrays import (
+    LARGEST_EXACT_INTEGER,
+    USER_DEFINED,
+    in_numpy,
+    is_beyond_floats,
+    of_column,
+)
 from howfar.items.frames import as_frame, column_order
 from howfar.items.missing import is_missing
 
@@ -57,7 +63,7 @@ def as_vectors(data: Any) -> Vectors:
         rows = rows.reshape(0, 0)
     elif rows.size == 0 and len(rows):
         raise ValueError("the vectors are empty: each needs at least one number")
-    return Vectors(rows, array.dtype.char in "ef" or array.dtype.isbuiltin == 2, columns)
+    return Vectors(rows, array.dtype.char in "ef" or array.dtype.isbuiltin == USER_DEFINED, columns)
 
 
 def _is_plain_pandas(data: Any) -> bool:
@@ -205,7 +211,7 @@ def _readable(array: np.ndarray) -> np.ndarray:
         return array.astype(np.uint8, order="C")
     if dtype.kind == "O":
         return _from_objects(array)
-    if dtype.isbuiltin == 2:
+    if dtype.isbuiltin == USER_DEFINED:
         return _readable(in_numpy(array))
     if dtype.kind not in "fiu":
         raise TypeError(_not_numbers(dtype.kind))

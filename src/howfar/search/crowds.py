@@ -10,10 +10,7 @@ from howfar.search.comparison import Comparison
 from howfar.search.loops.groups import flatten, unite
 from howfar.search.query import Query
 from howfar.search.scan import scored
-from howfar.search.selection import (
-    NOBODY,
-    Skip,
-)
+from howfar.search.selection import NOBODY, Skip
 from howfar.search.tasks import Search
 
 CROWDED = 256

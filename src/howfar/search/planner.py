@@ -16,9 +16,7 @@ from howfar.search.query import Query
 from howfar.search.ranking import rank_rows
 from howfar.search.sampling import spaced_sample
 from howfar.search.scan import Scan, Strip, scored
-from howfar.search.selection import (
-    Skip,
-)
+from howfar.search.selection import Skip
 from howfar.search.tile_search import TOLERANCE, TileSearch
 
 TALLEST = 4096

@@ -9,10 +9,7 @@ import numpy as np
 from howfar.runtime.threads import check_for_stop
 from howfar.search.comparison import Comparison
 from howfar.search.loops.collector import LISTED, Collector
-from howfar.search.selection import (
-    NOBODY,
-    Skip,
-)
+from howfar.search.selection import NOBODY, Skip
 
 Consumer = Callable[[np.ndarray, np.ndarray, np.ndarray], None]
 """Takes some pairs' rows, columns and keys, from any thread and in no order."""

@@ -8,10 +8,7 @@ import numpy as np
 from howfar.items.keys import Blocks
 from howfar.search.comparison import Comparison
 from howfar.search.query import Query
-from howfar.search.selection import (
-    NOBODY,
-    Skip,
-)
+from howfar.search.selection import NOBODY, Skip
 
 Best = tuple[np.ndarray, np.ndarray]
 """Each row's best columns and keys, with `NOBODY` where there are too few."""

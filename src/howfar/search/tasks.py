@@ -17,12 +17,7 @@ from howfar.search.loops.groups import unite
 from howfar.search.planner import Strategy, best_strategy, by_rows
 from howfar.search.query import Consumer, Query
 from howfar.search.scan import Strip, scored
-from howfar.search.selection import (
-    NOBODY,
-    Skip,
-    best_of_lists,
-    is_skipped,
-)
+from howfar.search.selection import NOBODY, Skip, best_of_lists, is_skipped
 
 _Result = TypeVar("_Result")
 

@@ -8,9 +8,7 @@ from howfar.search.comparison import ErrorBound
 from howfar.search.loops import heaps
 from howfar.search.loops.collector import Collector, offer_all
 from howfar.search.scan import Scan, Strip, scored
-from howfar.search.selection import (
-    NOBODY,
-)
+from howfar.search.selection import NOBODY
 
 TOLERANCE = 1e-3
 """How rough a search's tiles may be. They only choose which pairs are scored."""

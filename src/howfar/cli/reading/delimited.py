@@ -8,10 +8,10 @@ from pathlib import Path
 
 import polars as pl
 
-from howfar.cli.options import Source
+from howfar.cli.options import ONE_COLUMN, Source
 from howfar.cli.reading import grid, layout, limits, records
 from howfar.cli.reading.numbers import are_numbers
-from howfar.cli.reading.records import ONE_COLUMN, Dialect, Record
+from howfar.cli.reading.records import Dialect, Record
 from howfar.cli.reading.table import Table
 from howfar.cli.terminal import say
 

@@ -10,6 +10,7 @@ import polars as pl
 
 from howfar.cli.cells import AS_JSON, MIXED, json_text
 from howfar.cli.reading import limits
+from howfar.items.arrays import LARGEST_EXACT_INTEGER
 
 # Only a number with so many digits, or such an exponent, can change on its way to a float.
 _MAY_ROUND = r"[1-9](\.?[0-9]){17}|[0-9]{16}\.|[0-9][eE][+-]?[0-9]{3}"
@@ -78,7 +79,7 @@ def _dtype(values: list[Any], in_list: bool = False) -> Any:
     largest = max((abs(v) for v in values if type(v) is int), default=0) if int in kinds else 0
     if kinds == {int}:
         return pl.Int64 if largest < 2**63 else None
-    if kinds == {float} or (in_list and kinds == {int, float} and largest <= 2**53):
+    if kinds == {float} or (in_list and kinds == {int, float} and largest <= LARGEST_EXACT_INTEGER):
         return pl.Float64
     return pl.String if kinds <= {str} else pl.Boolean if kinds == {bool} else None
 

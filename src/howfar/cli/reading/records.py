@@ -11,8 +11,6 @@ import polars as pl
 
 from howfar.cli.reading import limits
 
-ONE_COLUMN = "\0"
-"""A separator that no text has."""
 _QUOTED = '"(?:[^"]|"")*"'
 
 csv.field_size_limit(2**31 - 1)

@@ -16,13 +16,13 @@ from howfar.cli.reading import grid, layout
 from howfar.cli.reading.sheet_details import Details, WorkbookXml
 from howfar.cli.reading.table import Table
 from howfar.cli.terminal import say
+from howfar.items.arrays import LARGEST_EXACT_INTEGER
 
 
 class _Sheet:
     def __init__(self, book: CalamineWorkbook, xml: WorkbookXml, name: str, skip: int) -> None:
-        self.details: Details = xml.details(
-            name
-        )  # first, since it refuses a sheet that is too large
+        # First, since it refuses a sheet that is too large.
+        self.details: Details = xml.details(name)
         sheet = book.get_sheet_by_name(name, load_merged_cells=not xml.is_ods)
         self.merged = self.details.merged if xml.is_ods else sheet.merged_cell_ranges
         self.rows: list[list[Any]] = sheet.to_python(
@@ -32,10 +32,10 @@ class _Sheet:
             self.rows[row][column] = shown
         self.left = (sheet.start or (0, 0))[1]
         self.first = max(skip, (sheet.start or (0, 0))[0])
-
-    def top(self) -> list[layout.Row]:
         rows = self.rows[self.first : self.first + layout.SAMPLED_ROWS]
-        return [[_text(cell) or "" for cell in row[self.left :]] for row in rows]
+        self.top: list[layout.Row] = [
+            [_text(cell) or "" for cell in row[self.left :]] for row in rows
+        ]
 
     def columns_from(self, first: int) -> list[tuple[Any, ...]]:
         """A merged cell's value is in each of its rows, unless nothing else is in that row."""
@@ -57,7 +57,7 @@ def read_workbook(path: Path, content: bytes, source: Source) -> Table:
         }
     except (CalamineError, BadZipFile, ParseError, KeyError) as error:
         raise ValueError(f"this is not a whole workbook: {error}") from None
-    tops = {name: sheet.top() for name, sheet in sheets.items()}
+    tops = {name: sheet.top for name, sheet in sheets.items()}
     filled = [name for name, top in tops.items() if any(map(layout.filled, top))]
     fitting = (
         [name for name in filled if any(layout.names_all(row, source.wanted) for row in tops[name])]
@@ -92,7 +92,7 @@ def _candidates(book: CalamineWorkbook, chosen: str | None) -> list[str]:
 
 
 def _table(path: Path, sheet: _Sheet, source: Source) -> pl.DataFrame:
-    top = sheet.top()
+    top = sheet.top
     start = grid.start_of(top, source)
     for name in (name for row, name in sheet.details.uncalculated if row >= sheet.first + start):
         raise ValueError(
@@ -110,7 +110,7 @@ def _column(cells: tuple[Any, ...]) -> pl.Series:
     kinds = set(map(type, cells)) - {type(None)}
     if kinds and kinds <= {int, float}:
         numbers = pl.Series(cells, dtype=pl.Float64, strict=False)
-        whole = ((numbers == numbers.round()) & (numbers.abs() < 2**53)).all()
+        whole = ((numbers == numbers.round()) & (numbers.abs() < LARGEST_EXACT_INTEGER)).all()
         return numbers.cast(pl.Int64) if whole else numbers
     if CellError in kinds and kinds <= {int, float, CellError}:  # so that its numbers stay numbers
         spelled = (json_text(c.value) if type(c) is CellError else _text(c) for c in cells)
@@ -127,6 +127,6 @@ def _column(cells: tuple[Any, ...]) -> pl.Series:
 def _text(cell: Any) -> str | None:
     if cell is None or isinstance(cell, str):
         return cell or None
-    if isinstance(cell, float) and cell.is_integer() and abs(cell) < 2**53:
+    if isinstance(cell, float) and cell.is_integer() and abs(cell) < LARGEST_EXACT_INTEGER:
         return str(int(cell))
     return str(getattr(cell, "value", cell))  # an error, such as #N/A, is its text

@@ -14,12 +14,7 @@ from howfar.measures.vector import VectorMetric
 from howfar.runtime.progress import Meter, Progress
 from howfar.runtime.threads import cut
 from howfar.search.comparison import Comparison
-from howfar.search.selection import (
-    Skip,
-    error_at,
-    is_skipped,
-    widened,
-)
+from howfar.search.selection import Skip, error_at, is_skipped, widened
 
 _GROUPS_A_NEIGHBOUR = 8
 

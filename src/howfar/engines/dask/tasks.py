@@ -15,10 +15,7 @@ from howfar.search.loops.groups import flatten, unite
 from howfar.search.nearest import best_items
 from howfar.search.query import Query
 from howfar.search.scan import scored
-from howfar.search.selection import (
-    Skip,
-    best_of_lists,
-)
+from howfar.search.selection import Skip, best_of_lists
 from howfar.search.tasks import Search
 from howfar.search.within import passing_pairs
 

@@ -6,11 +6,7 @@ from typing import Any, NamedTuple
 from howfar.compiler import Kernel
 from howfar.compiler.foreign import check_in
 from howfar.search.loops.heaps import replace_worst
-from howfar.search.selection import (
-    Skip,
-    is_skipped,
-    is_worse,
-)
+from howfar.search.selection import Skip, is_skipped, is_worse
 from howfar.simd.primitives import Array, get, put
 
 LISTED, SPENT, _CHECKED = range(3)

@@ -4,12 +4,7 @@ from math import inf
 from typing import Any
 
 from howfar.compiler import Kernel
-from howfar.search.selection import (
-    error_at,
-    is_skipped,
-    is_worse,
-    widened,
-)
+from howfar.search.selection import error_at, is_skipped, is_worse, widened
 from howfar.simd.primitives import (
     Array,
     Lanes,

@@ -8,13 +8,7 @@ from math import inf, nan
 from numpy import float64
 
 from howfar.compiler import Kernel
-from howfar.search.selection import (
-    NOBODY,
-    error_at,
-    is_skipped,
-    is_worse,
-    widened,
-)
+from howfar.search.selection import NOBODY, error_at, is_skipped, is_worse, widened
 from howfar.simd.primitives import (
     Array,
     get,
