@@ -2,21 +2,15 @@ import os
 import shlex
 import subprocess
 import sys
+from contextlib import ExitStack
 from math import inf
 from pathlib import Path
 
 import pytest
 
 from howfar.cli.app import main
-from howfar.items import columns
-from howfar.runtime import threads
-from howfar.search import comparison, planner, query, ranking, tile_search
+from howfar.runtime.tuning import retuned
 from howfar.search.choices import FILTERS, SHORTCUTS, STRATEGIES, only
-from howfar.shapes.alignment import comparison as sequences
-from howfar.shapes.bits import comparison as bits
-from howfar.shapes.compression import comparison as sizes
-from howfar.shapes.dense import components, expansion, formula, plan, whitened
-from howfar.shapes.sparse import comparison as sparse
 
 
 @pytest.fixture
@@ -27,33 +21,24 @@ def no_shortcuts():
 
 
 @pytest.fixture
-def small_tiles(monkeypatch, no_shortcuts):
+def small_tiles(no_shortcuts):
     """Sends small inputs down the paths of large ones: many tiles, threads and batches."""
-    for module, name, value in [
-        (formula.Formula, "tile_cost", lambda *_: 0),
-        (whitened.Whitened, "tile_cost", lambda *_: 0),
-        (expansion, "_SMALLEST_JOB", 0),
-        (expansion, "_FEWEST_ITEMS", 0),
-        (comparison, "TILE_AREA", 1200),
-        (plan, "TILE_AREA", 1200),
-        (plan, "_BLOCK_ROWS", 37),
-        (plan, "_PANEL_BYTES", 2048),
-        (sequences, "_WORTH_GROUPING", 0),
-        (sequences, "_WORTH_SHARING", 0),
-        (bits, "_SET_UP", -inf),
-        (bits, "TILE_AREA", 1200),
-        (sparse, "_SET_UP", -inf),
-        (sparse, "TILE_AREA", 1200),
-        (sparse, "_SUMS_BYTES", 8 * 37),
-        (sizes, "_BLOCK_BYTES", 40_000),
-        (planner, "_RANKED_UP_TO", 12),
-        (ranking, "SMALL_SEARCH", 0),
-        (planner, "_RANKED_AREA", 2400),
-        (columns, "_WORTH_JOINING", 1),
-        (tile_search, "_BATCH", 50),
-        (threads, "_WORTH_A_THREAD", 1),
-    ]:
-        monkeypatch.setattr(module, name, value)
+    with retuned(
+        set_up=-inf,
+        thread=1,
+        short_job=0,
+        ranked_up_to=12,
+        fewest_expanded=0,
+        fewest_joined=1,
+        tile_area=1200,
+        ranked_area=2400,
+        block_rows=37,
+        batch=50,
+        first_cache=8 * 37,
+        second_cache=2048,
+        compressed_block=40_000,
+    ):
+        yield
 
 
 @pytest.fixture(params=["small_tiles", "as small jobs"])
@@ -63,18 +48,18 @@ def each_way(request):
 
 
 @pytest.fixture
-def filters(monkeypatch, no_shortcuts):
+def filters(request, no_shortcuts):
     """Forces the first filter that there is. Gives a function that lists those taken."""
-    monkeypatch.setattr(query, "_LISTED_AT_ONCE", 37)
-    with only(*FILTERS, "columns") as estimates:
+    variant = getattr(request, "param", None)
+    with retuned(batch=37), only(*FILTERS, "columns", variant=variant) as estimates:
         yield lambda: [each.strategy for each in estimates if each.strategy in FILTERS]
 
 
-@pytest.fixture(params=["words", "bytes", "projected words", "projected bytes"])
-def each_sketch(request, monkeypatch):
-    """Forces a kind of sketch, where a sample would choose one."""
-    projected, narrow = "projected" in request.param, "bytes" in request.param
-    monkeypatch.setattr(components, "_designs", lambda _, most: [(most * projected, narrow)])
+@pytest.fixture
+def retune():
+    """Changes the table of costs until the test ends."""
+    with ExitStack() as stack:
+        yield lambda **changes: stack.enter_context(retuned(**changes))
 
 
 @pytest.fixture

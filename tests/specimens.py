@@ -154,3 +154,8 @@ every_vector_metric = _each([each for each in SPECIMENS if each.compares == "vec
 every_sequence_metric = _each([each for each in SPECIMENS if each.compares == "sequences"])
 every_set_metric = _each([each for each in SPECIMENS if each.compares == "sets"])
 both_units = pytest.mark.parametrize("similarity", [False, True], ids=["distance", "similarity"])
+
+
+each_sketch = pytest.mark.parametrize(
+    "filters", ["words", "bytes", "projected words", "projected bytes"], indirect=True
+)

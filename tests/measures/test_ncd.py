@@ -13,7 +13,6 @@ import pytest
 from numpy.testing import assert_array_equal
 
 import howfar as hf
-from howfar.shapes.compression import comparison
 from tests.oracle import information
 from tests.specimens import mistyped, text
 
@@ -111,14 +110,13 @@ def test_each_item_and_pair_is_compressed_once():
     assert_array_equal(found, hf.pairwise(items, metric=hf.NCD("zlib")))
 
 
-def test_a_folder_is_never_held_whole(tmp_path, monkeypatch):
+def test_a_folder_is_never_held_whole(tmp_path, retune):
     contents = [random.Random(n // 2).randbytes(20_000 + n) for n in range(60)]
     paths = [tmp_path / str(n) for n in range(60)]
     for path, content in zip(paths, contents, strict=True):
         path.write_bytes(content)
     expected = hf.pairwise(contents, metric="ncd")
-    monkeypatch.setattr(comparison, "_BLOCK_BYTES", 2**17)
-    monkeypatch.setattr(comparison, "_HELD_BYTES", 0)
+    retune(compressed_block=2**17, compressed_held=0)
     tracemalloc.start()
     found = hf.pairwise(paths, metric="ncd", workers=1)
     peak = tracemalloc.get_traced_memory()[1]

@@ -14,7 +14,6 @@ from numpy.testing import assert_allclose, assert_equal
 from rapidfuzz.distance import JaroWinkler, Levenshtein
 
 import howfar as hf
-from howfar.search import planner
 from tests.reference import check_nearest, check_within, every_score
 from tests.specimens import both_units, mistyped, text
 
@@ -70,16 +69,9 @@ def test_the_similarity_is_the_weighted_mean_of_the_shared_columns(table):
 
 @both_units
 @pytest.mark.parametrize("blanks", [0, 0.15])
-@pytest.mark.parametrize("cover", [None, 0, -1])
+@pytest.mark.parametrize("filters", ["any column", "one column"], indirect=True)
 @pytest.mark.slow
-def test_searches_are_exact_through_each_cover(
-    filters, small_tiles, monkeypatch, cover, blanks, similarity
-):
-    def chosen(comparison, query, forced):
-        covers = list(comparison.covers(query.limit * query.sign)) if query.limit < np.inf else []
-        return covers[cover] if covers and cover is not None else None
-
-    monkeypatch.setattr(planner, "_best_cover", chosen)
+def test_searches_are_exact_through_each_cover(small_tiles, filters, blanks, similarity):
     rows = people(75, blanks)
     scores = every_score(METRIC, rows, rows, similarity)
     threshold = np.nanquantile(scores, 0.97 if similarity else 0.03, method="nearest")

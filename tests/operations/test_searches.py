@@ -14,7 +14,6 @@ from scipy.optimize import linear_sum_assignment
 from scipy.sparse.csgraph import connected_components
 
 import howfar as hf
-from howfar.search import groups, tasks
 from howfar.search.assignment import heaviest_matching
 from tests.reference import check_nearest, check_within, every_score, threshold_on_a_score
 from tests.specimens import every_metric, text
@@ -90,11 +89,10 @@ def leaders_of(passing):
 
 @every_metric
 @pytest.mark.usefixtures("small_tiles")
-def test_keys_groups_and_matches_follow_from_the_matrix(specimen, monkeypatch):
-    monkeypatch.setattr(groups, "_MOST_WAITING", 700)
+def test_keys_groups_and_matches_follow_from_the_matrix(specimen, retune):
     left, right = specimen.items(50, seed=1), specimen.items(90, seed=2)
     metric, keys = specimen.metric_for(right), (keys_for(50, 1), keys_for(90, 2))
-    monkeypatch.setattr(tasks, "_SMALL_BLOCK", 100 * metric.compare(left, right, False).cost)
+    retune(waiting=700, plan=100 * metric.compare(left, right, False).cost)
     scores = only_equal_keys(every_score(metric, left, right), *keys)
     threshold = threshold_on_a_score(scores)
     check_nearest(scores, left, right, metric, 3, by=keys)

@@ -6,8 +6,13 @@ import numpy as np
 import pytest
 
 import howfar as hf
+from howfar.measures.base import Prepared
 from howfar.measures.vector import VectorMetric
+from howfar.runtime.threads import Run
 from howfar.search.choices import CHOSEN, STRATEGIES, only
+from howfar.search.filters import KeptFilters
+from howfar.search.nearest import best_items
+from howfar.search.query import Query
 from howfar.shapes.dense.fold import FoldFormula
 from howfar.simd.primitives import where
 from tests.reference import check_nearest, check_within, every_score, threshold_on_a_score
@@ -55,6 +60,7 @@ POINTS = np.random.default_rng(0).random((300, 2)) * 9
     [
         (hf.Manhattan(), POINTS, "tree"),
         (hf.Manhattan(), POINTS[:12], "one call"),
+        (hf.Levenshtein(), ["kitten", "sitting", "", "mitten", "bitten"] * 8, "one call"),
         (hf.Jaccard(), [hf.Bits(row) for row in POINTS[:60].astype(np.uint8)], "popcounts"),
         (hf.Record({"x": "l1", "y": "l1"}), [{"x": x, "y": y} for x, y in POINTS[:40]], "columns"),
     ],
@@ -123,3 +129,27 @@ def test_explain_does_not_search():
     assert hf.explain(hf.nearest, []).strategy is None
     with pytest.raises(TypeError, match=r"such as hf\.nearest"):
         hf.explain(len, [])
+
+
+def leaves(state):
+    if isinstance(state, KeptFilters):
+        state = state.built
+    if isinstance(state, dict):
+        state = tuple(state.values())
+    elif isinstance(state, Prepared):
+        state = state.packed, state.filters
+    if isinstance(state, tuple):
+        return [leaf for part in state for leaf in leaves(part)]
+    return [state]
+
+
+@every_metric
+def test_prepared_items_and_their_filters_are_plain_data(specimen, filters):
+    items = specimen.items(90, seed=2)
+    metric = specimen.metric_for(items)
+    prepared = metric.prepare(items)
+    comparison = metric.compare_prepared(items[:3], prepared, False)
+    found = best_items(comparison, Query(False, np.inf, 3), Run(), None)
+    np.testing.assert_equal(tuple(found), tuple(hf.nearest(items[:3], items, metric, k=3)))
+    for leaf in leaves(prepared):
+        assert isinstance(leaf, np.ndarray | np.number | int | float | str | None)

@@ -8,7 +8,7 @@ from numpy.testing import assert_equal
 
 import howfar as hf
 from howfar.search.choices import only
-from tests.specimens import mistyped, text
+from tests.specimens import each_sketch, mistyped, text
 
 
 def check(left, right, metric, **limit):
@@ -30,7 +30,8 @@ def test_every_number_of_vectors(filters, dimensions):
     assert filters()
 
 
-def test_every_length_of_a_sketch(filters, each_sketch):
+@each_sketch
+def test_every_length_of_a_sketch(filters):
     chance = np.random.default_rng(0)
     for dimensions in [*range(24, 34), 97, 130]:
         rows = chance.normal(size=(300, 3)) @ chance.normal(size=(3, dimensions))
@@ -38,8 +39,8 @@ def test_every_length_of_a_sketch(filters, each_sketch):
     assert filters()
 
 
-def test_more_deferred_pairs_than_there_is_room_for(filters, monkeypatch):
-    monkeypatch.setattr("howfar.shapes.dense.sketches._DEFERRED", 5)
+def test_more_deferred_pairs_than_there_is_room_for(filters, retune):
+    retune(deferred=5)
     rows = np.random.default_rng(0).integers(2, size=(400, 12)).astype(float)
     check(rows[:9], rows, "euclidean", max_distance=1)
 

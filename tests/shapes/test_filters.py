@@ -8,7 +8,7 @@ from scipy import sparse
 
 import howfar as hf
 from tests.reference import check_nearest, check_within
-from tests.specimens import mistyped, text
+from tests.specimens import each_sketch, mistyped, text
 
 
 def check_searches(left, right, metric, similarities=(False, True), quantiles=(0.001, 0.02)):
@@ -72,7 +72,8 @@ def test_sketches(filters, metric, dimensions, harm):
 
 @pytest.mark.parametrize("harm", [*HARMS[:4], "one large column"])
 @pytest.mark.parametrize("metric", ["euclidean", "cosine"])
-def test_each_kind_of_sketch(filters, each_sketch, metric, harm):
+@each_sketch
+def test_each_kind_of_sketch(filters, metric, harm):
     left, right = vectors(101, harm)
     if harm == "one large column":  # which puts bytes at the ends of their range
         left, right = (side * [300, *[1] * 100] for side in (left, right))
@@ -122,9 +123,9 @@ def test_letters(filters, metric, letters, lengths):
     assert filters()[0] == "letters"
 
 
-def test_pieces_find_every_edit_of_a_word(filters, monkeypatch):
+def test_pieces_find_every_edit_of_a_word(filters, retune):
     chance = random.Random(1)
-    monkeypatch.setattr("howfar.shapes.alignment.letters._MOST_CHANCE", 0.3)
+    retune(piece_chance=0.3)
     items = [text(chance.choice([11, 12, 13]), chance, "abc") for _ in range(9000)]
     queries = [mistyped(item, chance, "abc", 3) for item in items[:300]]
     for metric in map(hf.metric, ["levenshtein", "indel", "osa", "damerau_levenshtein"]):

@@ -18,6 +18,7 @@ from howfar.measures.vector import Given
 from howfar.operations.matrix import pairwise
 from howfar.runtime.threads import Run
 from howfar.search.comparison import DOUBLE
+from howfar.search.planner import in_one_call
 from howfar.shapes.dense.expansion import squares
 
 __all__ = ["cdist", "pdist"]
@@ -77,7 +78,7 @@ def cdist(
 ) -> np.ndarray:
     """The distance of each row of XA to each row of XB."""
     if out is None and not kwargs and type(metric) is str and metric in _SAME_AS_OURS:
-        found = catalogue.resolve(metric).at_once(XA, XB, False, _RUN, DOUBLE)
+        found = in_one_call(catalogue.resolve(metric).picks, XA, XB, "matrix", False, DOUBLE, _RUN)
         if found is not None:
             return found
     return distances([XA, XB], metric, kwargs, out)

@@ -12,10 +12,11 @@ from howfar.measures.base import Metric
 from howfar.runtime.threads import Run, cut
 from howfar.search import choices
 from howfar.search.assignment import heaviest_matching
-from howfar.search.comparison import ACCURACY, Comparison
+from howfar.search.comparison import ACCURACY, DOUBLE, Comparison
 from howfar.search.found import Ranked, ScoredPairs
 from howfar.search.groups import grouped
 from howfar.search.nearest import best_items
+from howfar.search.planner import in_one_call
 from howfar.search.ranking import best_of_all, passing_of_all
 from howfar.search.scan import Scan, Strip, scored
 from howfar.search.within import passing_pairs
@@ -33,13 +34,13 @@ class CpuEngine(Engine):
         out: Any,
         run: Run,
     ) -> Any:
-        choice = choices.current()
-        if out is None and not run.progress and "one call" in choice.allowed:
-            wanted = None if dtype is None else float_type(dtype)
-            other = left if right is None else right
-            found = metric.at_once(left, other, similarity, run, wanted)
+        if out is None:
+            other, chosen = (
+                left if right is None else right,
+                None if dtype is None else float_type(dtype),
+            )
+            found = in_one_call(metric.picks, left, other, "matrix", similarity, chosen, run)
             if found is not None:
-                choice.settle("one call")
                 return found if right is not None else _of_one_collection(found, metric, condensed)
         comparison = metric.compare(left, right, similarity)
         rows, columns = comparison.shape
@@ -78,12 +79,9 @@ class CpuEngine(Engine):
         return grouped(comparison, request.query, request.run, blocks, linkage)
 
     def paired(self, left: Any, right: Any, metric: Metric, similarity: bool, run: Run) -> Any:
-        choice = choices.current()
-        if not run.progress and "one call" in choice.allowed:
-            scores = metric.paired_at_once(left, right, similarity, run)
-            if scores is not None:
-                choice.settle("one call")
-                return scores
+        scores = in_one_call(metric.picks, left, right, "paired", similarity, None, run)
+        if scores is not None:
+            return scores
         comparison = metric.compare(left, right, similarity)
         count, other = comparison.shape
         if count != other:
@@ -91,7 +89,7 @@ class CpuEngine(Engine):
                 f"paired needs collections of one length, not {count} and {other}. "
                 "For every pair, use pairwise"
             )
-        choice.settle("scan", count * comparison.cost)
+        choices.current().settle("scan", count * comparison.cost)
         scores = np.empty(count)
 
         def score(part: range) -> None:
@@ -108,13 +106,10 @@ class CpuEngine(Engine):
 def _plain_scores(request: SearchRequest) -> Any:
     """Every score of a small search on plain arrays or lists, or else None."""
     left, right, metric, query, by, run = request
-    choice = choices.current()
-    if by is not None or run.progress or "one call" not in choice.allowed:
+    if by is not None:
         return None
     other = left if right is None else right
-    if (scores := metric.at_once(left, other, query.similarity, run, None, True)) is not None:
-        choice.settle("one call")
-    return scores
+    return in_one_call(metric.picks, left, other, "search", query.similarity, DOUBLE, run)
 
 
 def _compared(request: SearchRequest) -> tuple[Comparison, Blocks | None]:

@@ -12,8 +12,8 @@ class PreparedItems:
         """Neither the items nor their keys may change afterwards."""
         self.items, self.by = items, by
         self.metric = metric.fit(items) if metric.needs_fit else metric
-        self._compare = self.metric.prepare(items)
-        self.size = self._compare([], False).shape[1]
+        self._prepared = self.metric.prepare(items)
+        self.size = self.metric.compare_prepared([], self._prepared, False).shape[1]
         self._keys = None if by is None else Keys(key_column(by, items), self.size)
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -23,7 +23,7 @@ class PreparedItems:
         """What a search of these queries works on."""
         if (by is None) != (self._keys is None):
             raise ValueError("give by= both to the Index and to its searches, or to neither")
-        comparison = self._compare(queries, similarity)
+        comparison = self.metric.compare_prepared(queries, self._prepared, similarity)
         if self._keys is None:
             return comparison, None
         return comparison, self._keys.blocks(key_column(by, queries, self.by), comparison.shape[0])

@@ -36,11 +36,11 @@ class Bags:
         tokens = self._vocabulary.tokens()
         return {tokens[n]: column for column, n in enumerate(self._order.tolist(), 1)}
 
-    def in_columns_of(self, other: "Bags") -> SparseRows:
+    def in_columns(self, known: dict[Any, int]) -> SparseRows:
         """The first collection. Entries in column 0 keep their places, which no merge minds."""
-        columns = np.array([0, *(other.columns.get(token, 0) for token in self.columns)], np.int32)
+        columns = np.array([0, *(known.get(token, 0) for token in self.columns)], np.int32)
         rows = self.sides[0]
-        rows = rows._replace(indices=columns[rows.indices], width=other.sides[0].width)
+        rows = rows._replace(indices=columns[rows.indices], width=len(known) + 1)
         if (np.diff(columns[columns > 0]) > 0).all():
             return rows
         order = np.lexsort((rows.indices, rows.entry_rows()))

@@ -49,7 +49,7 @@ class BitRows(NamedTuple):
     """Each row's number of ones, or NaN if it is missing."""
     length: int
 
-    def take(self, chosen: np.ndarray) -> "BitRows":
+    def take(self, chosen: np.ndarray | slice) -> "BitRows":
         return BitRows(self.words[chosen], self.counts[chosen], self.length)
 
 

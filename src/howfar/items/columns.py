@@ -8,8 +8,7 @@ import numpy as np
 
 from howfar.items.arrays import in_numpy
 from howfar.items.frames import as_frame
-
-_WORTH_JOINING = 1000
+from howfar.runtime.tuning import TUNING
 
 
 def rereadable(data: Any) -> Any:
@@ -47,7 +46,7 @@ class JoinedText(NamedTuple):
 
 def joined_text(column: Any) -> JoinedText | None:
     """A column of Arrow or Polars strings as one string, with no Python object for each row."""
-    if type(column) is list or not hasattr(column, "__len__") or len(column) < _WORTH_JOINING:
+    if type(column) is list or not hasattr(column, "__len__") or len(column) < TUNING.fewest_joined:
         return None
     polars, arrow = sys.modules.get("polars"), sys.modules.get("pyarrow")
     if polars and isinstance(column, polars.Series) and column.dtype == polars.String:

@@ -1,7 +1,7 @@
 """Strings, bytes and lists of tokens, whichever users pass, as packed sequences."""
 
-from collections.abc import Callable, Mapping, Sequence, Set
-from typing import Any
+from collections.abc import Mapping, Sequence, Set
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -24,28 +24,34 @@ def as_sequences(collections: Sequence[Any], tokens: Tokens = PLAIN) -> list[Seq
     return _of_objects(sides, tokens).sides
 
 
-def keep_sequences(
-    items: Any, tokens: Tokens
-) -> tuple[Sequences, Callable[[Any], Sequences | None]]:
-    """The items, and what packs queries with the same codes or gives None if it cannot."""
-    if isinstance(tokens, Chars) and (texts := _as_texts([only_column(items)], tokens)):
-        return texts[0], lambda queries: next(
-            iter(_as_texts([only_column(queries)], tokens) or ()), None
-        )
-    vocabulary, kinds = as_tokens([items], tokens), _kinds([as_list(only_column(items))])
-    numbers = {token: n for n, token in enumerate(vocabulary.tokens())}
+class KeptSequences(NamedTuple):
+    items: Sequences
+    codes: dict[Any, int] | None = None
+    """Each token's code, unless the codes are those of characters."""
+    has_strings: bool = False
+    has_bytes: bool = False
 
-    def pack(queries: Any) -> Sequences | None:
-        own = as_tokens([queries], tokens)
-        if kinds | _kinds([as_list(only_column(queries))]) >= {str, bytes}:
+    def with_same_codes(self, queries: Any, tokens: Tokens) -> Sequences | None:
+        """None if the items would have to be packed again."""
+        if self.codes is None:
+            texts = _as_texts([only_column(queries)], tokens)
+            return texts[0] if texts else None
+        own, kinds = as_tokens([queries], tokens), _kinds([as_list(only_column(queries))])
+        if (self.has_strings and bytes in kinds) or (self.has_bytes and str in kinds):
             return None
-        codes = [numbers.get(token, len(numbers) + n) for n, token in enumerate(own.tokens())]
-        (side,) = own.sides
+        (side,), known = own.sides, len(self.codes)
+        codes = [self.codes.get(token, known + n) for n, token in enumerate(own.tokens())]
         return side._replace(
-            codes=np.array(codes, np.int32)[side.codes], alphabet=len(numbers) + side.alphabet
+            codes=np.array(codes, np.int32)[side.codes], alphabet=known + side.alphabet
         )
 
-    return vocabulary.sides[0], pack
+
+def keep_sequences(items: Any, tokens: Tokens) -> KeptSequences:
+    if isinstance(tokens, Chars) and (texts := _as_texts([only_column(items)], tokens)):
+        return KeptSequences(texts[0])
+    vocabulary, kinds = as_tokens([items], tokens), _kinds([as_list(only_column(items))])
+    codes = {token: n for n, token in enumerate(vocabulary.tokens())}
+    return KeptSequences(vocabulary.sides[0], codes, str in kinds, bytes in kinds)
 
 
 def _kinds(sides: list[list[Any]]) -> set[type]:

@@ -4,23 +4,29 @@ import dataclasses
 import difflib
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable
-from typing import Any, ClassVar, Self, TypeAlias, dataclass_transform
+from typing import Any, ClassVar, NamedTuple, Self, dataclass_transform
 
 import numpy as np
 
 from howfar.items.columns import rereadable
 from howfar.runtime.locks import cached_property
-from howfar.runtime.threads import Run
 from howfar.search.comparison import Comparison
 from howfar.search.filters import KeptFilters
+from howfar.search.planner import Call, OneCall, PlainJob, remembered
 from howfar.shapes.direct import Direct
-
-Prepared: TypeAlias = Callable[[Any, bool], Comparison]
-"""Compares queries, as similarities or not, with items that it has kept."""
 
 REGISTRY: dict[str, type["Metric"]] = {}
 """Every metric by its name, in order of definition."""
 ALIASES: dict[str, str] = {}
+
+
+class Prepared(NamedTuple):
+    """Items that serve many searches. It holds data and no code, so that it can be stored."""
+
+    items: Any
+    packed: Any
+    filters: tuple[KeptFilters, KeptFilters]
+    """For distances and for similarities, whose formulas may differ."""
 
 
 @dataclass_transform(frozen_default=True, eq_default=False, field_specifiers=(dataclasses.field,))
@@ -92,30 +98,32 @@ class Metric(ABC):
     def _compare(self, given: list[Any], similarity: bool) -> Comparison:
         """`compare`, for a list of the one or two collections."""
 
-    def at_once(
-        self,
-        left: Any,
-        right: Any,
-        similarity: bool,
-        run: Run,
-        dtype: np.dtype | None,
-        exact: bool = False,
-    ) -> np.ndarray | None:
-        """The matrix of `pairwise`, or the `exact` scores, if one compiled call can make it.
-
-        That is for small jobs on plain arrays or lists, where planning would take longer.
-        """
+    def one_call(self, job: PlainJob) -> OneCall | None:
+        """The strategy without a set-up, if the metric has it for such a job."""
         return None
 
-    def paired_at_once(
-        self, left: Any, right: Any, similarity: bool, run: Run
-    ) -> np.ndarray | None:
-        """The same for `paired`."""
-        return None
+    @cached_property
+    def picks(self) -> Callable[..., Call | None]:
+        return remembered(self.one_call)
 
     def prepare(self, items: Any) -> Prepared:
-        """For an index, whose items never change. A family packs them just once where it can."""
-        return lambda queries, similarity: self._compare([queries, items], similarity)
+        return Prepared(items, self._pack_once(items), (KeptFilters(), KeptFilters()))
+
+    def compare_prepared(self, queries: Any, prepared: Prepared, similarity: bool) -> Comparison:
+        items, packed, filters = prepared
+        comparison = None if packed is None else self._compare_packed(queries, packed, similarity)
+        if comparison is None:
+            return self._compare([queries, items], similarity)
+        comparison.kept_filters = filters[bool(similarity)]
+        return comparison
+
+    def _pack_once(self, items: Any) -> Any:
+        """The items as named arrays, or None if their packing depends on the queries."""
+        return None
+
+    def _compare_packed(self, queries: Any, packed: Any, similarity: bool) -> Comparison | None:
+        """None for queries of another kind, which make the items change theirs."""
+        return None
 
     def detached(self, given: list[Any]) -> "Metric":
         """One that scores these collections alike on another machine."""
@@ -165,19 +173,6 @@ class Metric(ABC):
             if _hashable(value := getattr(self, field.name)) != field.default
         )
         return f"{type(self).__name__}({', '.join(changed)})"
-
-
-def remembering(compare: Callable[[Any, bool], Comparison | None], otherwise: Prepared) -> Prepared:
-    """`compare` always has the same right side, and gives None for queries of another kind."""
-    kept = KeptFilters(), KeptFilters()  # a metric may have another formula for each unit
-
-    def prepared(queries: Any, similarity: bool) -> Comparison:
-        if (comparison := compare(queries, similarity)) is None:
-            return otherwise(queries, similarity)
-        comparison.kept_filters = kept[bool(similarity)]
-        return comparison
-
-    return prepared
 
 
 def _all_fields(metric: Any) -> tuple[dataclasses.Field[Any], ...]:

@@ -8,27 +8,19 @@ from typing import Any, Literal
 
 import numpy as np
 
-from howfar.measures import norms, symmetry
+from howfar.measures import symmetry
 from howfar.measures.expressions import Expression
 from howfar.measures.vector import VectorMetric
 from howfar.runtime.locks import cached_property
+from howfar.shapes.dense.fold import similarity_at
 from howfar.shapes.dense.fold_loops import MAX, SHORT, SUM, Combiner, row_fold
 from howfar.shapes.dense.formula import DenseJob, Formula
 from howfar.shapes.dense.plan import FLOATS, Plan
+from howfar.shapes.scorer import Context
 from howfar.simd.expressions import Node, compiled, without_constants
 from howfar.simd.primitives import Array, Function, Lanes, splat, where
 
 _COMBINERS = {"sum": SUM, "max": MAX._replace(combine_numbers=MAX.combine)}
-_GAP = "subtract", "x", "y"
-_SQUARES = ("square", _GAP), ("power", _GAP, 2.0), ("multiply", _GAP, _GAP)
-_ROOTS = ("sqrt", "total"), ("power", "total", 0.5)
-# Formulas whose rounding is understood, so that they may have float32 tiles and filters.
-_KNOWN: dict[tuple[Node, str, Node], VectorMetric] = {
-    (("absolute", _GAP), "sum", "total"): norms.Manhattan(),
-    (("absolute", _GAP), "max", "total"): norms.Chebyshev(),
-    **{(square, "sum", "total"): norms.SqEuclidean() for square in _SQUARES},
-    **{(square, "sum", root): norms.Euclidean() for square in _SQUARES for root in _ROOTS},
-}
 
 
 class Fold(VectorMetric):
@@ -71,8 +63,6 @@ class Fold(VectorMetric):
     def formula(self, dimensions: int) -> Formula:
         term = Expression.of(self.term, "term").node
         finish = Expression.of(self.finish, "finish").node if self.finish else "total"
-        if known := _KNOWN.get((term, self.combine, finish)):
-            return known.formula(dimensions)
         constants: list[float] = []
         term, finish = without_constants(term, constants), without_constants(finish, constants)
         return AsWritten(term, _COMBINERS[self.combine], finish, constants=np.array(constants))
@@ -124,14 +114,13 @@ def _parts(
     def finish(total: Lanes, row_note: Lanes, column_note: Lanes, constants: Array) -> Any:
         distance = of_total(total, total, constants) + (row_note + column_note)
         # Below 0 the similarity goes on rising, where 1 / (1 + d) would have a pole.
-        alike = where(distance < 0.0, 1.0 - distance, 1.0 / (1.0 + distance))
+        alike = where(distance < 0.0, 1.0 - distance, similarity_at(distance))
         return alike if similarity else distance, total == total
 
     fold, note = row_fold(term, 1, combiner), row_fold(_nan_if_undefined, SHORT)
 
-    def pair(a: Array, b: Array, weights: Array, constants: Array) -> float:
-        return finish(
-            fold(a, b, weights, constants), note(a, a, a, 0), note(b, b, b, 0), constants
-        )[0]
+    def pair(a: Array, b: Array, context: Context) -> float:
+        total = fold(a, b, context.weights, context.constants)
+        return finish(total, note(a, a, a, 0), note(b, b, b, 0), context.constants)[0]
 
     return pair, term, finish

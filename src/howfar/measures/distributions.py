@@ -15,6 +15,7 @@ from howfar.shapes.dense.fold import FoldFormula, as_similarity
 from howfar.shapes.dense.fold_loops import SHORT, SUM, lanes_for, row_fold
 from howfar.shapes.dense.formula import Formula
 from howfar.shapes.dense.overlap import scale_for
+from howfar.shapes.scorer import Context
 from howfar.simd.elementary import log
 from howfar.simd.primitives import Array, Function, Lanes, fma, get, polynomial, put, where
 
@@ -105,7 +106,7 @@ def _kullback(x: Lanes, y: Lanes, weight: Lanes, scales: Any) -> Any:
 def _divergence(lanes: int) -> Function:
     sums, terms = row_fold(_scaled_pair, lanes, SUM, 2), row_fold(_kullback, lanes, SUM, 2)
 
-    def pair(a: Array, b: Array, weights: Array, constants: Array) -> float:
+    def pair(a: Array, b: Array, context: Context) -> float:
         a_sum, b_sum = sums(a, b, a, (1.0, 1.0))
         scales = 1.0, 1.0
         if not (1e-100 < a_sum < 1e100 and 1e-100 < b_sum < 1e100):

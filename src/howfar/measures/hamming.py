@@ -14,12 +14,12 @@ from howfar.items.packed import Sequences
 from howfar.items.sequences import as_sequences
 from howfar.items.sparse import is_sparse
 from howfar.items.vectors import holds_vectors
-from howfar.measures.base import Metric, Prepared
 from howfar.measures.edit_distances import of_the_longer
 from howfar.measures.sequence import SequenceMetric
 from howfar.measures.vector import VectorMetric
 from howfar.runtime.threads import Run
 from howfar.search.comparison import Comparison, Tiling
+from howfar.search.planner import OneCall, PlainJob
 from howfar.shapes.alignment.comparison import SequenceComparison
 from howfar.shapes.alignment.counting import Counting
 from howfar.shapes.alignment.workspace import Workspace
@@ -46,19 +46,16 @@ class Hamming(SequenceMetric, name="hamming"):
         sides = as_sequences(_rows_of_frames(given), self.tokens)
         return _OfSequences(sides[0], sides[-1], self._counting, similarity)
 
-    def at_once(self, left: Any, *job: Any) -> np.ndarray | None:
-        if type(left) is np.ndarray:
-            return OF_VECTORS.at_once(left, *job)
-        return super().at_once(left, *job)
+    def one_call(self, job: PlainJob) -> OneCall | None:
+        return OF_VECTORS.one_call(job) if job.arrays else super().one_call(job)
 
-    def prepare(self, items: Any) -> Prepared:
-        general = Metric.prepare(self, items)
-        if not _are_vectors([items]):
-            return general
-        kept = OF_VECTORS.prepare(items)
-        return lambda queries, similarity: (kept if _are_vectors([queries]) else general)(
-            queries, similarity
-        )
+    def _pack_once(self, items: Any) -> Any:
+        return OF_VECTORS._pack_once(items) if _are_vectors([items]) else None
+
+    def _compare_packed(self, queries: Any, packed: Any, similarity: bool) -> Comparison | None:
+        if not _are_vectors([queries]):
+            return None
+        return OF_VECTORS._compare_packed(queries, packed, similarity)
 
     def _score(self, a: Any, b: Any, similarity: bool, direct: Direct) -> float:
         if all(type(item) is np.ndarray and item.dtype.char in "?bBfd" for item in (a, b)):

@@ -16,6 +16,7 @@ from howfar.measures.base import Metric
 from howfar.measures.function import as_score
 from howfar.measures.vector import VectorMetric
 from howfar.search.comparison import Comparison
+from howfar.search.planner import OneCall, PlainJob
 from howfar.search.sampling import spaced_sample
 from howfar.shapes.calls import Calls
 from howfar.shapes.dense.expansion import absolutes, root, squares
@@ -74,8 +75,8 @@ class KernelDistance(VectorMetric, name="kernel"):
     def similarity_formula(self, dimensions: int) -> Formula:
         return (Cosine() if self.kernel == "linear" else self).formula(dimensions)
 
-    def at_once(self, *job: Any) -> np.ndarray | None:
-        return None if callable(self.kernel) else super().at_once(*job)
+    def one_call(self, job: PlainJob) -> OneCall | None:
+        return None if callable(self.kernel) else super().one_call(job)
 
     def compare_rows(self, left: np.ndarray, right: np.ndarray, similarity: bool) -> Comparison:
         if not callable(self.kernel):

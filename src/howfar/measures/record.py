@@ -84,12 +84,15 @@ class Record(Metric):
                 raise type(error)(f"column {name!r}: {error}") from None
         return self._mean(parts, similarity)
 
-    def prepare(self, items: Any) -> Prepared:
-        kept = [(name, m, m.prepare(_column(items, name, m))) for name, m in self._metrics.items()]
-        return lambda queries, similarity: self._mean(
-            [compare(_column(queries, name, metric), True) for name, metric, compare in kept],
-            similarity,
-        )
+    def _pack_once(self, items: Any) -> dict[Any, Prepared]:
+        return {name: m.prepare(_column(items, name, m)) for name, m in self._metrics.items()}
+
+    def compare_prepared(self, queries: Any, prepared: Prepared, similarity: bool) -> Comparison:
+        parts = [
+            metric.compare_prepared(_column(queries, name, metric), prepared.packed[name], True)
+            for name, metric in self._metrics.items()
+        ]
+        return self._mean(parts, similarity)
 
     def _mean(self, parts: list[Comparison], similarity: bool) -> Comparison:
         if len({part.shape for part in parts}) > 1:

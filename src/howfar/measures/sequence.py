@@ -5,20 +5,16 @@ from typing import Any
 
 import numpy as np
 
-from howfar.items.sequences import as_sequences, keep_sequences
+from howfar.items.sequences import KeptSequences, as_sequences, keep_sequences
 from howfar.items.tokens import PLAIN, Tokens
-from howfar.measures.base import Prepared, remembering
 from howfar.measures.tokenized import TokenMetric
 from howfar.runtime.locks import cached_property
-from howfar.runtime.threads import Run
 from howfar.search.comparison import Comparison
+from howfar.search.planner import OneCall, PlainJob
 from howfar.shapes.alignment.comparison import SequenceComparison, arranged
 from howfar.shapes.alignment.counting import Counting
 from howfar.shapes.alignment.lists import OfLists
 from howfar.shapes.direct import Direct
-
-# At once. Larger matrices need the check on memory, and larger searches should hold none.
-_MOST_PAIRS, _MOST_SEARCHED = 2**23, 2**20
 
 
 class SequenceMetric(TokenMetric):
@@ -40,49 +36,23 @@ class SequenceMetric(TokenMetric):
         sides = [arranged(side, self._counting) for side in as_sequences(*self.spelling(given))]
         return SequenceComparison(sides[0], sides[-1], self._counting, similarity)
 
-    def at_once(
-        self,
-        left: Any,
-        right: Any,
-        similarity: bool,
-        run: Run,
-        dtype: np.dtype | None,
-        exact: bool = False,
-    ) -> np.ndarray | None:
-        if not (type(left) is type(right) is list and self._of_lists):
+    def one_call(self, job: PlainJob) -> OneCall | None:
+        if job.arrays or self.tokens != PLAIN:
             return None
-        if len(left) * len(right) > (_MOST_SEARCHED if exact else _MOST_PAIRS):
-            return None
-        scores = self._of_lists[bool(similarity)].matrix(left, right, run)
-        return scores if scores is None or dtype is None else scores.astype(dtype, copy=False)
+        lists = OfLists(self._counting, job)
+        return OneCall(lists.paired if job.wanted == "paired" else lists.matrix)
 
-    def paired_at_once(
-        self, left: Any, right: Any, similarity: bool, run: Run
-    ) -> np.ndarray | None:
-        if not (type(left) is type(right) is list and self._of_lists):
-            return None
-        return self._of_lists[bool(similarity)].paired(left, right, run)
-
-    @cached_property
-    def _of_lists(self) -> dict[bool, OfLists]:
-        """As distances and as similarities, if strings are compared as they are."""
-        return {
-            unit: OfLists(self._counting, unit) for unit in (False, True) if self.tokens == PLAIN
-        }
-
-    def prepare(self, items: Any) -> Prepared:
+    def _pack_once(self, items: Any) -> KeptSequences:
         (spelled,), tokens = self.spelling([items])
-        kept, pack = keep_sequences(spelled, tokens)
-        kept = arranged(kept, self._counting)
+        kept = keep_sequences(spelled, tokens)
+        return kept._replace(items=arranged(kept.items, self._counting))
 
-        def compare(queries: Any, similarity: bool) -> Comparison | None:
-            if (own := pack(self.spelling([queries])[0][0])) is None:
-                return None
-            return SequenceComparison(
-                arranged(own, self._counting), kept, self._counting, similarity
-            )
-
-        return remembering(compare, super().prepare(items))
+    def _compare_packed(self, queries: Any, packed: Any, similarity: bool) -> Comparison | None:
+        (spelled,), tokens = self.spelling([queries])
+        if (own := packed.with_same_codes(spelled, tokens)) is None:
+            return None
+        own = arranged(own, self._counting)
+        return SequenceComparison(own, packed.items, self._counting, similarity)
 
     def _score(self, a: Any, b: Any, similarity: bool, direct: Direct) -> float:
         score, counting = super()._score(a, b, similarity, direct), self._counting

@@ -3,7 +3,7 @@
 from abc import abstractmethod
 from collections.abc import Callable
 from functools import lru_cache
-from math import inf
+from math import inf, prod
 from typing import Any
 
 import numpy as np
@@ -14,19 +14,20 @@ from howfar.items.frames import as_frame
 from howfar.items.sets import Members, as_sets, members
 from howfar.items.sparse import is_sparse
 from howfar.measures import angles, parameters
-from howfar.measures.base import Prepared, remembering
 from howfar.measures.tokenized import TokenMetric
 from howfar.measures.vector import Given
 from howfar.runtime.locks import cached_property
 from howfar.search.comparison import Comparison
+from howfar.search.planner import OneCall, PlainJob
 from howfar.shapes.bits.comparison import BitsComparison
 from howfar.shapes.dense.indicators import Counts
 from howfar.shapes.dense.overlap import ProductRatio
-from howfar.shapes.sparse.comparison import SparseComparison, SparseFormula, of_products
+from howfar.shapes.sparse.comparison import KeptBags, SparseComparison, SparseFormula, of_products
 from howfar.simd.primitives import Array, Lanes, where
 
 _MOST_BITS = 4096
 _WORTH_PACKING = 4000
+_BYTE = np.dtype(np.uint8)
 
 
 class SetMetric(TokenMetric):
@@ -58,13 +59,20 @@ class SetMetric(TokenMetric):
         noted = [formula.side(*side) for side in sides]
         return SparseComparison(noted[0], noted[-1], formula)
 
-    def at_once(self, left: Any, right: Any, similarity: bool, *job: Any) -> np.ndarray | None:
-        if not (type(left) is type(right) is np.ndarray and left.dtype == right.dtype == bool):
+    def one_call(self, job: PlainJob) -> OneCall | None:
+        if job.arrays is None:
             return None
-        if left.ndim != 2 or left.size + right.size > _WORTH_PACKING:
+        left, right, x, y = job.arrays
+        if (
+            not (x.kind == y.kind == "b" and len(left) == 2)
+            or prod(left) + prod(right) > _WORTH_PACKING
+        ):
             return None
-        sides = left.astype(np.uint8), right.astype(np.uint8)
-        return self._of_booleans(left.shape[1], similarity).at_once(*sides, False, *job)
+        as_numbers = job._replace(similarity=False, arrays=(left, right, _BYTE, _BYTE))
+        if (offer := self._of_booleans(left[1], job.similarity).one_call(as_numbers)) is None:
+            return None
+        call = offer.call
+        return offer._replace(call=lambda a, b, run: call(a.astype(_BYTE), b.astype(_BYTE), run))
 
     @cached_property
     def _of_booleans(self) -> Callable[[int, bool], Given]:
@@ -79,33 +87,23 @@ class SetMetric(TokenMetric):
         ratio = self.formula(length)
         return of_products(ratio.on_counts(similarity), ratio.constants, self.compares == "sets")
 
-    def prepare(self, items: Any) -> Prepared:
-        known, general = as_sets([items], self.tokens), super().prepare(items)
-        if isinstance(known, Bags):
-            return (
-                remembering(self._with_members(known), general)
-                if self.compares == "sets"
-                else general
-            )
-        if not isinstance(bits := known[0], BitRows) or as_frame(items) is not None:
-            return general
+    def _pack_once(self, items: Any) -> KeptBags | BitRows | None:
+        known = as_sets([items], self.tokens)
+        if not isinstance(known, Bags):
+            return known[0] if isinstance(known[0], BitRows) and as_frame(items) is None else None
+        if self.compares != "sets":
+            return None
+        side = self._sparse(True).side(*members(known.sides[0], known.missing[0]))
+        return KeptBags(side, known.columns)
 
-        def of_bits(queries: Any, similarity: bool) -> Comparison | None:
-            return None if is_sparse(queries) else self._compare([queries, bits], similarity)
-
-        return remembering(of_bits, general)
-
-    def _with_members(self, known: Bags) -> Prepared:
-        kept = self._sparse(True).side(*members(known.sides[0], known.missing[0]))
-
-        def compare(queries: Any, similarity: bool) -> Comparison:
-            # An empty set beside the queries settles that they hold members too.
-            own = as_sets([queries, [frozenset()]], self.tokens)
-            assert isinstance(own, Bags)
-            formula, rows = self._sparse(similarity), own.in_columns_of(known)
-            return SparseComparison(formula.side(*members(rows, own.missing[0])), kept, formula)
-
-        return compare
+    def _compare_packed(self, queries: Any, packed: Any, similarity: bool) -> Comparison | None:
+        if isinstance(packed, BitRows):
+            return None if is_sparse(queries) else self._compare([queries, packed], similarity)
+        # An empty set beside the queries settles that they hold members too.
+        own = as_sets([queries, [frozenset()]], self.tokens)
+        assert isinstance(own, Bags)
+        formula, rows = self._sparse(similarity), own.in_columns(packed.columns)
+        return SparseComparison(formula.side(*members(rows, own.missing[0])), packed.side, formula)
 
 
 def _meet_often(left: Members, right: Members) -> bool:

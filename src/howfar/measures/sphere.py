@@ -12,9 +12,10 @@ import numpy as np
 from howfar.measures import parameters
 from howfar.measures.vector import VectorMetric
 from howfar.search.comparison import ErrorBound
-from howfar.shapes.dense.fold import as_similarity
+from howfar.shapes.dense.fold import as_similarity, similarity_at
 from howfar.shapes.dense.formula import DenseJob, Formula
 from howfar.shapes.dense.plan import FLOATS, Plan
+from howfar.shapes.scorer import Context
 from howfar.simd.elementary import angle, sine_of_degrees
 from howfar.simd.primitives import Array, Function, Lanes, Product, get, sqrt, where
 
@@ -93,7 +94,7 @@ class _GreatCircle(Formula):
         )
 
 
-def _from_degrees(a: Array, b: Array, weights: Array, constants: Array) -> float:
+def _from_degrees(a: Array, b: Array, context: Context) -> float:
     a_north = get(a, 3) / _NARROW
     a_east = get(a, 4) / _NARROW
     b_north = get(b, 3) / _NARROW
@@ -106,13 +107,13 @@ def _from_degrees(a: Array, b: Array, weights: Array, constants: Array) -> float
     fall, rest = sine_of_degrees((a_north + b_north) / 2), sine_of_degrees(90 - turn / 2)
     rise, sweep = rise * _WIDE, sweep * _WIDE  # so that no square underflows
     near, far = rise * rise + across * sweep * sweep, fall * fall + across * rest * rest
-    return constants[0] * angle(sqrt(near) / _WIDE, sqrt(far))
+    return context.constants[0] * angle(sqrt(near) / _WIDE, sqrt(far))
 
 
-def _at_least(a: Array, b: Array, weights: Array, constants: Array) -> float:
+def _at_least(a: Array, b: Array, context: Context) -> float:
     x, y, z = get(a, 0) - get(b, 0), get(a, 1) - get(b, 1), get(a, 2) - get(b, 2)
     half = min(max(sqrt(x * x + y * y + z * z) / 2 - 2e-15, 0.0), 0.999999)
-    return constants[0] * angle(half, sqrt(1 - half * half))
+    return context.constants[0] * angle(half, sqrt(1 - half * half))
 
 
 def _squared_gap(x: Lanes, y: Lanes, weight: Lanes, constants: Array) -> Product:
@@ -124,8 +125,7 @@ def _from_chord(similarity: bool) -> Function:
     def finish(squared: Lanes, row_note: Lanes, column_note: Lanes, constants: Array) -> Any:
         near = squared * 0.25
         distance = angle(sqrt(near), sqrt(1.0 - near)) * constants[0]
-        return 1.0 / (1.0 + distance) if similarity else distance, (near > 4e-10) & (
-            near < 1 - 1e-8
-        )
+        sound = (near > 4e-10) & (near < 1 - 1e-8)
+        return similarity_at(distance) if similarity else distance, sound
 
     return finish

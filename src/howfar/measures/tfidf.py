@@ -8,11 +8,10 @@ import numpy as np
 from howfar.items.bags import Bags
 from howfar.items.tokens import Tokens, WordGrams
 from howfar.measures.angles import cosine
-from howfar.measures.base import Prepared, remembering
 from howfar.measures.tokenized import TokenMetric
 from howfar.search.comparison import Comparison
 from howfar.shapes.dense.overlap import ProductRatio
-from howfar.shapes.sparse.comparison import SparseComparison, SparseFormula, of_products
+from howfar.shapes.sparse.comparison import KeptBags, SparseComparison, SparseFormula, of_products
 
 
 class TfidfCosine(TokenMetric, name="tfidf_cosine"):
@@ -48,17 +47,14 @@ class TfidfCosine(TokenMetric, name="tfidf_cosine"):
         sides = list(map(formula.side, bags.sides, bags.missing))
         return SparseComparison(sides[0], sides[-1], formula)
 
-    def prepare(self, items: Any) -> Prepared:
+    def _pack_once(self, items: Any) -> KeptBags:
         known = self._weighted([items])
-        kept = _formula(True).side(known.sides[0], known.missing[0])
+        return KeptBags(_formula(True).side(known.sides[0], known.missing[0]), known.columns)
 
-        def compare(queries: Any, similarity: bool) -> Comparison:
-            own, formula = self._weighted([queries]), _formula(similarity)
-            return SparseComparison(
-                formula.side(own.in_columns_of(known), own.missing[0]), kept, formula
-            )
-
-        return remembering(compare, compare)
+    def _compare_packed(self, queries: Any, packed: Any, similarity: bool) -> Comparison:
+        own, formula = self._weighted([queries]), _formula(similarity)
+        side = formula.side(own.in_columns(packed.columns), own.missing[0])
+        return SparseComparison(side, packed.side, formula)
 
     def _weighted(self, given: list[Any]) -> Bags:
         bags = Bags(given, self.tokens, canonical=True)

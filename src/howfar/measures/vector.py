@@ -1,9 +1,8 @@
 """The base of metrics on vectors, which supply only a formula."""
 
 from abc import abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import field
-from functools import lru_cache
 from typing import Any, Self
 
 import numpy as np
@@ -19,10 +18,11 @@ from howfar.items.vectors import (
     by_label,
     require_same_length,
 )
-from howfar.measures.base import Metric, Prepared, remembering
+from howfar.measures.base import Metric
 from howfar.runtime.locks import cached_property
-from howfar.runtime.threads import ONE_THREAD, Run
-from howfar.search.comparison import ACCURACY, DOUBLE, SINGLE, SMALL_SEARCH, Comparison
+from howfar.runtime.threads import Run
+from howfar.search.comparison import ACCURACY, DOUBLE, SINGLE, Comparison
+from howfar.search.planner import OneCall, PlainJob
 from howfar.shapes.calls import Calls
 from howfar.shapes.dense.comparison import DenseComparison
 from howfar.shapes.dense.formula import Formula
@@ -30,7 +30,7 @@ from howfar.shapes.dense.scorer import EXACT, Scorer
 from howfar.shapes.direct import Direct
 
 _LONGEST_WITH_THE_GIL = 200_000  # nanoseconds
-_SMALL_TABLE = 2000
+_SMALL_TABLE = 2000  # numbers. Transforming them costs little, should that be in vain
 
 
 class VectorMetric(Metric):
@@ -99,83 +99,51 @@ class VectorMetric(Metric):
         comparison.single = first.single and second.single
         return comparison
 
-    def at_once(
-        self,
-        left: Any,
-        right: Any,
-        similarity: bool,
-        run: Run,
-        dtype: np.dtype | None,
-        exact: bool = False,
-    ) -> np.ndarray | None:
-        if not type(left) is type(right) is np.ndarray:
+    def one_call(self, job: PlainJob) -> OneCall | None:
+        if job.arrays is None or job.wanted == "paired" or self.needs_fit:
             return None
-        if dtype is None:
-            dtype = SINGLE if left.dtype == right.dtype == SINGLE and not exact else DOUBLE
-        if self.needs_dense:
-            if not (_is_small_table(left) and _is_small_table(right)):
+        left, right, x, y = job.arrays
+        alike = len(left) == len(right) == 2 and left[1] == right[1] and all(left + right)
+        if not (alike and {x, y} <= READABLE):
+            return None
+        shape, dimensions, transforms = (left[0], right[0]), left[1], self.needs_dense
+        dtype = job.dtype if job.dtype is not None else SINGLE if x == y == SINGLE else DOUBLE
+        if transforms:
+            if max(shape) * dimensions >= _SMALL_TABLE:
                 return None
-            items = self.transform(np.ascontiguousarray(right))
-            left = items if left is right else self.transform(np.ascontiguousarray(left))
-            right = items
-        return self._in_one_call(left, right, similarity, dtype, exact)
-
-    def _in_one_call(
-        self, left: np.ndarray, right: np.ndarray, similarity: bool, dtype: np.dtype, exact: bool
-    ) -> np.ndarray | None:
-        job = self._small_job(
-            left.shape, right.shape, left.dtype, right.dtype, similarity, dtype, exact
+            a, b = (self.transform(np.ones((1, dimensions), kind)) for kind in (x, y))
+            dimensions, x, y = a.shape[1], a.dtype, b.dtype
+        scorer = self._scorer(dimensions, job.similarity)
+        tolerance = ACCURACY[dtype] if job.wanted == "matrix" else EXACT
+        (write, context, _), cost = scorer.quickest_loop(
+            shape, max(x.itemsize, y.itemsize), tolerance
         )
-        if job is None:
-            return None
-        (write, weights, constants, _), shape = job
-        left, right = np.ascontiguousarray(left), np.ascontiguousarray(right)
-        out = np.empty(shape, dtype)
-        if write(left, right, weights, constants, out, 0):  # some pair needs a rescore
-            return self._in_one_call(left, right, similarity, dtype, exact=True)
-        return out
 
-    @cached_property
-    def _small_job(self) -> Callable[..., Any]:
-        @lru_cache(256)
-        def job(
-            left: Any,
-            right: Any,
-            x: np.dtype,
-            y: np.dtype,
-            similarity: bool,
-            dtype: Any,
-            exact: bool,
-        ) -> Any:
-            alike = len(left) == len(right) == 2 and left[1] == right[1] and all(left + right)
-            if not (alike and {x, y} <= READABLE) or self.needs_fit:
-                return None
-            shape, tolerance = (left[0], right[0]), EXACT if exact else ACCURACY[dtype]
-            scorer = self._scorer(left[1], similarity)
-            loop, time = scorer.quickest_loop(shape, max(x.itemsize, y.itemsize), tolerance)
-            longest = (
-                SMALL_SEARCH
-                if exact
-                else min(scorer.formula.tile_cost(*shape, left[1]), ONE_THREAD)
+        def call(left: np.ndarray, right: np.ndarray, run: Run) -> np.ndarray | None:
+            a, b, out = (
+                np.ascontiguousarray(left),
+                np.ascontiguousarray(right),
+                np.empty(shape, dtype),
             )
-            return (loop, shape) if time < longest else None
+            if transforms:
+                b = self.transform(b)
+                a = b if left is right else self.transform(a)
+            if not write(a, b, context, out, 0):
+                return out
+            by_the_scorer = self.picks("search", job.similarity, dtype, job.arrays)
+            return by_the_scorer(left, right, run) if by_the_scorer else None
 
-        return job
+        return OneCall(call, cost, scorer.formula.tile_cost(*shape, dimensions))
 
-    def prepare(self, items: Any) -> Prepared:
+    def _pack_once(self, items: Any) -> Vectors | BitRows | None:
         if is_sparse(items):
-            return super().prepare(items)
-        kept: Any = as_bits([items])[0] if is_bits(items) else self._packed(items, self._columns)
+            return None
+        return as_bits([items])[0] if is_bits(items) else self._packed(items, self._columns)
 
-        def compare(queries: Any, similarity: bool) -> Comparison:
-            return self._compare([queries, kept], similarity)
-
-        # Queries of another kind make the items change theirs, and filters would not carry over.
-        def alike(queries: Any, similarity: bool) -> Comparison | None:
-            converted = not is_bits(kept) and (is_bits(queries) or is_sparse(queries))
-            return None if converted else compare(queries, similarity)
-
-        return remembering(alike, compare)
+    def _compare_packed(self, queries: Any, packed: Any, similarity: bool) -> Comparison | None:
+        if type(packed) is Vectors and (is_bits(queries) or is_sparse(queries)):
+            return None
+        return self._compare([queries, packed], similarity)
 
     def _pack(self, given: list[Any]) -> tuple[Vectors, Vectors]:
         # The items' columns set the order, so that no query changes a sum's rounding.
@@ -203,13 +171,12 @@ class VectorMetric(Metric):
 
     def _compare_bits(self, sides: list[BitRows], similarity: bool) -> Comparison:
         from howfar.shapes.bits.comparison import BitsComparison
-        from howfar.shapes.dense.overlap import ProductRatio
 
         plain = not (self.needs_fit or self.needs_dense)
         formula = self._scorer(sides[0].length, similarity).formula if plain else None
-        if not isinstance(formula, ProductRatio) or formula.centred:
+        if not (formula and (score := formula.on_bits(similarity))):
             raise TypeError(f"{self.name} does not compare Bits. Use hamming, jaccard or the like")
-        return BitsComparison(sides[0], sides[-1], formula.on_counts(similarity), formula.constants)
+        return BitsComparison(sides[0], sides[-1], score, formula.constants)
 
     def _score(self, a: Any, b: Any, similarity: bool, direct: Direct) -> float:
         if any(is_sparse(item) or is_bits(item) for item in (a, b)):
@@ -219,10 +186,9 @@ class VectorMetric(Metric):
         if self.needs_dense:
             x, y = self.transform(x[None])[0], self.transform(y[None])[0]
         scorer = self._scorer(len(x), similarity)
-        formula, pair = scorer.formula, scorer.pair
         if x is a and y is b and scorer.cost < _LONGEST_WITH_THE_GIL:
-            direct.aim_at_vectors(pair, x, y, formula.weights, formula.constants)
-        return kernel_of(pair)(x, y, formula.weights, formula.constants)
+            direct.aim_at_vectors(scorer.pair, x, y, scorer.context)
+        return kernel_of(scorer.pair)(x, y, scorer.context)
 
     @cached_property
     def _scorers(self) -> dict[tuple[int, bool], Scorer]:
@@ -235,11 +201,6 @@ class VectorMetric(Metric):
             scorer = Scorer(formula, dimensions, similarity)
             self._scorers.setdefault(key, scorer)  # never replaced, since `Direct` points into it
         return self._scorers[key]
-
-
-def _is_small_table(rows: np.ndarray) -> bool:
-    """Whether transforming it costs little, should that turn out to be in vain."""
-    return rows.ndim == 2 and 0 < rows.size < _SMALL_TABLE and rows.dtype in READABLE
 
 
 class Given(VectorMetric):

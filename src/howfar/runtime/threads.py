@@ -8,15 +8,10 @@ from numbers import Integral
 from typing import Any, TypeVar
 
 from howfar.runtime.progress import Meter, Progress
+from howfar.runtime.tuning import TUNING
 
 _Task = TypeVar("_Task")
 _Result = TypeVar("_Result")
-
-# Starting a thread and waiting for it takes a good part of this many nanoseconds.
-_WORTH_A_THREAD = 400_000
-ONE_THREAD = 2 * _WORTH_A_THREAD
-"""Shorter work is never shared."""
-
 
 _current = threading.local()
 
@@ -48,7 +43,7 @@ class Run:
 
     def threads_for(self, nanoseconds: float) -> int:
         """How many threads to give to work that would take one thread about this long."""
-        useful = int(nanoseconds / _WORTH_A_THREAD)
+        useful = int(nanoseconds / TUNING.thread)
         if useful < 2:
             return 1
         return min(useful, _cores() if self.workers in (None, -1) else self.workers or 1)

@@ -33,6 +33,8 @@ class Choices:
     """Whether to take an allowed strategy at any cost."""
     estimates: list[Estimate] | None = None
     explaining: bool = False
+    variant: str | None = None
+    """A kind of sketch or of cover, where a sample would otherwise choose one."""
 
     def note(self, strategy: str, nanoseconds: float = nan, verdict: str = CHOSEN) -> None:
         if self.estimates is not None:
@@ -71,10 +73,12 @@ def explaining() -> Iterator[list[Estimate]]:
 
 
 @contextmanager
-def only(*strategies: str, forced: bool = True) -> Iterator[list[Estimate]]:
+def only(
+    *strategies: str, forced: bool = True, variant: str | None = None
+) -> Iterator[list[Estimate]]:
     """For tests and benchmarks. It holds for all threads, and collects their estimates."""
     estimates: list[Estimate] = []
-    _of_all_threads.append(Choices(frozenset(strategies), forced, estimates))
+    _of_all_threads.append(Choices(frozenset(strategies), forced, estimates, variant=variant))
     try:
         yield estimates
     finally:

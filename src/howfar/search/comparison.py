@@ -7,12 +7,13 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 
 from howfar.runtime.threads import Run
+from howfar.runtime.tuning import TUNING
 from howfar.search.filters import Filter, FilterRequest, KeptFilters
 
 SINGLE, DOUBLE = np.dtype(np.float32), np.dtype(np.float64)
 ACCURACY = {SINGLE: 1e-4, DOUBLE: 1e-10}
-SMALL_SEARCH = 40_000
-"""Scoring every pair for so many nanoseconds is quicker than planning tiles."""
+TOLERANCE = 1e-3
+"""How rough a search's tiles may be. They only choose which pairs are scored."""
 
 NONE_TO_RESCORE = np.empty(0, np.int64)
 
@@ -24,10 +25,6 @@ It leaves NaN for the pairs that it cannot vouch for, and returns their flat pos
 
 Cover: TypeAlias = list[tuple["Comparison", float]]
 """Similarities of the same pairs, with thresholds of which a passing pair meets at least one."""
-
-# Tiles are cut to about this many nanoseconds and values, to stay in cache and let Ctrl-C in.
-_TILE_TIME = 20_000_000
-TILE_AREA = 2**18
 
 
 class ErrorBound(NamedTuple):
@@ -72,8 +69,8 @@ class Comparison(ABC):
     def score(self, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
         """The scores of the listed pairs, which define every result."""
 
-    def restricted(self, threshold: float) -> "Comparison":
-        """One in which a pair that fails this threshold may get any score that fails it."""
+    def restricted(self, cutoff: float) -> "Comparison":
+        """One in which a pair whose key is above this may get any score whose key is."""
         return self
 
     def check_direction(self) -> None:  # noqa: B027
@@ -115,7 +112,7 @@ class Comparison(ABC):
 
 
 def _area(cost: float) -> int:
-    return max(1, min(TILE_AREA, int(_TILE_TIME / cost)))
+    return max(1, min(TUNING.tile_area, int(TUNING.step / cost)))
 
 
 def even_tiling(

@@ -9,7 +9,8 @@ from howfar.runtime.threads import Run
 from howfar.search.comparison import Comparison
 from howfar.search.loops.groups import flatten, unite
 from howfar.search.query import Query
-from howfar.search.scan import scored
+from howfar.search.sampling import random_pairs
+from howfar.search.scan import passes
 from howfar.search.selection import NOBODY, Skip
 from howfar.search.tasks import Search
 
@@ -42,12 +43,12 @@ class Crowd:
         if len(items) < _FEWEST_ITEMS:
             return 0
         size = max(len(items) // 8, _SMALLEST_SAMPLE)
-        i, j = items[np.random.default_rng(0).integers(len(items), size=(2, size))]
+        i, j = items[random_pairs((len(items), len(items)), size)]
         if self.blocks:
             together = self.blocks.are_together(i, j)
             i, j = i[together], j[together]
-        keys = scored(self.query.restricted(self.comparison), i, j) * self.query.sign
-        return np.count_nonzero(keys <= self.query.limit) / size * len(items)
+        hits = passes(self.query.restricted(self.comparison), self.query, i, j)
+        return np.count_nonzero(hits) / size * len(items)
 
 
 def crowded_components(crowd: Crowd, matches_each: float) -> np.ndarray:

@@ -6,14 +6,12 @@ from typing import Any, NamedTuple, TypeVar
 
 from howfar.runtime.locks import Lock
 from howfar.runtime.threads import Run
+from howfar.runtime.tuning import TUNING
 from howfar.search import choices
 from howfar.search.loops.collector import Collector
 
 _Built = TypeVar("_Built")
 
-# A shorter scan, in nanoseconds, is over before a filter could be built or compiled.
-_SHORT_SCAN = 3_000_000
-_FEW_ITEMS = 2000
 _MOST_KEPT = 8
 
 
@@ -26,18 +24,18 @@ class Filter(NamedTuple):
 
 
 class KeptFilters:
-    """What an `Index` keeps of its filters."""
+    """What an `Index` keeps of its filters: tuples of arrays and numbers, by name."""
 
     def __init__(self) -> None:
-        self._built: dict[Hashable, Any] = {}
+        self.built: dict[Hashable, Any] = {}
         self._lock = Lock()
 
     def get(self, key: Hashable, build: Callable[[], _Built]) -> _Built:
         with self._lock:
-            self._built[key] = self._built.pop(key) if key in self._built else build()
-            if len(self._built) > _MOST_KEPT:
-                del self._built[next(iter(self._built))]
-            return self._built[key]
+            self.built[key] = self.built.pop(key) if key in self.built else build()
+            if len(self.built) > _MOST_KEPT:
+                del self.built[next(iter(self.built))]
+            return self.built[key]
 
 
 class FilterRequest(NamedTuple):
@@ -69,9 +67,11 @@ class FilterRequest(NamedTuple):
         if choices.current().forced:
             return True
         if self.kept_filters is not None:
-            return self.shape[1] >= _FEW_ITEMS
+            return self.shape[1] >= TUNING.fewest_indexed
         scan = self.pairs * scan_cost
-        return scan > _SHORT_SCAN and building < scan * (0.5 if sure or self.limit < inf else 0.08)
+        return scan > TUNING.short_job and building < scan * (
+            0.5 if sure or self.limit < inf else 0.08
+        )
 
     def keep(self, key: Hashable, build: Callable[[], _Built]) -> _Built:
         return build() if self.kept_filters is None else self.kept_filters.get(key, build)

@@ -6,20 +6,16 @@ import numpy as np
 
 from howfar.items.keys import Blocks
 from howfar.runtime.threads import Run
+from howfar.runtime.tuning import TUNING
 from howfar.search.comparison import Comparison
 from howfar.search.crowds import CROWDED, Crowd, crowded_components
 from howfar.search.found import ScoredPairs
 from howfar.search.loops.groups import flatten, follow
 from howfar.search.query import Query
-from howfar.search.scan import scored
+from howfar.search.sampling import random_pairs
+from howfar.search.scan import passes
 from howfar.search.tasks import Search, Task
 from howfar.search.within import all_pairs_of, pairs_of
-
-# Leaders are settled in order, so a task's pairs wait for their turn. It may have this many.
-_MOST_WAITING = 2**23
-
-
-_SAMPLE = 20_000
 
 
 def grouped(
@@ -51,7 +47,7 @@ def grouped(
     places, copies = distinct.searchsorted(firsts), np.flatnonzero(firsts != everyone)
     copied = np.unique(places[copies])
     joins = np.bincount(roots)[roots] > 1 if linkage == "single" else roots != np.arange(len(roots))
-    joins[copied] |= scored(comparison, copied, copied) * query.sign <= query.limit
+    joins[copied] |= passes(comparison, query, copied, copied)
     return np.where(joins[places], distinct[roots[places]], everyone)
 
 
@@ -74,11 +70,10 @@ def components(search: Search, apart: bool = False) -> np.ndarray:
 def _tallest(comparison: Comparison, query: Query) -> int:
     """The rows that a task may have. At worst, the pairs that pass are all of one clique."""
     count = comparison.shape[0]
-    if count * count <= _MOST_WAITING:
+    if count * count <= TUNING.waiting:
         return count + 1
-    sample = np.random.default_rng(0).integers(count, size=(2, _SAMPLE))
-    hits = np.count_nonzero(scored(comparison, *sample) * query.sign <= query.limit)
-    return int(_MOST_WAITING / (count * ((hits + 1) / _SAMPLE) ** 0.5)) + 1
+    hits = np.count_nonzero(passes(comparison, query, *random_pairs(comparison.shape)))
+    return int(TUNING.waiting / (count * ((hits + 1) / TUNING.sample) ** 0.5)) + 1
 
 
 def _settle(crowd: Crowd, items: np.ndarray, leaders: np.ndarray) -> None:

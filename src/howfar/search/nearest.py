@@ -7,8 +7,9 @@ from howfar.runtime.threads import Run
 from howfar.search.comparison import Comparison
 from howfar.search.found import Ranked
 from howfar.search.loops.ranking import as_neighbors
+from howfar.search.planner import small_tiling
 from howfar.search.query import Query
-from howfar.search.ranking import best_of_all, require_room, small_search
+from howfar.search.ranking import best_of_all, require_room, row_scores
 from howfar.search.repeats import Best, best_without_repeats, has_many_repeats
 from howfar.search.selection import NOBODY
 from howfar.search.tasks import Search
@@ -16,7 +17,8 @@ from howfar.search.tasks import Search
 
 def best_items(comparison: Comparison, query: Query, run: Run, blocks: Blocks | None) -> Ranked:
     require_room(comparison.shape[0], query.k)
-    if blocks is None and (found := small_search(comparison, query, run)) is not None:
+    if blocks is None and (small := small_tiling(comparison, query, run)):
+        found = row_scores(*small, query, range(comparison.shape[0]))
         return best_of_all(found, comparison.shape, query)
     comparison.check_direction()
 

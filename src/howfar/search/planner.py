@@ -1,44 +1,124 @@
-"""Chooses the strategy for one comparison's pairs: a filter, its columns, ranking or a scan."""
+"""Picks a job's strategy. The longer the job, the more of a set-up it can pay for.
+
+`in_one_call` needs none, `small_tiling` packs the items, and `best_strategy` may build filters.
+"""
 
 from collections.abc import Callable
-from functools import partial
+from functools import lru_cache
 from math import inf, nan
-from typing import NamedTuple
+from typing import Any, Literal, NamedTuple, TypeAlias
 
 import numpy as np
 
-from howfar.runtime.threads import Run, cut
+from howfar.runtime.threads import Run
+from howfar.runtime.tuning import TUNING
 from howfar.search import choices
-from howfar.search.comparison import Comparison, Cover
+from howfar.search.comparison import TOLERANCE, Comparison, Cover, Tiling
 from howfar.search.filters import Filter, FilterRequest
-from howfar.search.loops.collector import SPENT, Collector, offer_all
+from howfar.search.loops.collector import SPENT
 from howfar.search.query import Query
-from howfar.search.ranking import rank_rows
-from howfar.search.sampling import spaced_sample
-from howfar.search.scan import Scan, Strip, scored
+from howfar.search.sampling import random_pairs, spaced_sample
+from howfar.search.scan import scored
 from howfar.search.selection import Skip
-from howfar.search.tile_search import TOLERANCE, TileSearch
+from howfar.search.strategies import (
+    TALLEST,
+    Column,
+    Strategy,
+    by_columns,
+    by_ranking,
+    by_rows,
+    by_scan,
+)
 
-TALLEST = 4096
-"""The most rows in a strip of a filter, whose kernels count them in 16 bits."""
-
-_STRIP_TIME = 100_000_000
 _ROWS_A_PROBE, _MOST_PROBES = 64, 24
-_SAMPLED_PAIRS = 20_000
-_WORTH_A_COVER = 1_000_000
-# Columns for each one that is wanted. With fewer, heaps take longer than scoring does.
-_FILTERED_FROM, _RANKED_UP_TO = 40, 400
-_RANKED_AREA, _FEWEST_RANKED_ROWS = 2**20, 4
+
+Wanted: TypeAlias = Literal["matrix", "search", "paired"]
+"""A matrix may have the error of tiles. The others need the scorer's own values."""
+Call: TypeAlias = Callable[[Any, Any, Run], np.ndarray | None]
+"""Scores the left and the right items. It gives None if they turn out not to suit it."""
 
 
-class Strategy(NamedTuple):
-    strips: list[Strip]
-    search: Callable[[Strip, Collector], None]
-    """Offers the collector what it might want of a strip, and reports the progress."""
-    cost: float
-    """Roughly the nanoseconds that all strips take."""
-    ranks: bool = False
-    """Whether it leaves the collector's rows in order, and not as heaps."""
+class PlainJob(NamedTuple):
+    """What can be seen of two NumPy arrays or two lists without looking into them."""
+
+    wanted: Wanted
+    similarity: bool
+    dtype: np.dtype | None
+    """Of the result, if the user has chosen it."""
+    arrays: tuple[Any, Any, np.dtype, np.dtype] | None
+    """The two shapes and the two types, or None for lists."""
+
+
+class OneCall(NamedTuple):
+    """A metric's offer to score plain items where they lie."""
+
+    call: Call
+    cost: float = 0.0
+    tile_cost: float = inf
+    """Roughly the nanoseconds of the call, and of tiles instead."""
+
+
+def remembered(offer_for: Callable[[PlainJob], OneCall | None]) -> Callable[..., Call | None]:
+    """The picks for one metric, which are kept by shape and type so that a tiny job stays cheap."""
+
+    @lru_cache(256)
+    def pick(*fields: Any) -> Call | None:
+        job = PlainJob(*fields)
+        if (offer := offer_for(job)) is None:
+            return None
+        if job.wanted == "matrix":
+            return offer.call if offer.cost < min(offer.tile_cost, 2 * TUNING.thread) else None
+        return offer.call if offer.cost < TUNING.set_up else None
+
+    return pick
+
+
+def in_one_call(
+    picks: Callable[..., Call | None],
+    left: Any,
+    right: Any,
+    wanted: Wanted,
+    similarity: bool,
+    dtype: np.dtype | None,
+    run: Run,
+) -> np.ndarray | None:
+    """The scores of a small or lopsided job on plain arrays or lists, or else None."""
+    if type(left) is type(right) is np.ndarray:
+        arrays = left.shape, right.shape, left.dtype, right.dtype
+    elif type(left) is type(right) is list:
+        arrays = None
+    else:
+        return None
+    choice = choices.current()
+    if run.progress or "one call" not in choice.allowed:
+        return None
+    call = picks(wanted, similarity, dtype, arrays)
+    if call is None or (scores := call(left, right, run)) is None:
+        return None
+    if choice.estimates is not None:
+        choice.settle("one call")
+    return scores
+
+
+def small_tiling(
+    comparison: Comparison, query: Query, run: Run
+) -> tuple[Comparison, Tiling] | None:
+    """For a search that has too little work for a filter or a thread."""
+    (rows, columns), choice = comparison.shape, choices.current()
+    allowed = "small" in choice.allowed and not run.progress
+    if not (allowed and rows and columns and comparison.compiled):
+        return None
+    # An index has its filter already.
+    longest = TUNING.short_job if comparison.kept_filters is None else 3 * TUNING.set_up
+    if rows * columns * comparison.cost >= longest and not choice.forced:
+        return None
+    comparison = query.restricted(comparison)
+    tiling = comparison.tiling(TOLERANCE, run)
+    cost = rows * columns * tiling.cost
+    if run.threads_for(cost) > 1 and not choice.forced:
+        return None
+    choice.settle("small", cost)
+    return comparison, tiling
 
 
 def best_strategy(
@@ -58,7 +138,7 @@ def best_strategy(
         comparison.kept_filters,
     )
     choice = choices.current()
-    if choice.forced or columns > _FILTERED_FROM * query.k:
+    if choice.forced or columns > TUNING.filtered_from * query.k:
         for offered in comparison.filters(request):
             cost = 0.0 if choice.forced else _probed(offered, query, comparison.shape)
             if cost < offered.scan_cost:
@@ -66,55 +146,17 @@ def best_strategy(
                 choice.note("scan", offered.scan_cost * pairs, "passed over")
                 return by_rows(offered.find, comparison.shape, cost * pairs, run, tallest)
             choice.note(offered.name, cost * pairs, "too slow on a sample")
-    widest = _RANKED_AREA // _FEWEST_RANKED_ROWS if rows > 1 else inf
-    ranks = query.k and (choice.forced or columns <= min(_RANKED_UP_TO * query.k, widest))
-    if "columns" in choice.allowed and (cover := _best_cover(comparison, query, choice.forced)):
-        name, strategy = "columns", _by_cover(comparison, cover, query, run, tallest)
+    widest = TUNING.ranked_area // 4 if rows > 1 else inf  # tiles take four rows at a time
+    ranks = query.k and (choice.forced or columns <= min(TUNING.ranked_up_to * query.k, widest))
+    if "columns" in choice.allowed and (cover := _best_cover(comparison, query, choice)):
+        parts = [_column(part, Query(True, -least, 0, query.skipped), run) for part, least in cover]
+        name, strategy = "columns", by_columns(comparison, parts, query, run, tallest)
     elif "ranking" in choice.allowed and ranks:
-        name, strategy = "ranking", _by_ranking(comparison, query, run, tallest)
+        name, strategy = "ranking", by_ranking(comparison, query, run, tallest)
     else:
-        name, strategy = "scan", _by_scan(comparison, query, run, tallest)
+        name, strategy = "scan", by_scan(comparison, query, run, tallest)
     choice.note(name, strategy.cost or nan)
     return strategy
-
-
-def _by_scan(comparison: Comparison, query: Query, run: Run, tallest: int | None) -> Strategy:
-    scan = Scan(comparison, TOLERANCE, run, query.triangle, tallest)
-
-    def search(strip: Strip, collector: Collector) -> None:
-        TileSearch(scan, strip, collector).run()
-
-    return Strategy(scan.strips, search, scan.cost)
-
-
-def by_rows(
-    find: Callable[[range, Collector], None],
-    shape: tuple[int, int],
-    cost: float,
-    run: Run,
-    tallest: int | None,
-) -> Strategy:
-    (rows, columns), threads = shape, run.threads_for(cost)
-    strips = max(cost / _STRIP_TIME, 8 * threads if threads > 1 else 1)
-    height = min(max(int(rows / strips), 64), TALLEST, tallest or rows)
-
-    def search(strip: Strip, collector: Collector) -> None:
-        find(strip.rows, collector)
-        run.advance(len(strip.rows) * columns)
-
-    return Strategy(
-        [Strip(part, range(columns), 0) for part in cut(range(rows), height)], search, cost
-    )
-
-
-def _by_ranking(comparison: Comparison, query: Query, run: Run, tallest: int | None) -> Strategy:
-    (rows, columns), tiling = comparison.shape, comparison.tiling(TOLERANCE, run)
-    height = max(min(_RANKED_AREA // 8 // columns, TALLEST), min(64, _RANKED_AREA // columns), 1)
-    cost = rows * (columns * tiling.cost + query.k * (comparison.cost + 15))
-    cost = cost if cost >= tiling.shared_from else 0.0
-    find = partial(rank_rows, comparison, tiling, query)
-    strategy = by_rows(find, comparison.shape, cost, run, min(height, tallest or height))
-    return strategy._replace(ranks=True)
 
 
 def _probed(offered: Filter, query: Query, shape: tuple[int, int]) -> float:
@@ -134,47 +176,23 @@ def _probed(offered: Filter, query: Query, shape: tuple[int, int]) -> float:
     return spent / columns / count
 
 
-def _best_cover(comparison: Comparison, query: Query, forced: bool) -> Cover | None:
+def _best_cover(comparison: Comparison, query: Query, choice: choices.Choices) -> Cover | None:
     """The one that leaves the fewest of some random pairs to be scored, if those are few."""
     rows, columns = comparison.shape
-    worthwhile = forced or rows * columns >= _WORTH_A_COVER
+    worthwhile = choice.forced or rows * columns >= TUNING.fewest_covered
     if query.limit == inf or not (worthwhile and comparison.compiled):
         return None
-    best, fewest = None, inf if forced else _SAMPLED_PAIRS // 50
+    best, fewest = None, inf if choice.forced else TUNING.sample // 50
     for cover in comparison.covers(query.limit * query.sign):
-        i, j = np.random.default_rng(0).integers([[rows], [columns]], size=(2, _SAMPLED_PAIRS))
+        if choice.variant not in (None, "any column" if cover[1:] else "one column"):
+            continue
+        i, j = random_pairs(comparison.shape)
         left = sum(int((scored(part, i, j) >= least).sum()) for part, least in cover)
         if left < fewest:
             best, fewest = cover, left - 20  # the first has the tightest thresholds
     return best
 
 
-def _by_cover(
-    comparison: Comparison, cover: Cover, query: Query, run: Run, tallest: int | None
-) -> Strategy:
-    queries = [Query(True, -least, 0, query.skipped) for _, least in cover]
-    parts = [own.restricted(part) for own, (part, _) in zip(queries, cover, strict=True)]
-    strategies = [
-        best_strategy(part, own, run.quietly(), TALLEST)
-        for part, own in zip(parts, queries, strict=True)
-    ]
-    height = min(tallest or TALLEST, *(len(strategy.strips[0].rows) for strategy in strategies))
-
-    def find(rows: range, collector: Collector) -> None:
-        for n, (strategy, own) in enumerate(zip(strategies, queries, strict=True)):
-
-            def consume(i: np.ndarray, j: np.ndarray, keys: np.ndarray, n: int = n) -> None:
-                for earlier, (_, least) in zip(parts[:n], cover, strict=False):
-                    new = ~(scored(earlier, i, j) >= least)
-                    i, j = i[new], j[new]
-                offer_all(collector, i, j, scored(comparison, i, j) * query.sign)
-
-            inner = own.collector(rows, consume)
-            strategy.search(
-                Strip(rows, range(rows.start * query.triangle, comparison.shape[1]), 0), inner
-            )
-            inner.drain()
-
-    return by_rows(
-        find, comparison.shape, sum(strategy.cost for strategy in strategies), run, height
-    )
+def _column(comparison: Comparison, query: Query, run: Run) -> Column:
+    comparison = query.restricted(comparison)
+    return Column(comparison, query, best_strategy(comparison, query, run.quietly(), TALLEST))

@@ -7,14 +7,13 @@ from typing import NamedTuple
 import numpy as np
 
 from howfar.runtime.threads import check_for_stop
+from howfar.runtime.tuning import TUNING
 from howfar.search.comparison import Comparison
 from howfar.search.loops.collector import LISTED, Collector
 from howfar.search.selection import NOBODY, Skip
 
 Consumer = Callable[[np.ndarray, np.ndarray, np.ndarray], None]
 """Takes some pairs' rows, columns and keys, from any thread and in no order."""
-
-_LISTED_AT_ONCE = 2**15
 
 
 class Query(NamedTuple):
@@ -36,13 +35,13 @@ class Query(NamedTuple):
         return self.skipped is Skip.LOWER_TRIANGLE
 
     def restricted(self, comparison: Comparison) -> Comparison:
-        return comparison.restricted(self.limit * self.sign) if self.limit < inf else comparison
+        return comparison.restricted(float(self.limit)) if self.limit < inf else comparison
 
     def of_one_collection(self, symmetric: bool) -> "Query":
         return Query(*self[:3], Skip.LOWER_TRIANGLE if symmetric and not self.k else Skip.DIAGONAL)
 
     def collector(self, rows: range, consume: Consumer | None = None) -> Collector:
-        room = 0 if self.k else _LISTED_AT_ONCE
+        room = 0 if self.k else TUNING.batch
         listed, keys, tally = np.empty((room, 2), np.int64), np.empty(room), np.zeros(3, np.int64)
 
         def drain() -> None:

@@ -5,17 +5,15 @@ from typing import Any
 import numpy as np
 
 from howfar.runtime.memory import require_memory
-from howfar.runtime.threads import Run, check_for_stop, cut
-from howfar.search import choices
-from howfar.search.comparison import SMALL_SEARCH, Comparison, ErrorBound, Tiling, even_tiling
+from howfar.runtime.threads import check_for_stop, cut
+from howfar.runtime.tuning import TUNING
+from howfar.search.comparison import Comparison, ErrorBound, Tiling, even_tiling
 from howfar.search.found import Ranked, ScoredPairs
 from howfar.search.loops.collector import Collector
 from howfar.search.loops.ranking import as_neighbors, rank_listed, rank_scores, shortlist
 from howfar.search.query import Query
 from howfar.search.scan import scored
-from howfar.search.tile_search import TOLERANCE
 
-_TILED_SEARCH = 3_000_000  # nanoseconds of scoring
 _TOO_SMALL_TO_TRIM = 256
 
 
@@ -29,14 +27,14 @@ def _filled(tiling: Tiling, rows: range, width: int) -> np.ndarray:
     return values
 
 
-def _scored(
+def row_scores(
     comparison: Comparison, tiling: Tiling, query: Query, rows: range
 ) -> np.ndarray | ScoredPairs:
     """Every score of these rows, or the shortlisted pairs with their keys."""
     width, error_bound = comparison.shape[1], tiling.error_bound
     if error_bound is None:
         return _filled(tiling, rows, width)
-    if 2 * query.k < width and len(rows) * width * comparison.cost > SMALL_SEARCH:
+    if 2 * query.k < width and len(rows) * width * comparison.cost > TUNING.set_up:
         i, j, _ = _shortlisted(_filled(tiling, rows, width), rows.start, query, error_bound)
         if 2 * len(i) < len(rows) * width:
             return ScoredPairs(i, j, scored(comparison, i, j) * query.sign)
@@ -70,33 +68,10 @@ def rank_rows(
     comparison: Comparison, tiling: Tiling, query: Query, rows: range, collector: Collector
 ) -> None:
     """Leaves each of the collector's rows in order."""
-    found = _scored(comparison, tiling, query, rows)
+    found = row_scores(comparison, tiling, query, rows)
     _rank(
         found, rows.start, comparison.shape[1], query, collector.best_keys, collector.best_columns
     )
-
-
-def small_search(comparison: Comparison, query: Query, run: Run) -> np.ndarray | ScoredPairs | None:
-    """What `best_of_all` or `passing_of_all` needs, unless there is time for filters or threads."""
-    rows, columns = comparison.shape
-    choice = choices.current()
-    if (
-        run.progress
-        or "small" not in choice.allowed
-        or not (rows and columns and comparison.compiled)
-    ):
-        return None
-    # An index has its filter already.
-    longest = _TILED_SEARCH if comparison.kept_filters is None else 4 * SMALL_SEARCH
-    if rows * columns * comparison.cost >= longest and not choice.forced:
-        return None
-    comparison = query.restricted(comparison)
-    tiling = comparison.tiling(TOLERANCE, run)
-    cost = rows * columns * tiling.cost
-    if run.threads_for(cost) > 1 and not choice.forced:
-        return None
-    choice.settle("small", cost)
-    return _scored(comparison, tiling, query, range(rows))
 
 
 def require_room(rows: int, k: int) -> None:

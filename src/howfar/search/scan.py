@@ -7,6 +7,7 @@ import numpy as np
 
 from howfar.runtime.threads import Run, check_for_stop, cut
 from howfar.search.comparison import Comparison, Fill
+from howfar.search.query import Query
 
 _Result = TypeVar("_Result")
 
@@ -105,3 +106,9 @@ def scored(comparison: Comparison, rows: np.ndarray, columns: np.ndarray) -> np.
         scores[part] = comparison.score(rows[part], columns[part])
         check_for_stop()
     return scores
+
+
+def passes(
+    comparison: Comparison, query: Query, rows: np.ndarray, columns: np.ndarray
+) -> np.ndarray:
+    return scored(comparison, rows, columns) * query.sign <= query.limit

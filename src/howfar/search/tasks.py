@@ -9,20 +9,20 @@ import numpy as np
 
 from howfar.items.keys import Blocks
 from howfar.runtime.threads import Run
+from howfar.runtime.tuning import TUNING
 from howfar.search import choices
 from howfar.search.comparison import Comparison
 from howfar.search.loops import heaps
 from howfar.search.loops.collector import Collector, offer_all
 from howfar.search.loops.groups import unite
-from howfar.search.planner import Strategy, best_strategy, by_rows
+from howfar.search.planner import best_strategy
 from howfar.search.query import Consumer, Query
-from howfar.search.scan import Strip, scored
+from howfar.search.sampling import random_pairs
+from howfar.search.scan import Strip, passes, scored
 from howfar.search.selection import NOBODY, Skip, best_of_lists, is_skipped
+from howfar.search.strategies import Strategy, by_rows
 
 _Result = TypeVar("_Result")
-
-# A block that the scorer gets through in fewer nanoseconds than this is not worth a plan.
-_SMALL_BLOCK = 600_000
 
 
 class Task(NamedTuple):
@@ -61,7 +61,7 @@ class Search:
 
     def _add_blocks(self, blocks: Blocks, tallest: int) -> None:
         comparison, query, run = self.comparison, self.query, self._run
-        large = blocks.pair_counts() * comparison.cost > _SMALL_BLOCK
+        large = blocks.pair_counts() * comparison.cost > TUNING.plan
         for rows, columns in blocks.members(large):
             self._add(
                 best_strategy(self.comparison.subset(rows, columns), query, run, tallest),
@@ -149,12 +149,11 @@ class Search:
 
     def forecast(self) -> float:
         """A low estimate of how many pairs pass, from random ones."""
-        (rows, columns), random, size = self.comparison.shape, np.random.default_rng(0), 20_000
+        (rows, columns), size = self.comparison.shape, TUNING.sample
         if self._blocks is None:
-            pairs, sample = rows * columns, random.integers([[rows], [columns]], size=(2, size))
+            pairs, sample = rows * columns, random_pairs((rows, columns))
         else:
-            pairs, sample = self._blocks.pair_counts().sum(), self._blocks.sample(size, random)
-        hits = np.count_nonzero(
-            scored(self.comparison, *sample) * self.query.sign <= self.query.limit
-        )
+            pairs = self._blocks.pair_counts().sum()
+            sample = self._blocks.sample(size, np.random.default_rng(0))
+        hits = np.count_nonzero(passes(self.comparison, self.query, *sample))
         return (hits - 4 * hits**0.5) / size * pairs / (2 if self.query.triangle else 1)

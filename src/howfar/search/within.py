@@ -11,22 +11,21 @@ from howfar.runtime.memory import require_memory
 from howfar.runtime.threads import Run
 from howfar.search.comparison import Comparison
 from howfar.search.found import ScoredPairs
+from howfar.search.planner import small_tiling
 from howfar.search.query import Query
-from howfar.search.ranking import passing_of_all, small_search
+from howfar.search.ranking import passing_of_all, row_scores
 from howfar.search.tasks import Search, Task
 
 # The answer's 24 bytes, and one column again while its pieces are joined.
 _BYTES_A_PAIR = 32
-
-
 _WORTH_A_FORECAST = 2**22
 
 
 def passing_pairs(
     comparison: Comparison, query: Query, run: Run, blocks: Blocks | None
 ) -> ScoredPairs:
-    if blocks is None and (small := small_search(comparison, query, run)) is not None:
-        return passing_of_all(small, query)
+    if blocks is None and (small := small_tiling(comparison, query, run)):
+        return passing_of_all(row_scores(*small, query, range(comparison.shape[0])), query)
     comparison.check_direction()
     return all_pairs_of(Search(comparison, query, run, blocks))
 

@@ -7,6 +7,7 @@ the general way and may aim the built-in at another entry. All of this runs unde
 
 import sys
 from functools import cache
+from math import inf
 from typing import Any
 
 import numpy as np
@@ -15,7 +16,8 @@ from numpy import float64, int32, int64, uint64
 from howfar.compiler.cache import entry_address
 from howfar.compiler.foreign import array_at, call, copy_text, text_length, word_at
 from howfar.compiler.loader import builtin
-from howfar.shapes.alignment.workspace import CODE_POINTS, Workspace, workspace
+from howfar.shapes.alignment.workspace import CODE_POINTS, Workspace, without_cutoff, workspace
+from howfar.shapes.scorer import Context
 from howfar.simd.primitives import Array, Function, get
 
 _FASTCALL = (int, int, int)
@@ -42,17 +44,10 @@ class Direct:
         self._slots[_GENERAL] = id(general)
         self.function = builtin(name, entry_address(_dispatch, _FASTCALL, "bare"), binding)
 
-    def aim_at_vectors(
-        self,
-        pair: Function,
-        a: Array,
-        b: Array,
-        weights: Array,
-        constants: Array,
-        whole: bool = False,
-    ) -> None:
+    def aim_at_vectors(self, pair: Function, a: Array, b: Array, context: Context) -> None:
         """Serve vectors of these types and this length. The owner keeps the other arrays alive."""
-        entry = _vector_entry(pair, a.dtype.type, b.dtype.type, weights.ndim, whole)
+        constants, weights, *_ = context
+        entry = _vector_entry(pair, a.dtype.type, b.dtype.type, weights.ndim)
         kinds = id(np.ndarray), id(np.dtype(a.dtype.type)), id(np.dtype(b.dtype.type))
         self._aim(entry, constants, *kinds, len(a), weights.ctypes.data, len(weights))
 
@@ -118,9 +113,7 @@ def _vector_data(item: int, array_type: int, dtype: int, itemsize: int, length: 
 
 
 @cache
-def _vector_entry(
-    pair: Function, a_type: Any, b_type: Any, weight_axes: int, whole: bool
-) -> Function:
+def _vector_entry(pair: Function, a_type: Any, b_type: Any, weight_axes: int) -> Function:
     a_size, b_size = a_type().itemsize, b_type().itemsize
     shape = (
         (lambda rows, length: (rows, length)) if weight_axes == 2 else lambda rows, length: (rows,)
@@ -135,7 +128,8 @@ def _vector_entry(
             return 0
         weights = array_at(get(slots, _OWN + 4), shape(get(slots, _OWN + 5), length), float64)
         x, y = array_at(a, (length,), a_type), array_at(b, (length,), b_type)
-        return _boxed(pair(x, y, weights, _listed(slots, _CONSTANTS, float64)), whole)
+        context = Context(_listed(slots, _CONSTANTS, float64), weights, None, inf)
+        return _boxed(pair(x, y, context), False)
 
     return vectors
 
@@ -159,6 +153,6 @@ def _text_entry(pair: Function, arrange: Function, whole: bool) -> Function:
         copy_text(first, a)
         copy_text(second, b)
         a, b = arrange(a, codes[2], work.numbers), arrange(b, codes[3], work.numbers)
-        return _boxed(pair(a, b, work, _listed(slots, _CONSTANTS, float64)), whole)
+        return _boxed(pair(a, b, without_cutoff(_listed(slots, _CONSTANTS, float64), work)), whole)
 
     return texts

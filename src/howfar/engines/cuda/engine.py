@@ -13,6 +13,7 @@ from howfar.runtime.memory import require_memory
 from howfar.runtime.threads import Run
 from howfar.search.comparison import ACCURACY
 from howfar.search.found import Ranked, ScoredPairs
+from howfar.search.selection import NOBODY, best_of_lists
 
 
 class CudaEngine(Engine):
@@ -42,30 +43,20 @@ class CudaEngine(Engine):
 
     def nearest(self, request: SearchRequest) -> tuple[Ranked, Shape]:
         device, tiles = _searching(request)
-        query = request.query
-        xp, shape = device.xp, (device.comparison.shape[0], query.k)
-        indices, scores = xp.full(shape, -1, np.int64), xp.full(shape, np.nan)
+        xp, k, rows = device.xp, request.query.k, device.comparison.shape[0]
+        best = xp.full((rows, k), NOBODY), xp.full((rows, k), np.nan)
         for i, j, keys in tiles:
             if not len(i):
                 continue
+            # Each row's list is its best so far, and then what the tile has found for it.
             top, bottom = int(i[0]), int(i[-1]) + 1
-            rows, places = xp.nonzero(indices[top:bottom] >= 0)
-            rows += top
-            i, j, keys = map(
-                xp.concatenate,
-                ([rows, i], [indices[rows, places], j], [scores[rows, places] * query.sign, keys]),
-            )
-            # Earlier columns come first already, so a stable sort sends ties to the lowest.
-            order = xp.lexsort(
-                xp.stack([xp.arange(len(i), dtype=float), keys + 0.0, i.astype(float)])
-            )
-            i, j, keys = i[order], j[order], keys[order]
-            ranks = xp.arange(len(i)) - xp.searchsorted(i, i)
-            best = ranks < query.k
-            indices[i[best], ranks[best]], scores[i[best], ranks[best]] = (
-                j[best],
-                keys[best] * query.sign,
-            )
+            places = k + xp.arange(len(i)) - xp.searchsorted(i, i)
+            shape = bottom - top, int(places.max()) + 1
+            lists = xp.full(shape, NOBODY), xp.full(shape, np.nan)
+            for side, earlier, new in zip(lists, best, (j, keys), strict=True):
+                side[:, :k], side[i - top, places] = earlier[top:bottom], new
+            best[0][top:bottom], best[1][top:bottom] = best_of_lists(*lists, k)
+        indices, scores = xp.where(best[0] == NOBODY, -1, best[0]), best[1] * request.query.sign
         found = Ranked(device.result(indices), device.result(scores))
         return found, device.comparison.shape
 

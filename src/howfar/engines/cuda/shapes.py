@@ -9,18 +9,15 @@ import numpy as np
 
 from howfar.engines.cuda import loops
 from howfar.engines.cuda.arrays import library, on_host
-from howfar.measures.custom import AsWritten
 from howfar.runtime.threads import Run
 from howfar.search.comparison import Comparison, ErrorBound
 from howfar.search.sampling import spaced_sample
 from howfar.shapes.alignment.comparison import SequenceComparison
 from howfar.shapes.bits.comparison import BitsComparison
 from howfar.shapes.dense.comparison import DenseComparison
-from howfar.shapes.dense.expansion import Squares, central_point
-from howfar.shapes.dense.fold import FoldFormula
+from howfar.shapes.dense.expansion import central_point
 from howfar.shapes.dense.fold_loops import SUM, product
 from howfar.shapes.dense.formula import DenseJob
-from howfar.shapes.dense.overlap import ProductRatio
 from howfar.shapes.dense.plan import Plan, rounding_bound, unchanged
 from howfar.simd.primitives import Array, Function, Lanes, popcount
 
@@ -48,8 +45,9 @@ class Shape(ABC):
 
 def shape_of(comparison: Comparison, tolerance: float) -> Shape | None:
     if isinstance(comparison, DenseComparison):
-        has_loop = isinstance(comparison.formula, FoldFormula | ProductRatio | AsWritten)
-        return _Dense(comparison, tolerance) if has_loop else None
+        job = DenseJob(comparison.left, comparison.right, comparison.similarity, tolerance, Run())
+        exact = comparison.formula.uncentred().exact_plan(job)
+        return _Dense(comparison, job, exact) if exact else None
     if isinstance(comparison, BitsComparison):
         return _Bits(comparison)
     if isinstance(comparison, SequenceComparison) and comparison.formula.alignment:
@@ -88,28 +86,20 @@ class _Block(NamedTuple):
 
 
 class _Dense(Shape):
-    def __init__(self, comparison: DenseComparison, tolerance: float) -> None:
-        self._comparison = comparison
-        formula = comparison.formula
-        dimensions = comparison.left.shape[1]
+    def __init__(self, comparison: DenseComparison, job: DenseJob, exact: Plan) -> None:
+        self._comparison, self._exact = comparison, exact
+        formula, dimensions = comparison.formula.uncentred(), job.dimensions
+        self._centred, self._centre = formula is not comparison.formula, None
         self.item_bytes = (24 * dimensions,) * 2
         # The device adds all terms in one run, which may round more than the plans allow for.
         growth = max((dimensions + 8) * 2.0**-53 / rounding_bound(dimensions, np.dtype(float)), 1.0)
-        job = DenseJob(
-            comparison.left, comparison.right, comparison.similarity, tolerance / growth, Run()
-        )
-        self._centred, self._centre = isinstance(formula, ProductRatio) and formula.centred, None
-        if isinstance(formula, ProductRatio):
-            formula = replace(formula, centred=False)
-        *_, self._exact = formula.plans_as_given(job._replace(tolerance=1.0))
-        self._plan = next(formula.plans_as_given(job), self._exact)
-        if isinstance(formula, Squares) and not formula.weights.size and dimensions >= 32:
-            self._centre = library().asarray(
-                central_point(on_host(spaced_sample(comparison.right)))
-            )
-            self._plan = next(formula.expanded_plans(job), self._plan)
-        if isinstance(formula, ProductRatio):
+        job = job._replace(tolerance=job.tolerance / growth)
+        self._plan = next(formula.plans_as_given(job), exact)
+        if self._plan.term is product:
             self._plan = replace(self._plan, finish=_unless_nearly_equal(self._plan.finish))
+        elif dimensions >= 32 and (expanded := next(formula.plans_of_products(job), None)):
+            self._centre = library().asarray(central_point(on_host(spaced_sample(job.right))))
+            self._plan = expanded
         error_bound = self._plan.error_bound or ErrorBound()
         self.error_bound = ErrorBound(error_bound.relative * growth, error_bound.absolute * growth)
 
@@ -117,7 +107,7 @@ class _Dense(Shape):
         xp, items = library(), (self._comparison.left, self._comparison.right)[side]
         given = xp.ascontiguousarray(xp.asarray(items[part.start : part.stop]))
         rows = self._moved(given)
-        if self._centre is not None and self._plan.term is product:
+        if self._centre is not None:
             rows = rows - self._centre
         rows, every = rows.astype(self._plan.dtype, copy=False), xp.arange(len(part))
         return _Block(given, rows, self._notes(self._plan, rows, every))

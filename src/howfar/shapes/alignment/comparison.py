@@ -13,12 +13,13 @@ from howfar.items.equals import first_equal_runs
 from howfar.items.loops.words import arranging_all, as_given
 from howfar.items.packed import Sequences
 from howfar.runtime.threads import Run, check_for_stop
+from howfar.runtime.tuning import TUNING
 from howfar.search.comparison import NONE_TO_RESCORE, Comparison, Fill, Tiling
 from howfar.search.filters import Filter, FilterRequest
 from howfar.search.sampling import spaced_sample
-from howfar.shapes.alignment.counting import UNLIMITED, Counting, InLanes
+from howfar.shapes.alignment.counting import Counting, InLanes
 from howfar.shapes.alignment.letters import by_letters
-from howfar.shapes.alignment.scorer_loops import listed_pairs
+from howfar.shapes.alignment.scorer_loops import listed_sequences
 from howfar.shapes.alignment.tile_loops import (
     FINISHED_AT_ONCE,
     LONGEST_RANKED,
@@ -28,16 +29,15 @@ from howfar.shapes.alignment.tile_loops import (
     line_up,
 )
 from howfar.shapes.alignment.workspace import MOST_CARRIES, RESERVED, workspace
+from howfar.shapes.scorer import Context
 from howfar.simd.cpu import lanes_per_register
 
 # Each kind of group: its lanes' type, and the length that a pattern must pass to need it. The
 # first is striped, and narrow stripes waste less at a pattern's end and around a band.
 _KINDS = (np.int32, 64), (np.int64, 32), (np.int32, 16), (np.int16, 8), (np.int8, -1)
-_WORTH_GROUPING, _WORTH_SHARING = 30_000, 3_000_000
 _FEW = 64
 FILLS_LANES = 6
 """With fewer patterns than this, stripes would leave most lanes empty."""
-_TILE_TIME = 100_000_000
 _LONGEST_TEXT = 2**19
 
 
@@ -48,23 +48,23 @@ class SequenceComparison(Comparison):
         """Both sides are `arranged`."""
         self.left, self.right = left, right
         self.formula, self.similarity = formula, similarity
-        self._constants = formula.constants_for(similarity)
+        self._context = Context(formula.constants_for(similarity))
         self._alphabet = max(left.alphabet, right.alphabet)
         self.shape = left.size, right.size
         a, b = len(left.codes) / (left.size or 1), len(right.codes) / (right.size or 1)
         self._cells = (a + 2) * (b + 2)
         self.cost = 15 + 1.5 * (a + b) + formula.cost * self._cells
 
-    def restricted(self, threshold: float) -> Comparison:
+    def restricted(self, cutoff: float) -> Comparison:
         result = copy(self)
-        result._constants = self.formula.constants_for(self.similarity, threshold)
+        result._context = Context(self._context.constants, cutoff=cutoff)
         return result
 
     def subset(self, rows: np.ndarray, columns: np.ndarray) -> "SequenceComparison":
         left = self.left.take(rows)
         right = left if rows is columns and self.left is self.right else self.right.take(columns)
         result = type(self)(left, right, self.formula, self.similarity)
-        result._constants = self._constants
+        result._context = self._context
         return result
 
     def first_equals(self, labels: np.ndarray, side: int = 0) -> np.ndarray:
@@ -80,23 +80,20 @@ class SequenceComparison(Comparison):
             # A few long items then cost a scan little, since their lengths rule most pairs out.
             a, b = (np.median(spaced_sample(side.lengths())) for side in (self.left, self.right))
             scan_cost = min(scan_cost, 4 * scan_cost * (a + 2) * (b + 2) / self._cells)
-        return by_letters(self.left, self.right, self.formula, self._constants, scan_cost, request)
+        return by_letters(self.left, self.right, self.formula, self._context, scan_cost, request)
 
     def _tile_cost(self) -> float:
         return 1 + self._cells / 100 + self.cost / min(*self.shape, _FEW) / 2
 
     def score(self, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
-        left, right, scores = self.left, self.right, np.empty(len(rows))
-        work = workspace(self._alphabet, left.longest + right.longest)
-        listed_pairs(self.formula.pair())(
-            *left[:3], *right[:3], *work, self._constants, rows, columns, scores
-        )
-        return scores
+        work = workspace(self._alphabet, self.left.longest + self.right.longest)
+        context = Context(*self._context[:2], work, self._context.cutoff)
+        return listed_sequences(self.formula.pair())(self.left, self.right, context, rows, columns)
 
     def tiling(self, tolerance: float, run: Run) -> Tiling:
         rows, columns = self.shape
         lanes = self.formula.lanes
-        if lanes is None or rows * columns * self.cost < _WORTH_GROUPING:
+        if lanes is None or rows * columns * self.cost < 0.6 * TUNING.set_up:
             return super().tiling(tolerance, run)
         # Building a group costs as much as a text or two, so a small side gets the lanes, unless
         # it would leave most of them empty through several stripes.
@@ -105,14 +102,14 @@ class SequenceComparison(Comparison):
         rows_in_lanes = few.size < _FEW and fills_lanes == (few is self.left)
         cost = self._tile_cost()
         if few.size < _FEW:
-            many = int(np.clip(_TILE_TIME / cost / few.size, _FEW, 8192))
+            many = int(np.clip(TUNING.strip / cost / few.size, _FEW, 8192))
             height, width = (rows, many) if rows < columns else (many, columns)
         else:
-            height = int(np.clip(_TILE_TIME / cost / 128, _FEW, 512))
+            height = int(np.clip(TUNING.strip / cost / 128, _FEW, 512))
             width = 512 if cost < 50 else 128
         # A threshold spares most of the work on long items that the cost counts.
-        spared = 3 if self._constants[-2] < UNLIMITED and self.formula.limited else 1
-        shared_from = _WORTH_SHARING * spared * (few.size >= _FEW)
+        spared = 3 if self._context.cutoff < inf and self.formula.limited else 1
+        shared_from = TUNING.short_job * spared * (few.size >= _FEW)
         lineups: dict[range, _Side] = {}
 
         def prepare(strip: range) -> Fill:
@@ -145,7 +142,7 @@ class SequenceComparison(Comparison):
             patterns.lineup,
             texts.lineup,
             rows_in_lanes,
-            self._constants,
+            self._context.constants,
             out,
             top * out.shape[1] + left,
         )
@@ -194,7 +191,7 @@ class SequenceComparison(Comparison):
             )
             work = lookup, table, scratch, check_for_stop
             kernel_of(count)(
-                patterns.lineup, members, texts.lineup, *work, self._constants, counts, done
+                patterns.lineup, members, texts.lineup, *work, self._context, counts, done
             )
             done += len(members)
         return counts, too_long

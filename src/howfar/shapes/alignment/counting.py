@@ -11,10 +11,8 @@ from howfar.items.loops.words import as_given
 from howfar.shapes.alignment.edit_loops import Alignment, pair_distance
 from howfar.shapes.alignment.letter_loops import Bound
 from howfar.shapes.alignment.tile_loops import LONGEST_RANKED, group_distances
-from howfar.shapes.alignment.workspace import Workspace
+from howfar.shapes.scorer import Context
 from howfar.simd.primitives import Array, Function, Lanes, convert, where
-
-UNLIMITED = 2.0**40
 
 
 class InLanes(NamedTuple):
@@ -52,20 +50,15 @@ class Counting:
         return _score(self.ratio, similarity, self.whole_numbers)
 
     def limit(self) -> Function:
-        return _limit(self.ratio) if self.limited else _no_limit
+        return _limit(self.ratio, self.whole_numbers) if self.limited else _no_limit
 
     def pair(self) -> Function:
-        """The scorer: `pair(a, b, workspace, constants)`. One compilation serves both units."""
+        """The scorer, whose scratch is a `Workspace`. One compilation serves both units."""
         return _pair(self.count, self.limit(), self.score(False), self.score(True))
 
-    def constants_for(self, similarity: bool, threshold: float | None = None) -> np.ndarray:
-        """The formula's own, the unit, and the edits allowed: a number and a share of the whole."""
-        allowed = UNLIMITED, 0.0
-        if threshold is not None and self.whole_numbers and not similarity:
-            allowed = min(threshold, UNLIMITED), 0.0
-        elif threshold is not None:
-            allowed = 1.0, min(1 - threshold if similarity else threshold, 2.0)
-        return np.array([*self.constants, bool(similarity), *allowed])
+    def constants_for(self, similarity: bool) -> np.ndarray:
+        """The formula's own, and then the unit."""
+        return np.array([*self.constants, bool(similarity)], float)
 
 
 @cache
@@ -103,24 +96,29 @@ def _score(ratio: Function, similarity: bool, whole_numbers: bool) -> Function:
 
 
 @cache
-def _limit(ratio: Function) -> Function:
-    def limit(a_length: int, b_length: int, constants: Array) -> int:
+def _limit(ratio: Function, whole_numbers: bool) -> Function:
+    def limit(a_length: int, b_length: int, context: Context) -> int:
+        """A number of edits beyond which a pair is past the cutoff."""
+        constants, cutoff = context.constants, context.cutoff
         _, whole = ratio(0.0, float(a_length), float(b_length), constants)
-        return int(min(constants[-2] + constants[-1] * whole, whole))
+        if whole_numbers and not constants[-1]:
+            return int(min(cutoff, whole))
+        share = min(cutoff + constants[-1], 2.0)  # a similarity s has the key −s
+        return int(min(1.0 + share * whole, whole))
 
     return limit
 
 
-def _no_limit(a_length: int, b_length: int, constants: Array) -> int:
-    return int(UNLIMITED)
+def _no_limit(a_length: int, b_length: int, context: Context) -> int:
+    return 2**40
 
 
 @cache
 def _pair(count: Function, limit: Function, distance: Function, similarity: Function) -> Function:
-    def pair(a: Array, b: Array, work: Workspace, constants: Array) -> float:
-        counts = count(a, b, limit(a.size, b.size, constants), work)
-        if constants[-3]:
-            return similarity(counts, float(a.size), float(b.size), constants)
-        return distance(counts, float(a.size), float(b.size), constants)
+    def pair(a: Array, b: Array, context: Context) -> float:
+        counts = count(a, b, limit(a.size, b.size, context), context.scratch)
+        if context.constants[-1]:
+            return similarity(counts, float(a.size), float(b.size), context.constants)
+        return distance(counts, float(a.size), float(b.size), context.constants)
 
     return pair

@@ -18,8 +18,8 @@ from numpy import int8, int16, int64
 from howfar.compiler import Kernel
 from howfar.items.loops.texts import item
 from howfar.search.loops.collector import Collector, first_column, limit_of, offer, spend, wants
-from howfar.shapes.alignment.workspace import Workspace
 from howfar.shapes.buckets import Buckets, least_common, outwards
+from howfar.shapes.scorer import Context
 from howfar.shapes.sparse.scorer_loops import first_from
 from howfar.simd.primitives import (
     Array,
@@ -170,8 +170,7 @@ class _Query(NamedTuple):
     items: Catalogue
     seen: Array
     """The last row, counted from 1, that each item was scored for."""
-    work: Workspace
-    constants: Array
+    context: Context
     collector: Collector
 
 
@@ -186,7 +185,7 @@ def _sifter(pair: Function, floor: Function, initials: bool) -> tuple[Function, 
             a,
             length,
             limit_of(collector, query.row),
-            (collector.sign, query.constants, same_initial),
+            (collector.sign, query.context.constants, same_initial),
         )
         return a + length - 2 * need if need <= min(a, length) else -1
 
@@ -212,7 +211,7 @@ def _sifter(pair: Function, floor: Function, initials: bool) -> tuple[Function, 
         return stop, 0
 
     def consider(query: _Query, column: int, length: int, most: int) -> bool:
-        row, a, histogram, _, items, seen, work, constants, collector = query
+        row, a, histogram, _, items, seen, context, collector = query
         x = load(histogram, 0, zeros(int8, CLASSES))
         y = load(items.histograms, column * CLASSES, x)
         differing = sum_lanes(convert(where(x > y, x - y, y - x), int16))
@@ -221,13 +220,12 @@ def _sifter(pair: Function, floor: Function, initials: bool) -> tuple[Function, 
             return False
         b = item(items.codes, items.starts, column)
         common = min((a.size + b.size - differing) >> 1, a.size, b.size)
-        if not wants(
-            collector, row, column, floor(common, a.size, b.size, (collector.sign, constants, True))
-        ):
+        best_case = collector.sign, context.constants, True
+        if not wants(collector, row, column, floor(common, a.size, b.size, best_case)):
             return False
         put(seen, column, row - collector.top + 1)
         spend(collector, 30 + 1.5 * (a.size + b.size) + 0.02 * a.size * b.size)
-        return offer(collector, row, column, collector.sign * pair(a, b, work, constants))
+        return offer(collector, row, column, collector.sign * pair(a, b, context))
 
     def sift(query: _Query, lists: Lists, n: int, length: int, band: Any, most: Any) -> Any:
         stop = get(lists.starts, n + 1)
@@ -282,7 +280,7 @@ def search_kernel(pair: Function, score: Function, bound: Bound) -> Kernel:
                 )
                 most = sift(query, lists, chosen, b, band, most)
 
-    strategy = outwards(floor, visit)
+    visit_all = outwards(floor, visit)
 
     def search_letters(
         codes: Array,
@@ -293,8 +291,7 @@ def search_kernel(pair: Function, score: Function, bound: Bound) -> Kernel:
         by_piece: Lists,
         scratch: Array,
         seen: Array,
-        work: Workspace,
-        constants: Array,
+        context: Context,
         collector: Collector,
     ) -> None:
         histogram, unfinished = scratch[:CLASSES], scratch[CLASSES:]
@@ -302,14 +299,14 @@ def search_kernel(pair: Function, score: Function, bound: Bound) -> Kernel:
             text = item(codes, starts, row)
             _count(text, items.scheme.classes, histogram)
             signature = _signature(text, histogram, items.scheme, initials)
-            query = _Query(row, text, histogram, signature, items, seen, work, constants, collector)
+            query = _Query(row, text, histogram, signature, items, seen, context, collector)
             done, reach = -1, 4 if collector.best_keys.size else _EVERYTHING
             while not get(missing, row):
                 put(unfinished, 0, 0)
                 state = query, pieces, by_piece, done, reach, unfinished
-                context = collector.sign, constants, True
-                cut_short = strategy(
-                    items.buckets, text.size, reach, row, collector, context, state
+                best_case = collector.sign, context.constants, True
+                cut_short = visit_all(
+                    items.buckets, text.size, reach, row, collector, best_case, state
                 )
                 if not (cut_short or get(unfinished, 0)):
                     break

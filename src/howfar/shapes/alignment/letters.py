@@ -7,6 +7,7 @@ import numpy as np
 
 from howfar.items.packed import Sequences, starts_of
 from howfar.items.sparse import SparseRows
+from howfar.runtime.tuning import TUNING
 from howfar.search.filters import Filter, FilterRequest
 from howfar.search.loops.collector import Collector
 from howfar.shapes.alignment import letter_loops
@@ -14,10 +15,9 @@ from howfar.shapes.alignment.counting import Counting
 from howfar.shapes.alignment.letter_loops import CLASSES, Bound, Catalogue, Lists, Scheme
 from howfar.shapes.alignment.workspace import workspace
 from howfar.shapes.buckets import by_size
+from howfar.shapes.scorer import Context
 
 _SAMPLE = 1000
-_MOST_CHANCE = 0.02
-"""Of two pieces being equal. Shorter pieces would bring too many items."""
 _NO_LISTS = Lists(*np.zeros((3, 2), np.int64))
 
 
@@ -25,7 +25,7 @@ def by_letters(
     left: Sequences,
     right: Sequences,
     formula: Counting,
-    constants: np.ndarray,
+    context: Context,
     scan_cost: float,
     request: FilterRequest,
 ) -> Iterator[Filter]:
@@ -41,12 +41,12 @@ def by_letters(
         pieces = np.zeros(len(items.buckets.sizes), np.int64)
         if bound.breaks and request.limit < inf:
             count = letter_loops.pieces_kernel(score, bound)
-            count(items.buckets.sizes, request.sign, request.limit, constants, pieces)
+            count(items.buckets.sizes, request.sign, request.limit, context.constants, pieces)
         # The search reads a small bucket whole.
         pieces[np.diff(items.buckets.starts) < 25 * pieces] = 0
         letter = np.bincount(right.codes[:: len(right.codes) // 2**14 | 1])
         chance = (letter @ letter + 1) / (letter.sum() ** 2 + 1)
-        pieces[chance ** (items.buckets.sizes / pieces.clip(1)) > _MOST_CHANCE] = 0
+        pieces[chance ** (items.buckets.sizes / pieces.clip(1)) > TUNING.piece_chance] = 0
         return pieces, _by_piece(items, pieces)
 
     cuts = request.keep(("pieces", request.sign, request.limit), build)
@@ -55,7 +55,7 @@ def by_letters(
     def find(rows: range, collector: Collector) -> None:
         scratch = np.empty(CLASSES + 1, np.int8), np.zeros(right.size, np.int16)
         work = workspace(max(left.alphabet, right.alphabet), left.longest + right.longest)
-        kernel(*left[:3], items, *cuts, *scratch, work, constants, collector)
+        kernel(*left[:3], items, *cuts, *scratch, context._replace(scratch=work), collector)
 
     yield Filter("letters", find, scan_cost)
 

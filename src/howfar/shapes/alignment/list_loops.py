@@ -21,6 +21,7 @@ from howfar.shapes.alignment.workspace import (
     MOST_CARRIES,
     RESERVED,
     Workspace,
+    without_cutoff,
     workspace,
 )
 from howfar.simd.cpu import lanes_per_register
@@ -52,7 +53,7 @@ def space() -> Space:
     return Space(np.empty((3, MOST_CODES), int32), work.lookup, table, words, work.numbers, counts)
 
 
-DenseJob: TypeAlias = tuple[int, int, int, int, int]
+Job: TypeAlias = tuple[int, int, int, int, int]
 """How many items each list has, how far apart their scores are in `out`, and the rounds."""
 
 
@@ -93,7 +94,7 @@ def pairs_kernel(pair: Function, arrange: Function, paired: bool) -> Kernel:
         right: Any,
         none: Any,
         done: int,
-        job: DenseJob,
+        job: Job,
         space: Space,
         constants: Array,
         out: Array,
@@ -112,7 +113,7 @@ def pairs_kernel(pair: Function, arrange: Function, paired: bool) -> Kernel:
                     i = j if paired else n
                     missing = get(a.missing, i) | get(b.missing, j)
                     x, y = item(a.codes, a.starts, i), item(b.codes, b.starts, j)
-                    score = nan if missing else pair(x, y, work, constants)
+                    score = nan if missing else pair(x, y, without_cutoff(constants, work))
                     if not (missing or score == score):
                         return 0  # the general way says why
                     put(out, n * few_step + (done + j) * step, score)
@@ -145,7 +146,7 @@ def groups_kernel(
         right: Any,
         none: Any,
         done: int,
-        job: DenseJob,
+        job: Job,
         space: Space,
         constants: Array,
         out: Array,
@@ -188,7 +189,7 @@ def groups_kernel(
                 table,
                 scratch,
                 uint64(0),
-                constants,
+                without_cutoff(constants, None),
                 counts,
                 0,
             )

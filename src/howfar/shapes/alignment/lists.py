@@ -7,6 +7,9 @@ import numpy as np
 
 from howfar.compiler import Kernel
 from howfar.runtime.threads import Run
+from howfar.runtime.tuning import TUNING
+from howfar.search.comparison import SINGLE
+from howfar.search.planner import PlainJob
 from howfar.shapes.alignment import list_loops
 from howfar.shapes.alignment.comparison import FILLS_LANES
 from howfar.shapes.alignment.counting import Counting
@@ -21,9 +24,15 @@ _spare_spaces: list[list_loops.Space] = []
 
 
 class OfLists:
-    def __init__(self, formula: Counting, similarity: bool) -> None:
-        self._formula, self._similarity = formula, similarity
-        self._constants = formula.constants_for(similarity)
+    def __init__(self, formula: Counting, job: PlainJob) -> None:
+        self._formula, self._similarity, self._single = (
+            formula,
+            job.similarity,
+            job.dtype is not None and job.dtype == SINGLE,
+        )
+        self._constants = formula.constants_for(job.similarity)
+        # Larger matrices need the check on memory, and larger searches should hold none.
+        self._most_pairs = 2**23 if job.wanted == "matrix" else TUNING.ranked_area
         self._pairs, self._paired = (
             list_loops.pairs_kernel(formula.pair(), formula.arrange, paired)
             for paired in (False, True)
@@ -35,7 +44,7 @@ class OfLists:
         few, many, steps = (
             (left, right, (columns, 1)) if rows <= columns else (right, left, (1, columns))
         )
-        if not 0 < min(rows, columns) <= MOST_ITEMS:
+        if not 0 < min(rows, columns) <= MOST_ITEMS or rows * columns > self._most_pairs:
             return None
         try:
             longest = max(map(str.__len__, few))
@@ -48,7 +57,8 @@ class OfLists:
         else:
             kernel = self._in_lanes(len(few) <= 4 or 32 < longest <= 64, longest > 64)
             each = 2 + len(few) * longest / 150
-        return self._scores(kernel, few, many, each, (rows, columns), steps, run)
+        scores = self._scores(kernel, few, many, each, (rows, columns), steps, run)
+        return scores.astype(SINGLE) if self._single and scores is not None else scores
 
     def paired(self, left: list[Any], right: list[Any], run: Run) -> np.ndarray | None:
         if not (left and len(left) == len(right) and type(left[0]) is str):

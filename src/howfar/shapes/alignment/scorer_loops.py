@@ -1,41 +1,27 @@
-"""Loops that call a metric's one scorer, `pair(a, b, workspace, constants)`, on sequences."""
+"""How a metric's scorer is called on packed sequences."""
 
 from functools import cache
 from math import nan
 from typing import Any
 
-from howfar.compiler import Kernel
 from howfar.compiler.foreign import spend
 from howfar.items.loops.texts import item
-from howfar.shapes.alignment.workspace import Workspace
-from howfar.simd.primitives import Array, Function, get, put
+from howfar.items.packed import Sequences
+from howfar.shapes.scorer import Context, listed_pairs
+from howfar.simd.primitives import Function, get
+
+
+def _item_at(items: Sequences, n: int) -> Any:
+    return item(items.codes, items.starts, n), get(items.missing, n)
+
+
+def _watch(a: Any, b: Any, steps: int, context: Context) -> int:
+    return spend(a[0].size * b[0].size // 8, steps, context.scratch.check)
 
 
 @cache
-def listed_pairs(pair: Function) -> Kernel:
-    def score_listed(
-        left: Array,
-        left_starts: Array,
-        left_missing: Array,
-        right: Array,
-        right_starts: Array,
-        right_missing: Array,
-        lookup: Array,
-        table: Array,
-        words: Array,
-        numbers: Array,
-        check: Any,
-        constants: Array,
-        rows: Array,
-        columns: Array,
-        out: Array,
-    ) -> None:
-        work, steps = Workspace(lookup, table, words, numbers, check), 0
-        for n in range(out.size):
-            i, j = get(rows, n), get(columns, n)
-            a, b = item(left, left_starts, i), item(right, right_starts, j)
-            missing = get(left_missing, i) | get(right_missing, j)
-            put(out, n, nan if missing else pair(a, b, work, constants))
-            steps = spend(a.size * b.size // 8, steps, check)
+def listed_sequences(pair: Function) -> Function:
+    def unless_missing(a: Any, b: Any, context: Context) -> float:
+        return nan if a[1] | b[1] else pair(a[0], b[0], context)
 
-    return Kernel(score_listed)
+    return listed_pairs(unless_missing, _item_at, _watch)

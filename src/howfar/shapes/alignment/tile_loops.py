@@ -10,6 +10,7 @@ from howfar.compiler.foreign import spend
 from howfar.items.loops.texts import item
 from howfar.shapes.alignment.edit_loops import Alignment, forget, mark, rise
 from howfar.shapes.alignment.workspace import RESERVED
+from howfar.shapes.scorer import Context
 from howfar.simd.primitives import (
     Array,
     Function,
@@ -104,7 +105,7 @@ def group_counter(
         table: Array,
         scratch: Array,
         check: Any,
-        constants: Array,
+        context: Context,
         counts: Array,
         offset: int,
     ) -> None:
@@ -128,7 +129,7 @@ def group_counter(
             group = Group(table, lookup, load(scratch, 0, zero), shortest, longest, scratch)
             for n in range(order.size):
                 text = item(texts, text_starts, get(order, n))
-                found = measure(group, text, limit_for(text.size, longest, constants))
+                found = measure(group, text, limit_for(text.size, longest, context))
                 store(counts, n * counts.shape[1] + offset + first, found)
                 steps = spend(text.size * size // lanes, steps, check)
             for lane in range(present):

@@ -1,10 +1,12 @@
 """Scratch space for scoring sequences, since kernels cannot allocate."""
 
+from math import inf
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from howfar.runtime.threads import check_for_stop
+from howfar.shapes.scorer import Context
 from howfar.simd.primitives import Array
 
 CODE_POINTS = 0x110000
@@ -32,3 +34,7 @@ def workspace(alphabet: int, length: int) -> Workspace:
         np.empty(3 * length + 512, np.int32),
         check_for_stop,
     )
+
+
+def without_cutoff(constants: Array, work: Any) -> Context:
+    return Context(constants, constants[:0], work, inf)

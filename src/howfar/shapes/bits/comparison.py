@@ -7,9 +7,9 @@ import numpy as np
 from howfar.items.bits import BitRows
 from howfar.items.equals import first_equal_rows
 from howfar.runtime.threads import Run
+from howfar.runtime.tuning import TUNING
 from howfar.search.comparison import (
     NONE_TO_RESCORE,
-    TILE_AREA,
     Comparison,
     ErrorBound,
     Fill,
@@ -19,11 +19,11 @@ from howfar.search.filters import Filter, FilterRequest
 from howfar.shapes.bits import loops as kernels
 from howfar.shapes.bits.popcounts import by_popcounts
 from howfar.shapes.dense.plan import FLOATS, aligned_empty
+from howfar.shapes.scorer import Context, listed_pairs
 from howfar.simd.lengths import known_length
 from howfar.simd.primitives import Function
 
-_PANEL_BYTES = 2**18
-_SET_UP = 60_000  # nanoseconds
+_MOST_TILED_WORDS = 4096
 _LISTED_BITS = 2**21
 # Up to here float32 holds counts exactly, and a ratio of them is within the tiles' error bound.
 _MOST_IN_FLOAT32 = 2**16
@@ -39,27 +39,20 @@ class BitsComparison(Comparison):
         whole_numbers: bool = False,
     ) -> None:
         self.left, self.right, self.of_counts, self.constants = left, right, score, constants
+        self._pair, self._context = kernels.pair_for(score), Context(constants)
         self._whole_numbers = whole_numbers
         self.shape = len(left.words), len(right.words)
         self.cost = 1.5 + 0.4 * left.words.shape[1]
 
     def score(self, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
-        scores = np.empty(len(rows))
-        kernels.listed_pairs(self.of_counts)(
-            *self.left[:2], *self.right[:2], self.constants, rows, columns, scores
-        )
-        return scores
+        scores = listed_pairs(self._pair, kernels.bits_at)
+        return scores(self.left, self.right, self._context, rows, columns)
 
     def fill(self, rows: range, columns: range, out: np.ndarray, top: int, left: int) -> np.ndarray:
-        down, across = slice(rows.start, rows.stop), slice(columns.start, columns.stop)
-        sides = (
-            self.left.words[down],
-            self.left.counts[down],
-            self.right.words[across],
-            self.right.counts[across],
-        )
-        kernel = kernels.all_pairs(self.of_counts, known_length(self.left.words.shape[1]))
-        kernel(*sides, self.constants, out, top * out.shape[1] + left)
+        down = self.left.take(slice(rows.start, rows.stop))
+        across = self.right.take(slice(columns.start, columns.stop))
+        kernel = kernels.all_pairs(self._pair, known_length(down.words.shape[1]))
+        kernel(down, across, self._context, out, top * out.shape[1] + left)
         return NONE_TO_RESCORE
 
     def subset(self, rows: np.ndarray, columns: np.ndarray) -> Comparison:
@@ -85,14 +78,15 @@ class BitsComparison(Comparison):
 
     def tiling(self, tolerance: float, run: Run) -> Tiling:
         rows, columns = self.shape
-        if rows * columns * self.cost < _SET_UP:
+        if rows * columns * self.cost < TUNING.set_up:
             return super().tiling(tolerance, run)
         cost, ones = self._tile_cost()
         panel, words = kernels.panel_width(), self.left.words.shape[1]
-        if rows * columns * (self.cost - cost) < _SET_UP or words > _PANEL_BYTES // 64:
+        if rows * columns * (self.cost - cost) < TUNING.set_up or words > _MOST_TILED_WORDS:
             return super().tiling(tolerance, run)
         height = min(rows, int(np.clip(_LISTED_BITS / ones, 16, 256)))
-        width = max(min(TILE_AREA // height, _PANEL_BYTES // (8 * words)) // panel, 1) * panel
+        width = min(TUNING.tile_area // height, TUNING.second_cache // (8 * words))
+        width = max(width // panel, 1) * panel
         rough = (
             tolerance > 1e-5
             and self.left.length <= _MOST_IN_FLOAT32

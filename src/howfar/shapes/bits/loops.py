@@ -12,8 +12,10 @@ from numpy import int64, uint8
 
 from howfar.compiler import Kernel
 from howfar.compiler.foreign import address_of, array_at
+from howfar.items.bits import BitRows
 from howfar.items.loops.bits import shared_bits
 from howfar.shapes.dense.tile_loops import finishing
+from howfar.shapes.scorer import Context
 from howfar.simd.cpu import lanes_per_register
 from howfar.simd.lengths import expect
 from howfar.simd.primitives import (
@@ -40,49 +42,29 @@ def panel_width() -> int:
     return 64 * lanes_per_register(8)
 
 
+def bits_at(rows: BitRows, n: int) -> Any:
+    return rows.words[n], get(rows.counts, n)
+
+
 @cache
-def all_pairs(score: Function, length: int) -> Kernel:
-    def score_all(
-        left: Array,
-        left_counts: Array,
-        right: Array,
-        right_counts: Array,
-        constants: Array,
-        out: Array,
-        at: int,
-    ) -> None:
-        expect(left, length)
-        expect(right, length)
-        for i in range(len(left)):
-            for j in range(len(right)):
-                shared = float(shared_bits(left[i], right[j]))
-                put(
-                    out,
-                    at + i * out.shape[1] + j,
-                    score(shared, get(left_counts, i), get(right_counts, j), constants),
-                )
+def pair_for(score: Function) -> Function:
+    """The scorer of a formula of counts."""
+    return lambda a, b, context: score(
+        float(shared_bits(a[0], b[0])), a[1], b[1], context.constants
+    )
+
+
+@cache
+def all_pairs(pair: Function, length: int) -> Kernel:
+    def score_all(left: BitRows, right: BitRows, context: Context, out: Array, at: int) -> None:
+        expect(left.words, length)
+        expect(right.words, length)
+        for i in range(left.counts.size):
+            for j in range(right.counts.size):
+                score = pair(bits_at(left, i), bits_at(right, j), context)
+                put(out, at + i * out.shape[1] + j, score)
 
     return Kernel(score_all)
-
-
-@cache
-def listed_pairs(score: Function) -> Kernel:
-    def score_listed(
-        left: Array,
-        left_counts: Array,
-        right: Array,
-        right_counts: Array,
-        constants: Array,
-        rows: Array,
-        columns: Array,
-        out: Array,
-    ) -> None:
-        for n in range(out.size):
-            i, j = get(rows, n), get(columns, n)
-            shared = float(shared_bits(left[i], right[j]))
-            put(out, n, score(shared, get(left_counts, i), get(right_counts, j), constants))
-
-    return Kernel(score_listed)
 
 
 @Kernel

@@ -11,10 +11,8 @@ import numpy as np
 from howfar.items.blobs import Blobs
 from howfar.items.equals import first_equal_objects
 from howfar.runtime.memory import require_memory
+from howfar.runtime.tuning import TUNING
 from howfar.search.comparison import NONE_TO_RESCORE, Comparison
-
-_BLOCK_BYTES = 2**24
-_HELD_BYTES = 2**28
 
 
 class Compressor(ABC):
@@ -44,11 +42,11 @@ class _Side:
         self.items, self._compressor = items, compressor
         self.sizes = np.full(len(items.lengths), np.nan)
         footprints = compressor.footprints(items.lengths)
-        largest = int(footprints.max(initial=0)) + _BLOCK_BYTES
+        largest = int(footprints.max(initial=0)) + TUNING.compressed_block
         require_memory(3 * largest, "comparing the largest item", "Split it into smaller files")
         # A block is the items that end in one stretch of memory, so a huge one starts a new block.
-        self.block_of = np.cumsum(footprints) // _BLOCK_BYTES
-        self._held = lru_cache(max(2, _HELD_BYTES // largest))(self._load)
+        self.block_of = np.cumsum(footprints) // TUNING.compressed_block
+        self._held = lru_cache(max(2, TUNING.compressed_held // largest))(self._load)
         self._locks: dict[int, threading.Lock] = {}
 
     def _load(self, number: int) -> tuple[Any, int]:

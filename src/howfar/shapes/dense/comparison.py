@@ -10,10 +10,12 @@ from howfar.runtime.threads import Run
 from howfar.search.comparison import NONE_TO_RESCORE, Comparison, Tiling, even_tiling
 from howfar.search.filters import Filter, FilterRequest
 from howfar.shapes.dense.formula import DenseJob
+from howfar.shapes.dense.plan import pair_cost
 from howfar.shapes.dense.scorer import EXACT, Loop, Scorer
-from howfar.shapes.dense.scorer_loops import listed_pairs
+from howfar.shapes.dense.scorer_loops import row_at
 from howfar.shapes.dense.sketches import by_sketches
 from howfar.shapes.dense.tree import by_tree
+from howfar.shapes.scorer import listed_pairs
 from howfar.simd.lengths import known_length
 
 # Beyond this, a single panel outgrows the caches and tiles gain nothing.
@@ -25,19 +27,14 @@ class DenseComparison(Comparison):
     def __init__(self, left: np.ndarray, right: np.ndarray, scorer: Scorer) -> None:
         self.left, self.right = left, right
         self.scorer = scorer
-        self.formula, self._pair, self.similarity = scorer.formula, scorer.pair, scorer.similarity
+        self.formula, self.similarity = scorer.formula, scorer.similarity
         self._itemsize = max(left.itemsize, right.itemsize)
-        self._length = known_length(left.shape[1])
         self.shape = len(left), len(right)
         self.cost = scorer.cost
 
     def score(self, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
-        scores = np.empty(len(rows))
-        formula = self.formula
-        listed_pairs(self._pair, self._length)(
-            self.left, self.right, formula.weights, formula.constants, rows, columns, scores
-        )
-        return scores
+        scores = listed_pairs(self.scorer.pair, row_at(known_length(self.left.shape[1])))
+        return scores(self.left, self.right, self.scorer.context, rows, columns)
 
     def fill(self, rows: range, columns: range, out: np.ndarray, top: int, left: int) -> np.ndarray:
         loop, _ = self.scorer.quickest_loop(self.shape, self._itemsize, EXACT)
@@ -47,7 +44,7 @@ class DenseComparison(Comparison):
         self, loop: Loop, rows: range, columns: range, out: np.ndarray, top: int, left: int
     ) -> np.ndarray:
         sides = self.left[rows.start : rows.stop], self.right[columns.start : columns.stop]
-        if not loop.write(*sides, loop.weights, loop.constants, out, top * out.shape[1] + left):
+        if not loop.write(*sides, loop.context, out, top * out.shape[1] + left):
             return NONE_TO_RESCORE
         i, j = np.nonzero(np.isnan(out[top : top + len(rows), left : left + len(columns)]))
         return (top + i) * out.shape[1] + left + j
@@ -69,10 +66,10 @@ class DenseComparison(Comparison):
         )
 
     def filters(self, request: FilterRequest) -> Iterator[Filter]:
-        sides, dimensions = (self.left, self.right), self.left.shape[1]
+        scan_cost = pair_cost(4 * self.left.shape[1])
         if self.formula.grows:
-            yield from by_tree(*sides, self.formula, self._pair, 0.3 + dimensions / 50, request)
-        yield from by_sketches(*sides, self.formula, self._pair, 0.4 + dimensions / 40, request)
+            yield from by_tree(self.left, self.right, self.scorer, scan_cost, request)
+        yield from by_sketches(self.left, self.right, self.scorer, scan_cost, request)
 
     def tiling(self, tolerance: float, run: Run) -> Tiling:
         (rows, columns), dimensions = self.shape, self.left.shape[1]

@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from howfar.compiler import kernel_of
+from howfar.search import choices
 from howfar.search.filters import FilterRequest
 from howfar.shapes.dense.sketch_loops import BYTE_RADIUS
 from howfar.shapes.dense.tile_loops import panel_width
@@ -65,6 +66,9 @@ def _squared_distances(a: np.ndarray, b: np.ndarray) -> np.ndarray:
 
 def _designs(dimensions: int, most: int) -> Iterator[tuple[int, bool]]:
     """How many components to keep, or 0 for the vector itself, and whether in bytes."""
+    if variant := choices.current().variant:
+        yield most * ("projected" in variant), "bytes" in variant
+        return
     width = panel_width(4)
     for kept in sorted({min(n * width, most) for n in (0, 1, 2, 3, 4, 6, 8, 12, 16, 32)}):
         yield kept, False

@@ -8,26 +8,24 @@ from typing import Any
 
 import numpy as np
 
+from howfar.runtime.tuning import TUNING
 from howfar.search.sampling import spaced_sample
-from howfar.shapes.dense.fold import FoldFormula, total_itself, unless_huge
-from howfar.shapes.dense.formula import DenseJob, Embedding
+from howfar.shapes.dense.fold import FoldFormula, from_expansion, total_itself, unless_huge
+from howfar.shapes.dense.fold_loops import product
+from howfar.shapes.dense.formula import DenseJob, Embedding, SparseForm
 from howfar.shapes.dense.plan import FLOATS, Plan, no_summary, rounding_bound
 from howfar.simd.primitives import (
     Array,
     Function,
     Lanes,
     Product,
-    by_precision,
-    fma,
     lesser_size,
     sqrt,
     where,
 )
 
-# Below these, expanding saves less than it takes to shift the items and to rescore close pairs.
+# Below this, expanding saves less than it takes to shift the items and to rescore close pairs.
 _FEWEST_DIMENSIONS = 12
-_FEWEST_ITEMS = 32
-_SMALLEST_JOB = 3_000_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,8 +36,8 @@ class _Expandable(FoldFormula):
 
     def plans(self, job: DenseJob) -> Iterator[Plan]:
         direct = list(self.plans_as_given(job))
-        few = min(len(job.left), len(job.right)) < _FEWEST_ITEMS
-        if job.dimensions >= _FEWEST_DIMENSIONS and job.size >= _SMALLEST_JOB and not few:
+        few = min(len(job.left), len(job.right)) < TUNING.fewest_expanded
+        if job.dimensions >= _FEWEST_DIMENSIONS and job.size / 60 >= TUNING.set_up and not few:
             for plan in self.expanded_plans(job, **self.expansion(job)):
                 # The direct fold in float32 beats an expansion in float64, and never cancels.
                 if not direct or plan.dtype.itemsize <= direct[0].dtype.itemsize:
@@ -69,12 +67,21 @@ class _Expandable(FoldFormula):
                 )
 
 
-class Squares(_Expandable):
+class _Squares(_Expandable):
     def embedding(self, dimensions: int, similarity: bool) -> Embedding | None:
         if not np.isfinite(self.weights).all():
             return None
         floor, scales = _at_distance(self.finish_for(similarity)), self.weights
         return Embedding(no_summary, _scaled, floor, scales if scales.size else 1.0)
+
+    def on_sparse_rows(self, similarity: bool, width: int, longest: int) -> SparseForm:
+        form = super().on_sparse_rows(similarity, width, longest)
+        if form.shared is None or self.weights.size:
+            return form
+        return form._replace(shared=form.shared._replace(term=product, note_term=product))
+
+    def plans_of_products(self, job: DenseJob) -> Iterator[Plan]:
+        return iter(()) if self.weights.size else self.expanded_plans(job)
 
     def expansion(self, job: DenseJob) -> dict[str, Any]:
         """(x − y)² = x² + y² − 2xy, about a centre that keeps the squares small."""
@@ -108,7 +115,7 @@ def squares(
         magnitude = scaled_difference if np.isfinite(scales).all() else _guarded_difference
         more["weights"] = scales
     rescue = magnitude if finish is root else None
-    return Squares(_squared(magnitude), finish, power=2, magnitude=rescue, grows=True, **more)
+    return _Squares(_squared(magnitude), finish, power=2, magnitude=rescue, grows=True, **more)
 
 
 class _Untiled(FoldFormula):
@@ -176,14 +183,3 @@ def lesser(x: Lanes, y: Lanes, weight: Lanes, constants: Any) -> Lanes:
 
 def itself(x: Lanes, y: Lanes, weight: Lanes, constants: Any) -> Lanes:
     return y
-
-
-@cache
-def from_expansion(finish: Function) -> Function:
-    def checked(ab: Lanes, aa: Lanes, bb: Lanes, constants: Array) -> Any:
-        size = aa + bb
-        total = fma(ab, -2.0, size)
-        sound = total > fma(size, constants[-1], by_precision(ab, 1e-30, 1e-290))
-        return finish(total, constants), sound
-
-    return checked

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy import float32, float64
 
-from howfar.search.comparison import ErrorBound
+from howfar.search.comparison import ACCURACY, DOUBLE, ErrorBound
 from howfar.shapes.dense.fold_loops import (
     MAX,
     ROUGH_LANES,
@@ -19,9 +19,10 @@ from howfar.shapes.dense.fold_loops import (
     lanes_for,
     row_fold,
 )
-from howfar.shapes.dense.formula import DenseJob, Formula
+from howfar.shapes.dense.formula import DenseJob, Formula, Shared, SparseForm
 from howfar.shapes.dense.plan import FLOATS, Plan, rounding_bound
-from howfar.simd.primitives import Array, Function, Lanes, by_precision, splat, where
+from howfar.shapes.scorer import Context
+from howfar.simd.primitives import Array, Function, Lanes, add, by_precision, fma, splat, where
 
 # Covers the scorer's own rounding, and values too small for float32.
 SCORER_ERROR = ErrorBound(relative=1e-11, absolute=1e-37)
@@ -31,6 +32,10 @@ _SMALLER = 2.0**-32
 
 def total_itself(total: Lanes, constants: Array) -> Lanes:
     return total
+
+
+def similarity_at(distance: Lanes) -> Lanes:
+    return 1.0 / (1.0 + distance)
 
 
 class Second(NamedTuple):
@@ -109,6 +114,16 @@ class FoldFormula(Formula):
 
     def cost(self, dimensions: int) -> float:
         return super().cost(dimensions) * (1 if self.combiner is SUM and not self.second else 2)
+
+    def on_sparse_rows(self, similarity: bool, width: int, longest: int) -> SparseForm:
+        form, tolerance = super().on_sparse_rows(similarity, width, longest), ACCURACY[DOUBLE]
+        # Each of the expansion's sums is off by a rounding for each term, at most.
+        share = 4 * self.error_gain * (longest + 16) * 2.0**-53 / tolerance
+        if self.combiner is not SUM or self.power > 16 or self.second or share >= 0.5:
+            return form
+        shared = _expanded(self.term, self.finish_for(similarity))
+        constants = np.array([*self.constants, share])
+        return SparseForm(form.pair, constants, shared, self.error_bound(tolerance, similarity))
 
     def _tile_finish(self, similarity: bool) -> Function:
         if self.second is None:
@@ -205,19 +220,18 @@ def _of_smaller(term: Function) -> Function:
 
 @cache
 def _at_any_scale(as_given: Function, smaller: Function, factor: float) -> Function:
-    def pair(a: Array, b: Array, weights: Array, constants: Array) -> float:
-        distance = as_given(a, b, weights, constants)
-        return distance if distance < inf else smaller(a, b, weights, constants) * factor
+    def pair(a: Array, b: Array, context: Context) -> float:
+        distance = as_given(a, b, context)
+        return distance if distance < inf else smaller(a, b, context) * factor
 
     return pair
 
 
 @cache
 def _adjusted(distance: Function, second: Function, adjust: Function) -> Function:
-    def pair(a: Array, b: Array, weights: Array, constants: Array) -> float:
-        return adjust(
-            distance(a, b, weights, constants), second(a, b, weights, constants), constants
-        )
+    def pair(a: Array, b: Array, context: Context) -> float:
+        total = second(a, b, context.weights, context.constants)
+        return adjust(distance(a, b, context), total, context.constants)
 
     return pair
 
@@ -227,7 +241,7 @@ def _adjusted_if_sound(finish: Function, adjust: Function, similarity: bool) -> 
     def checked(totals: Any, row_note: Lanes, column_note: Lanes, constants: Array) -> Any:
         distance = adjust(finish(totals[0], constants), totals[1], constants)
         sound = (totals[0] >= row_note + column_note) & (distance < inf)
-        return 1.0 / (1.0 + distance) if similarity else distance, sound
+        return similarity_at(distance) if similarity else distance, sound
 
     return checked
 
@@ -242,31 +256,27 @@ def _if_sound(finish: Function) -> Function:
 
 @cache
 def _reciprocal(finish: Function) -> Function:
-    def similarity(total: Lanes, constants: Array) -> Lanes:
-        return 1.0 / (1.0 + finish(total, constants))
-
-    return similarity
+    return lambda total, constants: similarity_at(finish(total, constants))
 
 
 @cache
 def as_similarity(distance: Function) -> Function:
-    """The scorer of `1 / (1 + d)`."""
-    return _finished(distance, _reciprocal(total_itself))
+    return lambda a, b, context: similarity_at(distance(a, b, context))
 
 
 @cache
 def _finished(fold: Function, finish: Function) -> Function:
-    def pair(a: Array, b: Array, weights: Array, constants: Array) -> float:
-        return finish(fold(a, b, weights, constants), constants)
+    def pair(a: Array, b: Array, context: Context) -> float:
+        return finish(fold(a, b, context.weights, context.constants), context.constants)
 
     return pair
 
 
 @cache
 def _finished_if_moderate(fold: Function, finish: Function) -> Function:
-    def pair(a: Array, b: Array, weights: Array, constants: Array) -> float:
-        total = float64(fold(a, b, weights, constants))
-        return finish(total, constants) if 1e-30 < total < inf else nan
+    def pair(a: Array, b: Array, context: Context) -> float:
+        total = float64(fold(a, b, context.weights, context.constants))
+        return finish(total, context.constants) if 1e-30 < total < inf else nan
 
     return pair
 
@@ -295,7 +305,8 @@ def _norm(
     largest_of = row_fold(size, SHORT, MAX, 1, weighted)
     shrunk_fold = row_fold(shrunk, lanes, SUM, 1, weighted)
 
-    def pair(a: Array, b: Array, weights: Array, constants: Array) -> float:
+    def pair(a: Array, b: Array, context: Context) -> float:
+        constants, weights, _, _ = context
         total, largest = fold(a, b, weights, constants), 1.0
         if not _SMALLEST_SOUND_TOTAL < total < inf:
             largest = largest_of(a, b, weights, constants)
@@ -305,3 +316,29 @@ def _norm(
         return largest * finish(total, constants)
 
     return pair
+
+
+@cache
+def from_expansion(finish: Function) -> Function:
+    def checked(ab: Lanes, aa: Lanes, bb: Lanes, constants: Array) -> Any:
+        size = aa + bb
+        total = fma(ab, -2.0, size)
+        sound = total > fma(size, constants[-1], by_precision(ab, 1e-30, 1e-290))
+        return finish(total, constants), sound
+
+    return checked
+
+
+@cache
+def _expanded(term: Function, finish: Function) -> Shared:
+    """A fold is each row's terms against zero, less twice what a shared column saves on those."""
+
+    def alone(x: Lanes, y: Lanes, weight: Lanes, constants: Array) -> Lanes:
+        zero = splat(0.0, x)
+        return add(zero, term(x, zero, weight, constants))
+
+    def saving(x: Lanes, y: Lanes, weight: Lanes, constants: Array) -> Lanes:
+        together = add(splat(0.0, x), term(x, y, weight, constants))
+        return (alone(x, x, weight, constants) + alone(y, y, weight, constants) - together) * 0.5
+
+    return Shared(saving, alone, from_expansion(finish))

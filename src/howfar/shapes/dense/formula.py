@@ -8,8 +8,13 @@ from typing import NamedTuple
 import numpy as np
 
 from howfar.runtime.threads import Run
+from howfar.runtime.tuning import TUNING
+from howfar.search.comparison import ErrorBound
 from howfar.shapes.dense.plan import Plan
 from howfar.simd.primitives import Function
+
+ANY_LENGTH = 1000
+"""Stands for a length that is not known when the scorer is compiled."""
 
 
 class DenseJob(NamedTuple):
@@ -39,12 +44,40 @@ class Embedding(NamedTuple):
     scales: np.ndarray | float = 1.0
 
 
+class Shared(NamedTuple):
+    """A score made from a sum over the columns that two rows share, and a note about each row.
+
+    The scorer and the tiles add the same terms in the same order, so they agree to the bit.
+    """
+
+    term: Function
+    """Of `(x, y, weight, constants)`. With four `totals`, each has a lane."""
+    note_term: Function
+    """Summed over a row's own entries, with x and y alike."""
+    finish: Function
+    """The score and whether it is sound, from `(totals, a's note, b's note, constants)`."""
+    totals: int = 1
+
+
+class SparseForm(NamedTuple):
+    """How a formula carries over to sparse rows."""
+
+    pair: Function
+    """The scorer of the columns that either row stores."""
+    constants: np.ndarray
+    shared: Shared | None = None
+    """What tiles sum, if there are any."""
+    error_bound: ErrorBound | None = None
+    """Of those sums. Where it is zero, the scorer takes them too."""
+    bound: Function | None = None
+    """The score of `(a·b, a·a, b·b, constants)`, if prefixes can bound it."""
+
+
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Formula(ABC):
     weights: np.ndarray = field(default_factory=lambda: np.empty(0))
-    """A number for each column, or none."""
     constants: np.ndarray = field(default_factory=lambda: np.empty(0))
-    """Parameters reach compiled code as data, so that a new value compiles nothing."""
+    """These two make the scorer's `Context`."""
     grows: bool = False
     """Whether a pair is never more alike when one column's difference grows."""
 
@@ -58,7 +91,7 @@ class Formula(ABC):
 
     @abstractmethod
     def pair(self, dimensions: int, similarity: bool) -> Function:
-        """The scorer: `pair(a, b, weights, constants)`. Equal requests give the same function."""
+        """The scorer. Equal requests give the same function."""
 
     def rough_pair(self, similarity: bool) -> Function | None:
         """Like the scorer, with the error of a plan in float32. It gives NaN where it is unsure."""
@@ -82,8 +115,26 @@ class Formula(ABC):
 
     def tile_cost(self, rows: int, columns: int, dimensions: int) -> float:
         """Roughly the nanoseconds that tiles take in all: to set up, to pack and to run."""
-        return (
-            50_000
-            + (rows + columns) * (5 + 0.6 * dimensions)
-            + rows * max(columns, 12) * dimensions / 25
-        )
+        packing = (rows + columns) * (5 + 0.6 * dimensions)
+        return TUNING.set_up + packing + rows * max(columns, 12) * dimensions / 25
+
+    def on_bits(self, similarity: bool) -> Function | None:
+        """The score of `(ab, aa, bb, constants)`, if the counts of ones settle it."""
+        return None
+
+    def on_sparse_rows(self, similarity: bool, width: int, longest: int) -> SparseForm:
+        """For vectors of this `width`, of which a row stores `longest` columns at most."""
+        return SparseForm(self.pair(ANY_LENGTH, similarity), self.constants)
+
+    def uncentred(self) -> "Formula":
+        """The same formula for rows that have had their own means subtracted, if it needs that."""
+        return self
+
+    def exact_plan(self, job: DenseJob) -> Plan | None:
+        """One on the items as they are that is as accurate as the scorer."""
+        plans = list(self.plans_as_given(job._replace(tolerance=1.0)))
+        return plans[-1] if plans else None
+
+    def plans_of_products(self, job: DenseJob) -> Iterator[Plan]:
+        """Those that expand to plain products, for items that have been moved near the origin."""
+        return iter(())

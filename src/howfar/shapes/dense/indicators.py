@@ -9,6 +9,7 @@ from howfar.shapes.dense.expansion import itself, lesser
 from howfar.shapes.dense.fold_loops import SUM, lanes_for, row_fold
 from howfar.shapes.dense.formula import DenseJob, Formula
 from howfar.shapes.dense.plan import FLOATS, Plan
+from howfar.shapes.scorer import Context
 from howfar.simd.primitives import Array, Function, Lanes, lesser_size
 
 
@@ -37,9 +38,9 @@ class Counts(Formula):
 def _parts(score: Function, lanes: int) -> tuple[Function, Function]:
     counts = row_fold(lambda x, y, weight, constants: (lesser_size(x, y), x, y), lanes, SUM, 3)
 
-    def pair(a: Array, b: Array, weights: Array, constants: Array) -> float:
-        ab, aa, bb = counts(a, b, weights, constants)
-        return score(ab, aa, bb, constants)
+    def pair(a: Array, b: Array, context: Context) -> float:
+        ab, aa, bb = counts(a, b, context.weights, context.constants)
+        return score(ab, aa, bb, context.constants)
 
     def finish(ab: Lanes, aa: Lanes, bb: Lanes, constants: Array) -> Any:
         return score(ab, aa, bb, constants), ab == ab

@@ -1,26 +1,39 @@
 """Overlaps: a similarity that is a ratio made of `a·b`, `a·a` and `b·b`."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from math import inf, nan
 from typing import Any
 
+import numpy as np
 from numpy import float32, float64
 
+from howfar.compiler.foreign import address_of, array_at
 from howfar.search.comparison import ErrorBound
-from howfar.shapes.dense.fold_loops import MAX, ROUGH_LANES, SHORT, SUM, lanes_for, row_fold
-from howfar.shapes.dense.formula import DenseJob, Embedding, Formula
+from howfar.shapes.dense.fold_loops import (
+    MAX,
+    ROUGH_LANES,
+    SHORT,
+    SUM,
+    lanes_for,
+    product,
+    row_fold,
+)
+from howfar.shapes.dense.formula import ANY_LENGTH, DenseJob, Embedding, Formula, Shared, SparseForm
 from howfar.shapes.dense.plan import FLOATS, Plan, rounding_bound
+from howfar.shapes.scorer import Context
 from howfar.simd.elementary import clip
 from howfar.simd.primitives import (
     Array,
     Function,
     Lanes,
     Product,
+    any_lane,
     by_precision,
     get,
     power_of_two,
+    put,
     splat,
     split_exponent,
     sqrt,
@@ -84,6 +97,20 @@ class ProductRatio(Formula):
         """`score(ab, aa, bb, constants)` for vectors of 0 and 1, given their counts of ones."""
         score = ratio_score(self.ratio, similarity)
         return score if self.directions else _allowing_empty(self.ratio, similarity)
+
+    def on_bits(self, similarity: bool) -> Function | None:
+        return None if self.centred else self.on_counts(similarity)
+
+    def on_sparse_rows(self, similarity: bool, width: int, longest: int) -> SparseForm:
+        pair, score = self.pair(ANY_LENGTH, similarity), ratio_score(self.ratio, similarity)
+        if self.centred:
+            cosine = self.uncentred().pair(ANY_LENGTH, similarity)
+            return SparseForm(_about_means(pair, cosine), np.array([float(width)]))
+        bound = score if self.directions else None
+        return SparseForm(pair, self.constants, _of_moderate_rows(score), ErrorBound(), bound)
+
+    def uncentred(self) -> Formula:
+        return replace(self, centred=False) if self.centred else self
 
     def cost(self, dimensions: int) -> float:
         return super().cost(dimensions) * (3 if self.centred else 1.5)
@@ -170,7 +197,7 @@ def scale_for(a: Array, b: Array) -> float:
 
 @cache
 def _pair(products: Function, finish: Function, directions: bool) -> Function:
-    def pair(a: Array, b: Array, weights: Array, constants: Array) -> float:
+    def pair(a: Array, b: Array, context: Context) -> float:
         (ab, aa, bb), _ = products(a, b, 1.0, 1.0)
         if not (is_moderate(aa) and is_moderate(bb)):
             a_scale = scale_for(a, a if directions else b)
@@ -180,7 +207,7 @@ def _pair(products: Function, finish: Function, directions: bool) -> Function:
                 return nan
             if aa + bb == 0.0 and not directions:
                 ab = aa = bb = 1.0  # two zero vectors are equal items
-        return finish(ab, aa, bb, constants)
+        return finish(ab, aa, bb, context.constants)
 
     return pair
 
@@ -189,10 +216,10 @@ def _pair(products: Function, finish: Function, directions: bool) -> Function:
 def _rough_pair(finish: Function) -> Function:
     fold = row_fold(_three_products, ROUGH_LANES, SUM, 3, False, float32)
 
-    def pair(a: Array, b: Array, weights: Array, constants: Array) -> float:
+    def pair(a: Array, b: Array, context: Context) -> float:
         ab, aa, bb = fold(a, b, a, ((1.0, 0.0, 0.0), (1.0, 0.0, 0.0)))
         sound = is_moderate(aa) and is_moderate(bb)
-        return finish(float64(ab), float64(aa), float64(bb), constants) if sound else nan
+        return finish(float64(ab), float64(aa), float64(bb), context.constants) if sound else nan
 
     return pair
 
@@ -239,3 +266,38 @@ def _on_vectors_as_given(finish: Function) -> Function:
         return finish(ab, aa, bb, constants), (aa == aa) & (bb == bb)
 
     return tile_finish
+
+
+@cache
+def _of_moderate_rows(score: Function) -> Shared:
+    def finish(ab: Lanes, aa: Lanes, bb: Lanes, constants: Array) -> Any:
+        sound = is_moderate(aa) & is_moderate(bb)
+        if any_lane(ab != 0.0):
+            return score(ab, aa, bb, constants), sound
+        # Rows that share nothing score alike whatever their lengths, so no division is needed.
+        return score(splat(0.0, ab), splat(1.0, ab), splat(1.0, ab), constants), sound
+
+    return Shared(product, product, finish)
+
+
+@cache
+def _about_means(correlation: Function, cosine: Function) -> Function:
+    """The columns that neither row stores all deviate alike, so one more column stands for them."""
+
+    def centred(values: Array, length: float) -> Array:
+        mean = 0.0
+        for n in range(values.size):
+            mean += get(values, n) / length
+        longer = array_at(address_of(values), (values.size + 1,), float64)
+        for n in range(values.size):
+            put(longer, n, get(values, n) - mean)
+        put(longer, values.size, -mean * sqrt(length - values.size))
+        return longer
+
+    def pair(a: Array, b: Array, context: Context) -> float:
+        length = context.constants[0]
+        if a.size == length:
+            return correlation(a, b, context)
+        return cosine(centred(a, length), centred(b, length), context)
+
+    return pair

@@ -5,7 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from howfar.search.comparison import DOUBLE, SINGLE, TILE_AREA, ErrorBound, Tiling
+from howfar.runtime.tuning import TUNING
+from howfar.search.comparison import DOUBLE, SINGLE, ErrorBound, Tiling
 from howfar.search.sampling import spaced_sample
 from howfar.shapes.dense.fold_loops import RUN, SUM, Combiner, lanes_for, product
 from howfar.shapes.dense.tile_loops import ROWS, panel_kernel, panel_width, row_kernel, tile_kernel
@@ -14,10 +15,7 @@ from howfar.simd.primitives import Array, Function, Lanes, Product
 
 FLOATS = SINGLE, DOUBLE
 
-# Panels are read again for every few rows, so they should fit in the second-level cache.
-_PANEL_BYTES = 2**18
-# Panels are packed anew for each block of rows, so those blocks should be tall.
-_BLOCK_ROWS, _BLOCK_BYTES = 1024, 2**23
+_BLOCK_BYTES = 2**23
 _CACHE_LINE = 64
 
 
@@ -30,6 +28,11 @@ def rounding_bound(dimensions: int, dtype: np.dtype) -> float:
     return (min(dimensions, RUN) + dimensions // RUN + 8) * 2.0 ** (
         -24 if dtype.itemsize == 4 else -53
     )
+
+
+def pair_cost(row_bytes: float) -> float:
+    """Roughly the nanoseconds that a tile takes for a pair."""
+    return 0.4 + row_bytes / 150
 
 
 def square(x: Lanes, y: Lanes, weight: Lanes, constants: Any) -> Product:
@@ -75,14 +78,17 @@ class Plan:
     def tiling(self) -> Tiling:
         row_bytes = self.left.shape[1] * self.dtype.itemsize
         panel = panel_width(self.dtype.itemsize)
-        width = min(max(_PANEL_BYTES // row_bytes, 1), len(self.right))
-        if len(self.right) <= min(width, _BLOCK_ROWS // 8):
-            height = 2 * _PANEL_BYTES // row_bytes  # few columns: the rows should stay in cache
+        # Panels are read again for every few rows, so they should fit in the second cache.
+        width = min(max(TUNING.second_cache // row_bytes, 1), len(self.right))
+        if len(self.right) <= min(width, TUNING.block_rows // 8):
+            height = (
+                2 * TUNING.second_cache // row_bytes
+            )  # few columns: the rows should stay in cache
         else:
-            height = min(_BLOCK_ROWS, _BLOCK_BYTES // row_bytes)
-        height = min(max(height, ROWS), len(self.left), TILE_AREA // panel)
-        width = _round_up(min(width, max(TILE_AREA // height, panel)), panel)
-        cost = 0.4 + row_bytes / 150 * (1 + panel / len(self.right) + 16 / len(self.left))
+            height = min(TUNING.block_rows, _BLOCK_BYTES // row_bytes)
+        height = min(max(height, ROWS), len(self.left), TUNING.tile_area // panel)
+        width = _round_up(min(width, max(TUNING.tile_area // height, panel)), panel)
+        cost = pair_cost(row_bytes * (1 + panel / len(self.right) + 16 / len(self.left)))
         return Tiling(
             lambda rows: _Sweep(self, rows, width).fill,
             height,
@@ -136,11 +142,12 @@ class _Sweep:
         self._rows, self._row_notes = self._scratch(height), np.empty(height, dtype)
         self._columns, self._column_notes = self._scratch(width), np.empty(width, dtype)
         step = max(
-            width, min(height, _round_up(_PANEL_BYTES // self._rows.strides[0] + 1, self._panel))
+            width,
+            min(height, _round_up(TUNING.second_cache // self._rows.strides[0] + 1, self._panel)),
         )
         self._panels = aligned_empty(step * self._dimensions, dtype)
         self._spill = np.empty(self._panel, dtype)
-        self._doubts = np.empty(1 + len(rows) * width, np.int64)
+        self._needs_rescore = np.empty(1 + len(rows) * width, np.int64)
         for at in range(0, len(rows), step):
             part = rows[at : at + step]
             self._pack(plan.left[part.start : part.stop], self._rows[at:], self._row_notes[at:])
@@ -166,11 +173,11 @@ class _Sweep:
             plan.weights,
             plan.constants,
             self._spill,
-            self._doubts,
+            self._needs_rescore,
             out,
             top * out.shape[1] + left,
         )
-        return self._doubts[1 : 1 + count]
+        return self._needs_rescore[1 : 1 + count]
 
 
 def _round_up(count: int, step: int) -> int:

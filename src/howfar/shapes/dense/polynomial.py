@@ -15,6 +15,7 @@ from howfar.shapes.dense.fold_loops import SUM, lanes_for, row_fold
 from howfar.shapes.dense.formula import DenseJob, Formula
 from howfar.shapes.dense.overlap import is_moderate, scale_for
 from howfar.shapes.dense.plan import FLOATS, Plan, rounding_bound
+from howfar.shapes.scorer import Context
 from howfar.simd.elementary import clip
 from howfar.simd.primitives import Array, Function, Lanes, Product, fma, sqrt
 
@@ -30,6 +31,9 @@ class Polynomial(Formula):
 
     def cost(self, dimensions: int) -> float:
         return 8 * super().cost(dimensions)
+
+    def exact_plan(self, job: DenseJob) -> None:
+        """Its plans cancel, which only the scorer avoids."""
 
     def plans_as_given(self, job: DenseJob) -> Iterator[Plan]:
         gamma, _, degree = map(float, self.constants)
@@ -90,7 +94,8 @@ def _scale_with(a: Array, b: Array, extra: float) -> float:
 def _similarity(lanes: int) -> Function:
     products = row_fold(_scaled_products, lanes, SUM, 3)
 
-    def pair(a: Array, b: Array, weights: Array, constants: Array) -> float:
+    def pair(a: Array, b: Array, context: Context) -> float:
+        constants = context.constants
         extra = sqrt(constants[1]) / sqrt(constants[0])
         a_scale, b_scale = _scale_with(a, a, extra), _scale_with(b, b, extra)
         ab, aa, bb = products(a, b, a, (a_scale, b_scale))
@@ -110,12 +115,12 @@ def _sum_terms(x: Lanes, y: Lanes, weight: Lanes, context: Any) -> Any:
 def _distance(lanes: int, euclidean: Function) -> Function:
     sums = row_fold(_sum_terms, lanes, SUM, 2)
 
-    def pair(a: Array, b: Array, weights: Array, constants: Array) -> float:
+    def pair(a: Array, b: Array, context: Context) -> float:
         """With k(a,a), k(b,b) = (m ± h)ⁿ and k(a,b) = rⁿ, the squared distance has two parts
         that are never negative: (m + h)ⁿ + (m − h)ⁿ − 2mⁿ, and 2(mⁿ − rⁿ). Both are worked out
         in units of m and per unit of |a − b|², so that nothing cancels or overflows.
         """
-        gap = euclidean(a, b, weights, constants)
+        constants, gap = context.constants, euclidean(a, b, context)
         if not 0.0 < gap < inf:
             return gap
         degree, extra = int(constants[2]), sqrt(constants[1]) / sqrt(constants[0])

@@ -11,6 +11,7 @@ from howfar.shapes.dense import unpacked_loops
 from howfar.shapes.dense.formula import DenseJob, Formula
 from howfar.shapes.dense.plan import FLOATS, Plan
 from howfar.shapes.dense.scorer_loops import all_pairs
+from howfar.shapes.scorer import Context
 from howfar.simd.lengths import known_length
 from howfar.simd.primitives import Function
 
@@ -22,9 +23,8 @@ _ROUGH_FROM = 48  # dimensions
 
 class Loop(NamedTuple):
     write: Callable[..., int]
-    """Of `(left, right, weights, constants, out, corner)`. Gives 0 unless a NaN needs a rescore."""
-    weights: np.ndarray
-    constants: np.ndarray
+    """Of `(left, right, context, out, corner)`. Gives 0 unless a NaN needs a rescore."""
+    context: Context
     error_bound: ErrorBound | None
 
 
@@ -32,17 +32,17 @@ class Loops:
     """For vectors of one length and given types, within a tolerance."""
 
     def __init__(self, formula: Formula, job: DenseJob) -> None:
-        dimensions, numbers = job.dimensions, (formula.weights, formula.constants)
+        dimensions, context = job.dimensions, Context(formula.constants, formula.weights)
         self._pair_cost = cost = formula.cost(dimensions)
         pair: Function | None = formula.pair(dimensions, job.similarity)
-        self._by_pairs = Loop(all_pairs(pair, known_length(dimensions)), *numbers, None)
+        self._by_pairs = Loop(all_pairs(pair, known_length(dimensions)), context, None)
         self._across: Loop | None = None
         plan = next(formula.plans_as_given(job), None) if job.tolerance else None
         if plan is None:
             return
         rough = plan.dtype == FLOATS[0] and dimensions >= _ROUGH_FROM
         if rough and (pair := formula.rough_pair(job.similarity)):
-            self._by_pairs = Loop(all_pairs(pair, 0, approximate=True), *numbers, plan.error_bound)
+            self._by_pairs = Loop(all_pairs(pair, 0, approximate=True), context, plan.error_bound)
             self._pair_cost = cost * 0.4 + 4
         if dimensions <= unpacked_loops.MOST_DIMENSIONS:
             self._across, self._down = _unpacked(plan, down=False), _unpacked(plan, down=True)
@@ -77,7 +77,7 @@ def _unpacked(plan: Plan, down: bool) -> Loop:
         down,
     )
     write = (lambda left, right, *rest: kernel(right, left, *rest)) if down else kernel
-    return Loop(write, plan.weights, plan.constants, plan.error_bound)
+    return Loop(write, Context(plan.constants, plan.weights), plan.error_bound)
 
 
 class Scorer:
@@ -86,6 +86,7 @@ class Scorer:
     def __init__(self, formula: Formula, dimensions: int, similarity: bool) -> None:
         self.formula, self.dimensions, self.similarity = formula, dimensions, similarity
         self.pair, self.cost = formula.pair(dimensions, similarity), formula.cost(dimensions)
+        self.context = Context(formula.constants, formula.weights)
         self._loops: dict[tuple[int, float], Loops] = {}
 
     def quickest_loop(

@@ -1,8 +1,9 @@
-"""Loops that call a metric's one scorer, `pair(a, b, weights, constants)`, on dense rows."""
+"""Loops that call a metric's scorer on dense rows."""
 
 from functools import cache
 
 from howfar.compiler import Kernel
+from howfar.shapes.scorer import Context
 from howfar.simd.lengths import expect
 from howfar.simd.primitives import Array, Function, get, put
 
@@ -10,30 +11,19 @@ _CACHED_NUMBERS = 2**14
 
 
 @cache
-def listed_pairs(pair: Function, length: int) -> Kernel:
-    def score_listed(
-        left: Array,
-        right: Array,
-        weights: Array,
-        constants: Array,
-        rows: Array,
-        columns: Array,
-        out: Array,
-    ) -> None:
-        expect(left, length)
-        for n in range(out.size):
-            put(out, n, pair(left[get(rows, n)], right[get(columns, n)], weights, constants))
+def row_at(length: int) -> Function:
+    def row(rows: Array, n: int) -> Array:
+        expect(rows, length)
+        return rows[n]
 
-    return Kernel(score_listed)
+    return row
 
 
 @cache
 def all_pairs(pair: Function, length: int, approximate: bool = False) -> Kernel:
     """If it is `approximate`, it says whether any score is NaN."""
 
-    def score_all(
-        left: Array, right: Array, weights: Array, constants: Array, out: Array, at: int
-    ) -> bool:
+    def score_all(left: Array, right: Array, context: Context, out: Array, at: int) -> bool:
         expect(left, length)
         expect(right, length)
         needs_rescore = False
@@ -41,7 +31,7 @@ def all_pairs(pair: Function, length: int, approximate: bool = False) -> Kernel:
         for first in range(0, len(right), step):
             for i in range(len(left)):
                 for j in range(first, min(first + step, len(right))):
-                    score = pair(left[i], right[j], weights, constants)
+                    score = pair(left[i], right[j], context)
                     put(out, at + i * out.shape[1] + j, score)
                     needs_rescore |= approximate and score != score
         return needs_rescore

@@ -24,6 +24,7 @@ from howfar.search.loops.collector import Collector, first_column, offer, spend,
 from howfar.search.loops.heaps import replace_worst
 from howfar.shapes.dense.fold_loops import SUM, Combiner, product, row_fold
 from howfar.shapes.dense.tile_loops import ROWS, panel_fold, panel_width, row_copier
+from howfar.shapes.scorer import Context
 from howfar.simd.elementary import clip
 from howfar.simd.primitives import (
     Array,
@@ -179,8 +180,7 @@ class SketchSearch(NamedTuple):
     """If those are projected or bytes: whole sketches, in rows, to try before the scorer."""
     left: Array
     right: Array
-    weights: Array
-    constants: Array
+    context: Context
     error_bound: float
     """The scorer's rounding."""
 
@@ -205,7 +205,7 @@ def _settler(pair: Function, floor: Function) -> tuple[Function, Function]:
         n: int, column: int, gap: int, level: Level, job: SketchSearch, collector: Collector
     ) -> bool:
         apart = sqrt(2.0 * max(gap + get(level.queries.notes, n), 0)) - level.error
-        key = collector.sign * floor(max(apart, 0.0) * level.unit, job.constants)
+        key = collector.sign * floor(max(apart, 0.0) * level.unit, job.context.constants)
         return wants(
             collector,
             collector.top + n,
@@ -225,7 +225,7 @@ def _settler(pair: Function, floor: Function) -> tuple[Function, Function]:
     def score(
         n: int, column: int, deferred: Array, job: SketchSearch, collector: Collector
     ) -> None:
-        found = pair(job.left[collector.top + n], job.right[column], job.weights, job.constants)
+        found = pair(job.left[collector.top + n], job.right[column], job.context)
         offer(collector, collector.top + n, column, collector.sign * found)
         put(deferred, _WIDEST, NARROWEST)
         spend(collector, 30 + 0.4 * job.right.shape[1])

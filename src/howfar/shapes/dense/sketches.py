@@ -2,12 +2,13 @@
 
 from collections.abc import Callable, Iterator
 from math import inf
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from howfar.runtime.blas import one_blas_thread
 from howfar.runtime.threads import Run, cut
+from howfar.runtime.tuning import TUNING
 from howfar.search.filters import Filter, FilterRequest
 from howfar.search.loops.collector import Collector
 from howfar.search.sampling import spaced_sample
@@ -22,6 +23,7 @@ from howfar.shapes.dense.expansion import central_point
 from howfar.shapes.dense.fold_loops import lanes_for
 from howfar.shapes.dense.formula import Embedding, Formula
 from howfar.shapes.dense.plan import FLOATS, aligned_empty, rounding_bound
+from howfar.shapes.dense.scorer import Scorer
 from howfar.shapes.dense.sketch_loops import (
     BYTE_BOX,
     FINE_LANES,
@@ -36,48 +38,58 @@ from howfar.shapes.dense.sketch_loops import (
     sketch_kernel,
 )
 from howfar.shapes.dense.tile_loops import ROWS, panel_width, row_kernel
-from howfar.simd.primitives import Function
 
 _MOST_DIMENSIONS = 2**15
-_DEFERRED = 1023
 _SAMPLE, _SAMPLED_QUERIES = 2048, 48
 
 
-class _Sketcher:
-    def __init__(
-        self,
-        embedding: Embedding,
-        centre: np.ndarray,
-        scales: np.ndarray,
-        radius: float,
-        design: Design,
-    ) -> None:
+class _Sketcher(NamedTuple):
+    space: Space
+    kept: int
+    """How many components, or 0 for the vector itself."""
+    narrow: bool
+    words: int
+    unit: float
+    error: float
+
+    @classmethod
+    def of(
+        cls, centre: np.ndarray, scales: np.ndarray, radius: float, design: Design
+    ) -> "_Sketcher":
         """`radius` is that of a ball around the centre that holds most items, once scaled."""
-        self.narrow, self._kept = bool(design.zoom), len(design.basis)
-        size, zoom = self._kept or len(centre), design.zoom or 1.0
-        steps = byte_radius(size) if self.narrow else float(RADIUS)
-        self.words, self._unit = -(-size // (4 if self.narrow else 2)), radius / zoom / steps
-        self._space = Space(centre, scales / radius, _in_panels(design.basis).ravel(), zoom, steps)
-        self._kernel = sketch_kernel(*embedding[:2], lanes_for(len(centre)), self.narrow)
+        narrow, kept = bool(design.zoom), len(design.basis)
+        size, zoom = kept or len(centre), design.zoom or 1.0
+        steps = byte_radius(size) if narrow else float(RADIUS)
+        space = Space(centre, scales / radius, _in_panels(design.basis).ravel(), zoom, steps)
         # A product is off by the rounding bound times the item's length. The lost length is a tenth
         # of that length or more, which makes its error up to 11 times the projection's. Moving into
         # the ball doubles the sum at most.
-        self._error = steps * rounding_bound(len(centre), FLOATS[0]) * (24 * self._kept**0.5 + 2)
+        error = steps * rounding_bound(len(centre), FLOATS[0]) * (24 * kept**0.5 + 2)
+        return cls(
+            space, kept, narrow, -(-size // (4 if narrow else 2)), radius / zoom / steps, error
+        )
 
     def blank(self, count: int, lanes: int = 1) -> Sketches:
         words = np.zeros((count, self.words + -self.words % lanes), np.int32)
         return Sketches(words, np.zeros(count, np.int32), np.zeros(count, np.int32))
 
-    def fill(self, items: np.ndarray, out: Sketches) -> float:
+    def fill(self, embedding: Embedding, items: np.ndarray, out: Sketches) -> float:
         """Gives how far a sketch may be from where exact arithmetic would put it."""
+        kernel = sketch_kernel(*embedding[:2], lanes_for(items.shape[1]), self.narrow)
         rows = np.empty((ROWS + 4, items.shape[1]), np.float32)
-        return self._error + self._kernel(
-            items, self._space, rows, np.empty((ROWS, self._kept), np.float32), out
-        )
+        projected = np.empty((ROWS, self.kept), np.float32)
+        return self.error + kernel(items, self.space, rows, projected, out)
 
-    def level(self, queries: np.ndarray, items: tuple[Sketches, float], lanes: int = 1) -> Level:
-        own = self.blank(len(queries) + -len(queries) % ROWS, lanes)
-        return Level(own, items[0], self.fill(queries, own) + items[1], self._unit)
+
+class _Sketched(NamedTuple):
+    sketcher: _Sketcher
+    items: Sketches
+    error: float
+
+    def level(self, embedding: Embedding, queries: np.ndarray, lanes: int = 1) -> Level:
+        own = self.sketcher.blank(len(queries) + -len(queries) % ROWS, lanes)
+        error = self.sketcher.fill(embedding, queries, own) + self.error
+        return Level(own, self.items, error, self.sketcher.unit)
 
 
 _NOTHING = Sketches(np.empty((0, 0), np.int32), *np.empty((2, 0), np.int32))
@@ -87,8 +99,7 @@ _NO_LEVEL = Level(_NOTHING, _NOTHING, 0.0, 0.0)
 def by_sketches(
     left: np.ndarray,
     right: np.ndarray,
-    formula: Formula,
-    pair: Function,
+    scorer: Scorer,
     scan_cost: float,
     request: FilterRequest,
 ) -> Iterator[Filter]:
@@ -100,6 +111,7 @@ def by_sketches(
         or not request.wants("sketches", 2 * building, scan_cost, sure=True)
     ):
         return
+    formula = scorer.formula
     embedding = formula.embedding(dimensions, request.sign < 0)
     if embedding is None:
         return
@@ -107,30 +119,30 @@ def by_sketches(
     def build() -> Any:
         sample = right if request.kept_filters else left
         coarse, fine = _sketchers(sample, right, embedding, formula, scan_cost, request)
-        return coarse and (
-            (coarse, _of_items_in_panels(right, coarse, request.run)),
-            (fine, fine and _of_items_in_rows(right, fine, request.run)),
+        if coarse is None:
+            return None
+        return (
+            _in_item_panels(right, coarse, embedding, request.run),
+            fine and _in_item_rows(right, fine, embedding, request.run),
         )
 
     if (built := request.keep("sketches", build)) is None:
         return
-    (coarse, coarse_items), (fine, fine_items) = built
-    kernel = search_kernel(pair, embedding.floor, coarse.narrow)
+    coarse, fine = built
+    kernel = search_kernel(scorer.pair, embedding.floor, coarse.sketcher.narrow)
 
     def find(part: range, collector: Collector) -> None:
         rows, heaps = left[part.start : part.stop], collector.best_keys.shape
         levels = (
-            coarse.level(rows, coarse_items),
-            fine.level(rows, fine_items, FINE_LANES) if fine else _NO_LEVEL,
+            coarse.level(embedding, rows),
+            fine.level(embedding, rows, FINE_LANES) if fine else _NO_LEVEL,
         )
         ceilings = np.full(len(part) + ROWS, 2**31 - 1, np.int32)
         ceilings[len(part) :] = NARROWEST
-        deferred = np.empty((len(part), 2 + 2 * _DEFERRED), np.int32)
+        deferred = np.empty((len(part), 2 + 2 * TUNING.deferred), np.int32)
         deferred[:, :2] = 0, NARROWEST
         progress = Progress(ceilings, np.full(heaps, inf), np.zeros(heaps, np.int64), deferred)
-        job = SketchSearch(
-            *levels, left, right, formula.weights, formula.constants, formula.rounding
-        )
+        job = SketchSearch(*levels, left, right, scorer.context, formula.rounding)
         kernel(job, progress, np.empty((ROWS, panel_width(4)), np.int32), collector)
 
     yield Filter("sketches", find, scan_cost)
@@ -145,16 +157,20 @@ def _in_parts(fill: Callable[[slice], float], items: np.ndarray, run: Run) -> fl
     return max(run.map(fill, parts, run.threads_for(items.size), 0))
 
 
-def _of_items_in_rows(items: np.ndarray, sketcher: _Sketcher, run: Run) -> tuple[Sketches, float]:
+def _in_item_rows(
+    items: np.ndarray, sketcher: _Sketcher, embedding: Embedding, run: Run
+) -> _Sketched:
     made = sketcher.blank(len(items), FINE_LANES)
-    return made, _in_parts(
-        lambda part: sketcher.fill(items[part], Sketches(*(each[part] for each in made))),
-        items,
-        run,
-    )
+
+    def fill(part: slice) -> float:
+        return sketcher.fill(embedding, items[part], Sketches(*(each[part] for each in made)))
+
+    return _Sketched(sketcher, made, _in_parts(fill, items, run))
 
 
-def _of_items_in_panels(items: np.ndarray, sketcher: _Sketcher, run: Run) -> tuple[Sketches, float]:
+def _in_item_panels(
+    items: np.ndarray, sketcher: _Sketcher, embedding: Embedding, run: Run
+) -> _Sketched:
     width = panel_width(4)
     notes = np.empty(len(items) + -len(items) % width, np.int32)
     panels = aligned_empty(len(notes) * sketcher.words, notes.dtype).reshape(
@@ -164,14 +180,14 @@ def _of_items_in_panels(items: np.ndarray, sketcher: _Sketcher, run: Run) -> tup
     def fill(part: slice) -> float:
         rows = items[part]
         made = sketcher.blank(len(rows) + -len(rows) % width)
-        error = sketcher.fill(rows, made)
+        error = sketcher.fill(embedding, rows, made)
         if sketcher.narrow:
             made.words.view(np.int8)[:] += BYTE_BOX
         panels[part.start // width :][: len(made.notes) // width] = _in_panels(made.words)
         notes[part.start :][: len(made.notes)] = made.notes
         return error
 
-    return Sketches(panels, notes, notes[:0]), _in_parts(fill, items, run)
+    return _Sketched(sketcher, Sketches(panels, notes, notes[:0]), _in_parts(fill, items, run))
 
 
 def _sketchers(
@@ -207,7 +223,7 @@ def _sketchers(
     )
     if radius < 1e-100:
         return None, None
-    whole = _Sketcher(embedding, *frame, radius, Design(np.empty((0, dimensions), np.float32)))
+    whole = _Sketcher.of(*frame, radius, Design(np.empty((0, dimensions), np.float32)))
     if not explores:
         return whole, None
     queries, sample = (
@@ -219,4 +235,4 @@ def _sketchers(
         design = best_design(queries, sample, reach, projects, request)
     if not (len(design.basis) or design.zoom):
         return whole, None
-    return _Sketcher(embedding, *frame, radius, design), whole
+    return _Sketcher.of(*frame, radius, design), whole

@@ -8,7 +8,7 @@ import numpy as np
 from howfar.runtime.threads import Run, cut
 from howfar.search.filters import Filter, FilterRequest
 from howfar.search.loops.collector import Collector
-from howfar.shapes.dense.formula import Formula
+from howfar.shapes.dense.scorer import Scorer
 from howfar.shapes.dense.tree_loops import (
     DEEPEST,
     Tree,
@@ -18,7 +18,6 @@ from howfar.shapes.dense.tree_loops import (
     search_kernel,
 )
 from howfar.simd.lengths import known_length
-from howfar.simd.primitives import Function
 
 _LEAF = 20
 _SURELY_FEW = 5
@@ -28,8 +27,7 @@ _MOST_DIMENSIONS = 10
 def by_tree(
     left: np.ndarray,
     right: np.ndarray,
-    formula: Formula,
-    pair: Function,
+    scorer: Scorer,
     scan_cost: float,
     request: FilterRequest,
 ) -> Iterator[Filter]:
@@ -40,11 +38,12 @@ def by_tree(
     if not (useful and request.wants("tree", building, scan_cost, sure=dimensions <= _SURELY_FEW)):
         return
     tree = request.keep("tree", lambda: _tree(right, request.run))
+    formula, pair = scorer.formula, scorer.pair
     length, floor = known_length(dimensions), formula.floor(dimensions, request.sign < 0)
 
     def find(rows: range, collector: Collector) -> None:
         scratch = np.empty(2 * dimensions), np.empty(DEEPEST, np.int64)
-        job = TreeSearch(formula.weights, formula.constants, formula.rounding, *scratch)
+        job = TreeSearch(scorer.context, formula.rounding, *scratch)
         if request.any_order:
             join_kernel(pair, floor, length)(tree, job, collector)
         else:

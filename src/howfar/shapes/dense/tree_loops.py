@@ -14,6 +14,7 @@ from numpy import float64
 from howfar.compiler import Kernel
 from howfar.compiler.foreign import address_of, array_at
 from howfar.search.loops.collector import Collector, limit_of, offer, spend, wants
+from howfar.shapes.scorer import Context
 from howfar.simd.elementary import clip
 from howfar.simd.lengths import expect
 from howfar.simd.primitives import Array, Function, get, prefetch, put
@@ -97,8 +98,7 @@ def build_kernel(length: int) -> Kernel:
 
 
 class TreeSearch(NamedTuple):
-    weights: Array
-    constants: Array
+    context: Context
     error_bound: float
     """The scorer's rounding."""
     closest: Array
@@ -117,7 +117,7 @@ def _box_floor(pair: Function) -> Function:
             x = clip(get(box, k), float64(get(low, k)), float64(get(high, k)))
             put(ours, k, x)
             put(theirs, k, clip(x, get(box, k), get(box, dimensions + k)))
-        key = sign * pair(ours, theirs, job.weights, job.constants)
+        key = sign * pair(ours, theirs, job.context)
         key -= job.error_bound * abs(key)
         return key if key > min(sign, 0.0) else min(sign, 0.0)
 
@@ -153,7 +153,7 @@ def search_kernel(pair: Function, at_least: Function, length: int) -> Kernel:
                     prefetch(address_of(boxes[2 * node + 2 - side]))
                     node, waiting = 2 * node + 1 + side, waiting + 1
                 for at in range(get(spans, 3 * node), get(spans, 3 * node + 1)):
-                    key = collector.sign * pair(query, points[at], job.weights, job.constants)
+                    key = collector.sign * pair(query, points[at], job.context)
                     if key <= limit_of(collector, row):
                         offer(collector, row, get(items, at), key)
                     steps += 1
@@ -198,7 +198,7 @@ def join_kernel(pair: Function, at_least: Function, length: int) -> Kernel:
                 if floor(points[i], points[i], boxes[node], job, collector.sign) > collector.limit:
                     continue
                 for j in range(max(first, i + 1), last):
-                    key = collector.sign * pair(points[i], points[j], job.weights, job.constants)
+                    key = collector.sign * pair(points[i], points[j], job.context)
                     if key <= collector.limit:
                         a, b = get(items, i), get(items, j)
                         offer(collector, min(a, b), max(a, b), key)

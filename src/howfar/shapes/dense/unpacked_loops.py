@@ -11,6 +11,7 @@ import numpy as np
 
 from howfar.compiler import Kernel
 from howfar.shapes.dense.fold_loops import RUN, SUM, Combiner
+from howfar.shapes.scorer import Context
 from howfar.simd.cpu import lanes_per_register
 from howfar.simd.primitives import (
     Array,
@@ -99,9 +100,8 @@ def unpacked_kernel(
             total = add_note(total, note_term(y, y, splat(1.0, y), constants))
         return note_finish(total)
 
-    def unpacked_tile(
-        few: Array, many: Array, weights: Array, constants: Array, out: Array, corner: int
-    ) -> int:
+    def unpacked_tile(few: Array, many: Array, context: Context, out: Array, corner: int) -> int:
+        constants, weights, _, _ = context
         panel, spill = on_stack(real, room), on_stack(real, width)
         own_notes, dimensions, needs_rescore = on_stack(real, _NOTED_AT_ONCE), few.shape[1], 0
         few_step, step = (1, out.shape[1]) if down else (out.shape[1], 1)

@@ -13,8 +13,9 @@ from howfar.search.comparison import ErrorBound
 from howfar.shapes.dense.expansion import central_point, difference, root, squares
 from howfar.shapes.dense.fold import as_similarity
 from howfar.shapes.dense.fold_loops import MAX, SUM, lanes_for, row_fold
-from howfar.shapes.dense.formula import DenseJob, Formula
+from howfar.shapes.dense.formula import DenseJob, Formula, SparseForm
 from howfar.shapes.dense.plan import FLOATS, Plan, rounding_bound
+from howfar.shapes.scorer import Context
 from howfar.simd.primitives import Array, Function, Lanes, Product, sqrt
 
 NEEDS_DENSE = "whitening mixes all columns, so it needs dense vectors. Convert with toarray()"
@@ -37,6 +38,9 @@ class Whitened(Formula):
     def tile_cost(self, rows: int, columns: int, dimensions: int) -> float:
         mapping = super().tile_cost(rows + columns, len(self.weights), dimensions)
         return 2 * mapping + super().tile_cost(rows, columns, dimensions)
+
+    def on_sparse_rows(self, similarity: bool, width: int, longest: int) -> SparseForm:
+        raise TypeError(NEEDS_DENSE)
 
     def plans(self, job: DenseJob) -> Iterator[Plan]:
         """Map each item once, then compare those by Euclid's product.
@@ -104,8 +108,8 @@ def _pair(lanes: int) -> Function:
     largest_difference = row_fold(difference, lanes, MAX)
     component_of = row_fold(_weighted_difference, lanes, SUM, 1, True)
 
-    def pair(a: Array, b: Array, matrix: Array, constants: Array) -> float:
-        total = 0.0
+    def pair(a: Array, b: Array, context: Context) -> float:
+        matrix, total = context.weights, 0.0
         for row in range(len(matrix)):
             size = component_of(a, b, matrix[row], 0)
             total += size * size

@@ -18,6 +18,7 @@ from numpy import int64
 
 from howfar.compiler import Kernel
 from howfar.search.loops.collector import Collector, first_column, limit_of, offer, spend, wants
+from howfar.shapes.scorer import Context
 from howfar.shapes.sparse.scorer_loops import row_at
 from howfar.simd.primitives import (
     Array,
@@ -59,8 +60,6 @@ class Postings(NamedTuple):
 
 
 class Room(NamedTuple):
-    scratch: Array
-    """The scorer's."""
     signature: Array
     bit_shares: Array
     least_lost: Array
@@ -71,7 +70,7 @@ class Room(NamedTuple):
     def of(cls, longest: int, items: int) -> "Room":
         signature, seen = np.empty(WORDS, np.int64), np.zeros(items, np.int16)
         shares = np.empty(64 * WORDS), np.empty(longest + 1)
-        return cls(np.empty((3, longest + 4)), signature, *shares, seen)
+        return cls(signature, *shares, seen)
 
 
 def _bit(column: int) -> int:
@@ -131,12 +130,12 @@ def search_kernel(pair: Function, score: Function) -> Kernel:
         postings: Postings,
         left: Any,
         right: Any,
-        weights: Array,
-        constants: Array,
+        context: Context,
         room: Room,
         collector: Collector,
     ) -> None:
-        sign, (scratch, signature, bit_shares, least_lost, seen) = collector.sign, room
+        signature, bit_shares, least_lost, seen = room
+        sign, constants = collector.sign, context.constants
         unrelated = sign * score(0.0, 1.0, 1.0, constants)
         both_empty = sign * score(0.0, 0.0, 0.0, constants)
         for n in range(ranked.starts.size - 1):
@@ -178,7 +177,7 @@ def search_kernel(pair: Function, score: Function) -> Kernel:
                     if wants(collector, row, item, floor(u, v, sign, constants)):
                         b = row_at(right, item)
                         spend(collector, 50 + 4 * (a.indices.size + b.indices.size))
-                        offer(collector, row, item, sign * pair(a, b, weights, constants, scratch))
+                        offer(collector, row, item, sign * pair(a, b, context))
                 spend(collector, 4 * (at - begin))
                 rest -= get(shares, entry)
 
@@ -194,6 +193,6 @@ def search_kernel(pair: Function, score: Function) -> Kernel:
                 if get(seen, item) != n + 1:
                     b = row_at(right, item)
                     spend(collector, 50 + 4 * (a.indices.size + b.indices.size))
-                    offer(collector, row, item, sign * pair(a, b, weights, constants, scratch))
+                    offer(collector, row, item, sign * pair(a, b, context))
 
     return Kernel(search_prefixes)

@@ -31,7 +31,7 @@ def by_prefixes(
 
     def find(part: range, collector: Collector) -> None:
         ranked, room = _ranked(left, part, ranks), Room.of(longest, columns)
-        kernel(ranked, postings, left, right, formula.weights, formula.constants, room, collector)
+        kernel(ranked, postings, left, right, formula.context(left, right), room, collector)
 
     yield Filter("prefixes", find, scan_cost)
 

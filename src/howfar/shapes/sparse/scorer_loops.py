@@ -6,6 +6,8 @@ from typing import Any, NamedTuple
 from numpy import float64
 
 from howfar.compiler import Kernel
+from howfar.shapes.dense.formula import Shared
+from howfar.shapes.scorer import Context
 from howfar.simd.primitives import (
     Array,
     Function,
@@ -22,21 +24,6 @@ from howfar.simd.primitives import (
 )
 
 FINISHED_AT_ONCE = 8
-
-
-class Shared(NamedTuple):
-    """A score made from a sum over the columns that two rows share, and a note about each row.
-
-    The scorer and the tiles add the same terms in the same order, so they agree to the bit.
-    """
-
-    term: Function
-    """Of `(x, y, weight, constants)`. With four `totals`, each has a lane."""
-    note_term: Function
-    """Summed over a row's own entries, with x and y alike."""
-    finish: Function
-    """The score and whether it is sound, from `(totals, a's note, b's note, constants)`."""
-    totals: int = 1
 
 
 class Noted(NamedTuple):
@@ -102,11 +89,12 @@ READERS = {1: _one_total, 4: _four_totals}
 
 @cache
 def by_intersection(shared: Shared, otherwise: Function | None = None) -> Function:
-    """The scorer `pair(a, b, weights, constants, scratch)`. Unsound pairs go to `otherwise`."""
+    """The scorer that sums over the shared columns. Unsound pairs go to `otherwise`."""
     term, _, finish, totals = shared
     step, read = stepper(term, False), READERS[totals]
 
-    def finished(a: Row, b: Row, constants: Array, scratch: Array) -> Any:
+    def finished(a: Row, b: Row, context: Context) -> Any:
+        constants, _, scratch, _ = context
         total, i, j = zeros(float64, totals), 0, 0
         while i < a.indices.size and j < b.indices.size:
             first, second = get(a.indices, i), get(b.indices, j)
@@ -119,15 +107,11 @@ def by_intersection(shared: Shared, otherwise: Function | None = None) -> Functi
         return finish(read(scratch, 0, one), splat(a.note, one), splat(b.note, one), constants)
 
     if otherwise is None:
-        return lambda a, b, weights, constants, scratch: first_lane(
-            finished(a, b, constants, scratch)[0]
-        )
+        return lambda a, b, context: first_lane(finished(a, b, context)[0])
 
-    def pair(a: Row, b: Row, weights: Array, constants: Array, scratch: Array) -> float:
-        score, sound = finished(a, b, constants, scratch)
-        return (
-            first_lane(score) if first_lane(sound) else otherwise(a, b, weights, constants, scratch)
-        )
+    def pair(a: Row, b: Row, context: Context) -> float:
+        score, sound = finished(a, b, context)
+        return first_lane(score) if first_lane(sound) else otherwise(a, b, context)
 
     return pair
 
@@ -136,7 +120,8 @@ def by_intersection(shared: Shared, otherwise: Function | None = None) -> Functi
 def by_union(dense_pair: Function, weighted: bool) -> Function:
     """The scorer that lines up the columns either row has, and calls a scorer of dense rows."""
 
-    def pair(a: Row, b: Row, weights: Array, constants: Array, scratch: Array) -> float:
+    def pair(a: Row, b: Row, context: Context) -> float:
+        constants, weights, scratch, cutoff = context
         xs, ys, ws = scratch[0], scratch[1], scratch[2]
         xs[0], ys[0], ws[0] = 0.0, 0.0, 1.0  # two empty rows are two zeros
         i = j = size = 0
@@ -151,7 +136,7 @@ def by_union(dense_pair: Function, weighted: bool) -> Function:
             j += second <= first
             size += 1
         size = max(size, 1)
-        return dense_pair(xs[:size], ys[:size], ws[:size], constants)
+        return dense_pair(xs[:size], ys[:size], Context(constants, ws[:size], None, cutoff))
 
     return pair
 
@@ -159,25 +144,6 @@ def by_union(dense_pair: Function, weighted: bool) -> Function:
 def row_at(rows: Noted, n: int) -> Row:
     start, stop = get(rows.starts, n), get(rows.starts, n + 1)
     return Row(rows.indices[start:stop], rows.values[start:stop], get(rows.notes, n))
-
-
-@cache
-def listed_pairs(pair: Function) -> Kernel:
-    def score_listed(
-        left: Noted,
-        right: Noted,
-        weights: Array,
-        constants: Array,
-        scratch: Array,
-        rows: Array,
-        columns: Array,
-        out: Array,
-    ) -> None:
-        for n in range(out.size):
-            a, b = row_at(left, get(rows, n)), row_at(right, get(columns, n))
-            put(out, n, pair(a, b, weights, constants, scratch))
-
-    return Kernel(score_listed)
 
 
 def first_from(items: Array, low: int, high: int, wanted: int) -> int:

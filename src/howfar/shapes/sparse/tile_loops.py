@@ -6,12 +6,12 @@ from typing import Any
 from numpy import float64
 
 from howfar.compiler import Kernel
+from howfar.shapes.dense.formula import Shared
 from howfar.shapes.dense.tile_loops import finishing
 from howfar.shapes.sparse.scorer_loops import (
     FINISHED_AT_ONCE,
     READERS,
     Noted,
-    Shared,
     first_from,
     stepper,
 )

@@ -1,0 +1,100 @@
+"""How each strategy runs, once the planner has picked it."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+
+from howfar.runtime.threads import Run, cut
+from howfar.runtime.tuning import TUNING
+from howfar.search.comparison import TOLERANCE, Comparison
+from howfar.search.loops.collector import Collector, offer_all
+from howfar.search.query import Query
+from howfar.search.ranking import rank_rows
+from howfar.search.scan import Scan, Strip, passes, scored
+from howfar.search.tile_search import TileSearch
+
+TALLEST = 4096
+"""The most rows in a strip of a filter, whose kernels count them in 16 bits."""
+
+
+class Strategy(NamedTuple):
+    strips: list[Strip]
+    search: Callable[[Strip, Collector], None]
+    """Offers the collector what it might want of a strip, and reports the progress."""
+    cost: float
+    """Roughly the nanoseconds that all strips take."""
+    ranks: bool = False
+    """Whether it leaves the collector's rows in order, and not as heaps."""
+
+
+def by_scan(comparison: Comparison, query: Query, run: Run, tallest: int | None) -> Strategy:
+    scan = Scan(comparison, TOLERANCE, run, query.triangle, tallest)
+
+    def search(strip: Strip, collector: Collector) -> None:
+        TileSearch(scan, strip, collector).run()
+
+    return Strategy(scan.strips, search, scan.cost)
+
+
+def by_rows(
+    find: Callable[[range, Collector], None],
+    shape: tuple[int, int],
+    cost: float,
+    run: Run,
+    tallest: int | None,
+) -> Strategy:
+    (rows, columns), threads = shape, run.threads_for(cost)
+    strips = max(cost / TUNING.strip, 8 * threads if threads > 1 else 1)
+    height = min(max(int(rows / strips), 64), TALLEST, tallest or rows)
+
+    def search(strip: Strip, collector: Collector) -> None:
+        find(strip.rows, collector)
+        run.advance(len(strip.rows) * columns)
+
+    return Strategy(
+        [Strip(part, range(columns), 0) for part in cut(range(rows), height)], search, cost
+    )
+
+
+def by_ranking(comparison: Comparison, query: Query, run: Run, tallest: int | None) -> Strategy:
+    (rows, columns), tiling = comparison.shape, comparison.tiling(TOLERANCE, run)
+    most = TUNING.ranked_area // columns
+    height = max(min(most // 8, TALLEST), min(most, 64), 1)
+    cost = rows * (columns * tiling.cost + query.k * (comparison.cost + 15))
+    cost = cost if cost >= tiling.shared_from else 0.0
+    find = partial(rank_rows, comparison, tiling, query)
+    strategy = by_rows(find, comparison.shape, cost, run, min(height, tallest or height))
+    return strategy._replace(ranks=True)
+
+
+class Column(NamedTuple):
+    """The search of one column of a cover."""
+
+    comparison: Comparison
+    query: Query
+    strategy: Strategy
+
+
+def by_columns(
+    comparison: Comparison, columns: list[Column], query: Query, run: Run, tallest: int | None
+) -> Strategy:
+    def offer(
+        collector: Collector, earlier: list[Column], i: np.ndarray, j: np.ndarray, keys: np.ndarray
+    ) -> None:
+        for column in earlier:
+            new = ~passes(column.comparison, column.query, i, j)
+            i, j = i[new], j[new]
+        offer_all(collector, i, j, scored(comparison, i, j) * query.sign)
+
+    def find(rows: range, collector: Collector) -> None:
+        strip = Strip(rows, range(rows.start * query.triangle, comparison.shape[1]), 0)
+        for n, column in enumerate(columns):
+            inner = column.query.collector(rows, partial(offer, collector, columns[:n]))
+            column.strategy.search(strip, inner)
+            inner.drain()
+
+    height = min(tallest or TALLEST, *(len(each.strategy.strips[0].rows) for each in columns))
+    cost = sum(column.strategy.cost for column in columns)
+    return by_rows(find, comparison.shape, cost, run, height)
