@@ -334,7 +334,9 @@ def _explained(error: Exception) -> str | None:
         return f"{error.filename}: {error.strerror}"
     if not isinstance(error, ValueError | TypeError | MemoryError | OSError | ImportError):
         return None
-    message = str(error) or "there is not enough memory"
+    message = str(error) or (
+        "there is not enough memory" if type(error) is MemoryError else repr(error)
+    )
     for spelling, option in _IN_THE_COMMANDS_WORDS.items():
         message = message.replace(spelling, option)
     return message

@@ -44,7 +44,9 @@ def widened(limit: Any, relative: float, absolute: float) -> Any:
 
 
 def best_of_lists(columns: np.ndarray, keys: np.ndarray, k: int) -> tuple[np.ndarray, np.ndarray]:
-    """Each row's k best, from lists side by side, in which equal keys come by column."""
-    # NaN ranks last. A GPU's sort would tell −0 from 0.
-    order = np.argsort(np.where(columns == NOBODY, np.nan, keys + 0.0), 1, kind="stable")[:, :k]
+    """Each row's k best, from several lists side by side. NaN ranks last."""
+    # Two sorts, since a GPU has no lexsort along rows. It would also tell −0 from 0.
+    by_column = np.argsort(columns, 1, kind="stable")
+    by_key = np.argsort(np.take_along_axis(keys + 0.0, by_column, 1), 1, kind="stable")
+    order = np.take_along_axis(by_column, by_key[:, :k], 1)
     return np.take_along_axis(columns, order, 1), np.take_along_axis(keys, order, 1)
