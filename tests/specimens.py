@@ -17,7 +17,7 @@ CORPUS = hf.Corpus(DOCUMENTS)
 BOUNDED = """
     cosine correlation spearman tanimoto soft_dice jensenshannon jaro jaro_winkler token_sort
     token_set partial_ratio jaccard dice overlap tversky rogerstanimoto russellrao sokalsneath yule
-    tfidf_cosine adjusted_cosine ncd
+    exact tfidf_cosine adjusted_cosine ncd
 """.split()  # noqa: SIM905
 VARIANTS = {
     "minkowski": [

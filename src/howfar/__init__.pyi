@@ -9,8 +9,13 @@ from .items.pivot import LabelledRows as LabelledRows
 from .items.pivot import pivot as pivot
 from .items.tokens import Chars as Chars
 from .items.tokens import NGrams as NGrams
+from .items.tokens import Sounds as Sounds
 from .items.tokens import WordGrams as WordGrams
 from .items.tokens import Words as Words
+from .linking.duplicates import Duplicates as Duplicates
+from .linking.duplicates import dedupe as dedupe
+from .linking.links import Links as Links
+from .linking.links import link as link
 from .measures.angles import Correlation as Correlation
 from .measures.angles import Cosine as Cosine
 from .measures.angles import SoftDice as SoftDice
@@ -26,6 +31,7 @@ from .measures.edit_distances import OSA as OSA
 from .measures.edit_distances import DamerauLevenshtein as DamerauLevenshtein
 from .measures.edit_distances import Indel as Indel
 from .measures.edit_distances import Levenshtein as Levenshtein
+from .measures.exact import Exact as Exact
 from .measures.expressions import where as where
 from .measures.function import Function as Function
 from .measures.fuzzy import PartialRatio as PartialRatio

@@ -205,4 +205,6 @@ def test_what_is_ambiguous_is_asked_about(howfar):
     people = "Jane Doe,Paris\nJohn Smith,Rome\nJane Doe,Paris\n"
     assert "--no-header" in howfar("dedupe in.csv", people, status=1)
     phones = "name,phone\nAnn,5551234567\nBob,5551234568\n"
-    assert "-m levenshtein" in howfar("match in.csv in.csv --on phone", phones, status=1)
+    assert "-m levenshtein" in howfar(
+        "match in.csv in.csv --on phone --min-similarity 0.8", phones, status=1
+    )

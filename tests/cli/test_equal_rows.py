@@ -69,10 +69,14 @@ def test_the_equal_row_beats_one_with_the_same_words(howfar, job):
 
 def test_every_command_scores_only_equal_rows_perfectly(howfar):
     content = lines("id,a,b / p,Alice,Bob / q,Bob,Alice / r,ALICE,bob")
-    assert column(howfar("dedupe in.csv --id id", content), "score") == ["", "0.9999", "1.0"]
+    assert column(howfar("dedupe in.csv --id id --min-similarity 0.7", content), "score") == [
+        "",
+        "0.9999",
+        "1.0",
+    ]
     assert column(howfar("matrix in.csv --id id"), "p") == ["0.0", "0.0001", "0.0"]
     assert column(howfar("nearest in.csv --id id"), "right_id") == list("rqprpq")
-    found = howfar("match in.csv in.csv --id id --all-pairs")
+    found = howfar("match in.csv in.csv --id id --all-pairs --min-similarity 0.3")
     assert column(found, "score")[:3] == ["1.0", "0.9999", "1.0"]
     assert column(howfar("dedupe in.csv --id id -m tfidf_cosine"), "score")[1] == "1.0"
 

@@ -171,7 +171,8 @@ def test_a_saved_file_shows_what_its_scores_are(howfar):
     for line, unit in [
         ("nearest in.csv", "distance"),
         ("nearest in.csv --min-similarity 0", "similarity"),
-        ("match in.csv in.csv", "similarity"),
+        ("match in.csv in.csv", "probability"),
+        ("match in.csv in.csv --min-similarity 0.3", "similarity"),
         ("match in.csv in.csv --max-distance 0", "distance"),
     ]:
         howfar(f"{line} -o out.csv", content)

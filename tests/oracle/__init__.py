@@ -11,6 +11,7 @@ def scores(metric, a, b, fitted_on=None):
         "sets": sets.scores,
         "indicators": sets.indicator_scores,
         "texts": lambda metric, a, b: sets.tfidf_scores(fitted_on, a, b),
+        "values": lambda metric, a, b: ("nan",) * 2 if None in (a, b) else (a != b, a == b),
         "ratings": vectors.rating_scores,
         "files": information.compression_scores,
         "terms": information.hit_scores,

@@ -12,6 +12,7 @@ from typer import Argument, Option
 from howfar import __version__
 from howfar.cli.options import (
     By,
+    Learning,
     Long,
     Measuring,
     Output,
@@ -46,6 +47,8 @@ _IN_THE_COMMANDS_WORDS = {
     "Corpus(documents, path)": "`howfar corpus`",
     "howfar.metrics()": "`howfar metrics`",
     "min_similarity must": "--min-similarity must",
+    "min_probability must": "--min-probability must",
+    "give one_to_one or all_pairs": "give --one-to-one or --all-pairs",
     "max_distance must": "--max-distance must",
     "groups does not run": "dedupe does not run",
     'engine="cuda"': "--engine cuda",
@@ -151,6 +154,7 @@ def match(
     measuring: Measuring,
     running: Running,
     threshold: Threshold,
+    learning: Learning,
     by: By = None,
     one_to_one: OneToOne = False,
     all_pairs: Annotated[
@@ -161,17 +165,26 @@ def match(
     ] = False,
     output: Output = None,
 ) -> None:
-    """Join each left row to its best right row, from a similarity of 0.3.
+    """Join each left row to its best right row.
+
+    Without a metric or a threshold, it learns from the tables what makes a match.
 
     Example: howfar match shop.csv catalogue.xlsx --on title=name --one-to-one -o matched.csv
     """
+    from howfar.cli import inputs, learned
     from howfar.cli.commands import match
     from howfar.cli.job import Job
+    from howfar.linking.links import partners_for
 
-    if one_to_one and all_pairs:
-        raise ValueError("give --one-to-one or --all-pairs, not both")
-    job = Job.read([left, right], reading, measuring, output, running, by=by, mixed=True)
-    match.run(job, threshold or Threshold(0.3), one_to_one, all_pairs, keep_unmatched)
+    partners = partners_for(one_to_one, all_pairs)
+    learned.check_options(measuring, learning, output, left, right)
+    sides = inputs.read_sides([left, right], reading, output, by)
+    if learned.suits(sides, measuring, threshold, running):
+        match.by_learning(sides, reading, learning, running, partners, keep_unmatched, output)
+        return
+    learned.refuse_options(learning)
+    job = Job.of(sides, reading, measuring, output, running)
+    match.by_metric(job, threshold or Threshold(0.3), partners, keep_unmatched)
 
 
 @app.command()
@@ -182,6 +195,7 @@ def dedupe(
     measuring: Measuring,
     running: Running,
     threshold: Threshold,
+    learning: Learning,
     by: By = None,
     chain: Annotated[
         bool,
@@ -190,12 +204,21 @@ def dedupe(
     drop: Annotated[
         bool, Option("--drop", help="Write only the rows that match no earlier kept row.")
     ] = False,
+    merge: Annotated[
+        bool, Option("--merge", help="Write one row for each group, with its commonest values.")
+    ] = False,
+    previous: Annotated[
+        Path | None, Option(help="An earlier output, whose rows keep their group numbers.")
+    ] = None,
     output: Output = None,
 ) -> None:
-    """Group the rows that are alike, from a similarity of 0.7.
+    """Group the rows that are the same thing.
+
+    Without a metric or a threshold, it learns from the table what makes a duplicate.
 
     Example: howfar dedupe museums.csv --on name,city -o grouped.csv
     """
+    from howfar.cli import inputs, learned
     from howfar.cli.commands import dedupe
     from howfar.cli.job import Job
 
@@ -203,10 +226,18 @@ def dedupe(
         raise ValueError("--chain with --drop would drop rows that match no kept row")
     if drop and not threshold:
         raise ValueError(
-            "--drop needs --min-similarity or --max-distance. `howfar tune` helps to choose"
+            "--drop needs --min-similarity or --max-distance. --merge keeps every row's values"
         )
-    job = Job.read([file], reading, measuring, output, running, by=by, mixed=True)
-    dedupe.run(job, threshold or Threshold(0.7), chain, drop)
+    if merge and (drop or learning.explain):
+        raise ValueError("--merge goes with neither --drop nor --explain")
+    learned.check_options(measuring, learning, output, file, previous)
+    sides = inputs.read_sides([file], reading, output, by)
+    if not chain and learned.suits(sides, measuring, threshold, running):
+        dedupe.by_learning(sides[0], reading, learning, running, previous, merge, output)
+        return
+    learned.refuse_options(learning, previous)
+    job = Job.of(sides, reading, measuring, output, running)
+    dedupe.by_metric(job, threshold or Threshold(0.7), chain, drop, merge)
 
 
 @app.command()

@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import Any
 
 from howfar.cli.options import Measuring
-from howfar.items.tokens import Chars, NGrams, Tokens, WordGrams, Words
+from howfar.items.tokens import Chars, NGrams, Sounds, Tokens, WordGrams, Words
 from howfar.measures import catalogue
 from howfar.measures.base import Metric
 from howfar.measures.tokenized import TokenMetric
@@ -16,6 +16,7 @@ _TOKENS = {
     "graphemes": Chars(graphemes=True),
     "words": Words(),
     "wordgrams": WordGrams(),
+    **{code: Sounds(code) for code in ("soundex", "metaphone", "nysiis")},
 }
 
 
@@ -30,15 +31,15 @@ def chosen_metric(how: Measuring, default: str = "", **defaults: Any) -> Metric:
             raise ValueError(f"--param takes NAME=VALUE, such as p=3, not {setting!r}")
         parameters[key.strip()] = _value(value.strip())
     metric = catalogue.metric(name, **parameters)
-    if how.tokens is None and how.clean is None:
+    if how.tokens is None and how.clean is None and not how.fold:
         return metric
     if not isinstance(metric, TokenMetric):
         raise ValueError(
-            f"--tokens and --clean are for metrics on text, which {metric.name} is not"
+            f"--tokens, --clean and --fold are for metrics on text, which {metric.name} is not"
         )
     tokens = _tokens(how.tokens.lower()) if how.tokens else metric.tokens
     clean = metric.tokens.clean if how.clean is None else how.clean
-    return catalogue.metric(name, **parameters, tokens=replace(tokens, clean=clean))
+    return catalogue.metric(name, **parameters, tokens=replace(tokens, clean=clean, fold=how.fold))
 
 
 def _tokens(kind: str) -> Tokens:

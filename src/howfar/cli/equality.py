@@ -9,7 +9,7 @@ import polars as pl
 
 from howfar.cli.columns import cellwise
 from howfar.items.equals import first_equal_rows
-from howfar.items.tokens import folded
+from howfar.items.folding import folded
 
 _OTHER_WIDTHS = re.compile("[\uff00-\uffef]+")
 

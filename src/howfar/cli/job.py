@@ -10,14 +10,14 @@ import numpy as np
 import polars as pl
 
 from howfar.cli import writing
-from howfar.cli.cells import as_text, flat
+from howfar.cli.by_column import record_for
 from howfar.cli.choosing import chosen_metric
 from howfar.cli.columns import own_name
 from howfar.cli.equality import identities_of_numbers, identities_of_texts
+from howfar.cli.inputs import line_up_columns, read_sides, side_by_side
 from howfar.cli.options import Measuring, Reading, Running
-from howfar.cli.reading.files import STANDARD_INPUT
 from howfar.cli.sides import Side
-from howfar.items.frames import column_order
+from howfar.items.cells import as_text, flat
 from howfar.items.tokens import Chars
 from howfar.measures.base import Metric
 from howfar.measures.vector import VectorMetric
@@ -53,14 +53,29 @@ class Job:
         formats: Sequence[str] = writing.TABLES,
     ) -> "Job":
         """With `mixed`, columns of text and of numbers are joined without being asked for."""
-        given = [path for path in paths if path is not None]
-        if given.count(STANDARD_INPUT) > 1:
-            raise ValueError("standard input can be only one of the files")
         if long and (by or reading.on):
             raise ValueError("--long names the columns, so it goes with neither --on nor --by")
-        writing.check_output(output, given, formats)
-        named = chosen_metric(measuring) if measuring.metric else None  # a slip shows at once
-        sides = [Side(path, reading, n, len(given), by, long) for n, path in enumerate(given)]
+        if measuring.metric:
+            chosen_metric(measuring)  # a slip shows at once
+        sides = read_sides(paths, reading, output, by, long, formats)
+        return cls.of(sides, reading, measuring, output, running, bool(long), mixed)
+
+    @classmethod
+    def of(
+        cls,
+        sides: list[Side],
+        reading: Reading,
+        measuring: Measuring,
+        output: Path | None,
+        running: Running,
+        long: bool = False,
+        mixed: bool = True,
+    ) -> "Job":
+        if measuring.is_by_column:
+            line_up_columns(sides, bool(reading.on))
+            record, tables = record_for(sides, measuring)
+            return cls(sides, tables, record, output, running.options())
+        named = chosen_metric(measuring) if measuring.metric else None
         if long:
             metric = chosen_metric(measuring, "adjusted_cosine", shrinkage=_SHRINKAGE)
             return cls(sides, [side.ratings() for side in sides], metric, output, running.options())
@@ -98,24 +113,8 @@ class Job:
     def _cells(self) -> list[pl.DataFrame]:
         return [side.as_typed(side.compared, _with_members_apart) for side in self.sides]
 
-    def note_on_keys(self) -> str:
-        """For the summary."""
-        count = sum(side.blank_keys() for side in self.sides)
-        return (
-            f"; {count:,} row(s) have a blank --by key or a word for missing, which matches none"
-            if count
-            else ""
-        )
-
     def joined(self, left: np.ndarray, right: np.ndarray) -> pl.DataFrame:
-        """These rows of both sides, next to each other. -1 is no row."""
-        columns = []
-        for name, side, places in (("left", self.sides[0], left), ("right", self.sides[-1], right)):
-            shown = side.described(isinstance(self.items[0], np.ndarray))
-            chosen = pl.Series(places).replace(-1, None)
-            picked = shown.select(pl.all().gather(chosen))
-            columns += [column.rename(f"{name}_{column.name}") for column in picked]
-        return pl.DataFrame(columns)
+        return side_by_side(self.sides, left, right, isinstance(self.items[0], np.ndarray))
 
     def __str__(self) -> str:
         compared = list(map(own_name, self.sides[0].compared))
@@ -143,16 +142,7 @@ def items_for(
         raise ValueError(f"{metric.name} needs a source of counts. Use `howfar related`")
     if isinstance(metric, VectorMetric) and all(metric.arranged(side.compared) for side in sides):
         in_order = True
-    if not in_order and sides[1:] and all(len(side.compared) > 1 for side in sides):
-        first, second = ([name.casefold() for name in side.compared] for side in sides)
-        if not any(name.startswith("column ") for name in (first[0], second[0])):
-            try:
-                sides[1].compared = [sides[1].compared[n] for n in column_order(second, first)]
-            except ValueError:
-                unshared = ", ".join(sorted(set(first) ^ set(second)))
-                raise ValueError(
-                    f"only one of the files has {unshared:.200}. Choose columns with --on"
-                ) from None
+    line_up_columns(sides, in_order)
     if isinstance(metric, VectorMetric):
         for side in sides:
             side.compared = metric.arranged(side.compared) or side.compared

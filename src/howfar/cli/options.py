@@ -135,13 +135,53 @@ class Measuring:
     tokens: Annotated[
         str | None,
         Option(
-            metavar="KIND", help="How text is cut: chars, graphemes, words, wordgrams, or ngrams:3."
+            metavar="KIND",
+            help="How text is cut: chars, graphemes, words, wordgrams, ngrams:3, "
+            "soundex, metaphone or nysiis.",
         ),
     ] = None
     clean: Annotated[
         bool | None,
         Option(help="Ignore letter case, punctuation and spacing. Default: only for tfidf_cosine."),
     ] = None
+    fold: Annotated[
+        bool, Option("--fold", help="Ignore letter case, accents and variant letters.")
+    ] = False
+    column_metric: Annotated[
+        list[str] | None,
+        Option(metavar="COLUMN=METRIC", help="Compare column by column, and this one so."),
+    ] = None
+    column_weight: Annotated[
+        list[str] | None, Option(metavar="COLUMN=N", help="Its weight in the mean. Default: 1.")
+    ] = None
+    column_min: Annotated[
+        list[str] | None,
+        Option(metavar="COLUMN=S", help="The least similarity where both rows have this column."),
+    ] = None
+
+    @property
+    def is_by_column(self) -> bool:
+        return bool(self.column_metric or self.column_weight or self.column_min)
+
+
+@dataclass(frozen=True)
+class Learning:
+    min_probability: Annotated[
+        float | None, Option(help="Leave out less likely pairs. Default: 0.5.")
+    ] = None
+    explain: Annotated[
+        bool, Option("--explain", help="Add each column's share of the evidence.")
+    ] = False
+    review: Annotated[
+        Path | None, Option(help="Write the most doubtful pairs here, with a blank `same` column.")
+    ] = None
+    decisions: Annotated[
+        list[Path] | None, Option(help="A review with yes or no in `same`. Repeat for more.")
+    ] = None
+
+    @property
+    def cut(self) -> float:
+        return 0.5 if self.min_probability is None else self.min_probability
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,6 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from howfar.cli.cells import MISSING_WORDS, as_text, plain
 from howfar.cli.columns import cellwise
 from howfar.cli.equality import as_key
 from howfar.cli.options import Reading
@@ -16,6 +15,7 @@ from howfar.cli.reading import margins, numbers
 from howfar.cli.reading.files import about, decoded
 from howfar.cli.reading.formats import read_table
 from howfar.cli.terminal import say
+from howfar.items.cells import MISSING_WORDS, as_text, plain
 from howfar.items.pivot import LabelledRows, pivot
 from howfar.items.vectors import as_vectors
 
@@ -23,6 +23,8 @@ _POLARS_PATTERN = re.compile(r"\*|\^.*\$")
 # pandas and R write their row labels under an empty name, and in Parquet under the others.
 _ROW_LABELS = re.compile(r"|__index_level_\d+__|__null_dask_index__")
 _ADDED = "group", "duplicate_of", "score"
+EVIDENCE = "evidence_"
+"""What the names of the columns of --explain start with."""
 
 
 def _named(option: list[str] | str | None, second: bool) -> list[str]:
@@ -33,11 +35,12 @@ def _named(option: list[str] | str | None, second: bool) -> list[str]:
     )
 
 
-def _added_by_dedupe(names: list[str]) -> list[str]:
+def added_by_dedupe(names: list[str]) -> list[str]:
     added = []
     for n, name in enumerate(names):
         if name.rstrip("_") == "duplicate_of":
             added += [each for each in names[max(n - 1, 0) : n + 2] if each.rstrip("_") in _ADDED]
+            added += [each for each in names[n + 2 :] if each.startswith(EVIDENCE)]
     return added
 
 
@@ -71,7 +74,7 @@ class Side:
         self._label = (
             names[0] if self.table.items is not None else next(iter(label + unnamed), None)
         )
-        left_out = {self._label, *unnamed, *self._by, *_added_by_dedupe(names)}
+        left_out = {self._label, *unnamed, *self._by, *added_by_dedupe(names)}
         self.compared = on or [name for name in names if name not in left_out]
         if not self.compared and self.table.items is None:
             raise ValueError(f"{path}: there is no column to compare")
@@ -186,6 +189,13 @@ class Side:
         return cellwise(
             texts, lambda text: text.replace(MISSING_WORDS, [None] * len(MISSING_WORDS))
         )
+
+    def compared_texts(self) -> list[pl.Series]:
+        return self._evidence(self.compared).get_columns()
+
+    def column(self, name: str, as_numbers: bool) -> pl.Series:
+        with about(self.path):
+            return pl.Series(self._numbers([name])) if as_numbers else self._evidence([name])[:, 0]
 
     def texts(self, as_typed: bool = False) -> list[str | None]:
         """The compared columns joined, or each file's text."""

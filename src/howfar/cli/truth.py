@@ -6,12 +6,12 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
-from howfar.cli.cells import as_text
 from howfar.cli.options import Reading, Source
 from howfar.cli.reading.files import about
 from howfar.cli.reading.formats import read_table
 from howfar.cli.sides import Side
 from howfar.cli.terminal import say
+from howfar.items.cells import as_text
 from howfar.search.loops.groups import flatten, unite
 
 

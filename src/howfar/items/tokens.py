@@ -3,12 +3,12 @@
 import re
 import unicodedata
 from abc import ABC, abstractmethod
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass
-from functools import cache
 from numbers import Integral
 from typing import Any
 
+from howfar.items.folding import folded, fully_folded
 from howfar.items.loops.vocabulary import UNSPACED, cut_grams, cut_word_grams, cut_words
 from howfar.items.packed import from_strings
 from howfar.items.vocabulary import OfTexts
@@ -40,23 +40,6 @@ _SIGN = re.compile(
 _DASH = re.compile("[\u2010-\u2013\u2212]")
 
 
-def folded(text: str) -> str:
-    """Without differences of letter case or width, and without invisible characters."""
-    if text.isascii():
-        return text.lower()
-    # Folding the case can undo the normal form, and normalizing can bring capitals.
-    text = unicodedata.normalize("NFKC", _invisible().sub("", text)).casefold()
-    # Turkish pairs I with ı and İ with i, so only one letter for all four suits every language.
-    return unicodedata.normalize("NFKC", text.replace("ı", "i").replace("i\u0307", "i"))
-
-
-@cache
-def _invisible() -> Any:
-    import regex
-
-    return regex.compile(r"\p{Default_Ignorable_Code_Point}")
-
-
 _ASCII = bytes(range(128))
 _CLEAN_ASCII = _ASCII.decode().lower().translate(_PUNCTUATION).encode().ljust(256)
 _NEVER_SIGNED = _ASCII.translate(None, b"0123456789#")
@@ -83,6 +66,8 @@ class Tokens(ABC):
     """NFKC, case folding, punctuation to spaces, spaces collapsed. What that empties is missing."""
     ignore: str = ""
     """Characters to leave out."""
+    fold: bool = False
+    """Without letter case, width and accents, and with one form of variant letters."""
 
     def __post_init__(self) -> None:
         if not isinstance(self.ignore, str):
@@ -106,11 +91,13 @@ class Tokens(ABC):
     @property
     def keeps_text(self) -> bool:
         """Whether `prepare` changes nothing."""
-        return not (self.clean or self.ignore)
+        return not (self.clean or self.ignore or self.fold)
 
     def prepare(self, text: str) -> str | None:
         if self.ignore:
             text = text.translate(self._ignored)
+        if self.fold:
+            text = fully_folded(text)
         if not self.clean:
             return text
         # Cleaning may bring back what is ignored, such as spaces.
@@ -231,6 +218,67 @@ class Words(Tokens):
     def _stops(self) -> frozenset[str]:
         prepared = (Tokens.prepare(self, word) or "" for word in self.stop_words)
         return frozenset(part for word in prepared for part in word.split())
+
+
+@dataclass(frozen=True)
+class Sounds(Tokens):
+    """Each word's "soundex", "metaphone" or "nysiis" code. These are made for English names.
+
+    A word with other characters than Latin letters stays as it is.
+
+    >>> import howfar as hf
+    >>> hf.Sounds("soundex")("Robert Rupert 42")
+    ['R163', 'R163', '42']
+    """
+
+    code: str = "metaphone"
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.code not in ("soundex", "metaphone", "nysiis"):
+            raise ValueError(f"code must be soundex, metaphone or nysiis, not {self.code!r}")
+
+    @property
+    def cutter(self) -> tuple[Function, int]:
+        return cut_words, 1
+
+    @property
+    def keeps_text(self) -> bool:
+        return False
+
+    def prepare(self, text: str) -> str | None:
+        prepared = super().prepare(text)
+        return prepared and " ".join(map(self._sound, prepared.split()))
+
+    def _sound(self, word: str) -> str:
+        import jellyfish
+
+        letters = _spaced(fully_folded(word)).replace(" ", "")
+        is_latin = letters.isascii() and letters.isalpha()
+        return (is_latin and getattr(jellyfish, self.code)(letters)) or word
+
+
+@dataclass(frozen=True)
+class ByFunction(Tokens):
+    """What a function that was given as `tokens=` makes of each string."""
+
+    function: Callable[[str], Iterable[Any] | None]
+
+    @property
+    def cutter(self) -> tuple[Function, int]:
+        raise NotImplementedError
+
+    @property
+    def is_compiled(self) -> bool:
+        return False
+
+    def _cut(self, text: str) -> Any:
+        tokens = self.function(text)
+        if not isinstance(tokens, Iterable | None):
+            raise TypeError(
+                f"the function for tokens must give a list or a string, not {tokens!r:.40}"
+            )
+        return None if tokens is None else list(tokens)
 
 
 PLAIN = Chars()

@@ -43,6 +43,11 @@ class OfTexts(Vocabulary):
             )
             self.sides.append(packed(numbers[: starts[-1]], starts, side.missing, self._count + 1))
 
+    def spellings(self) -> Sequences:
+        """The tokens' code points."""
+        starts = self._starts[: self._count + 1]
+        return packed(self._codes[: starts[-1]], starts, np.zeros(self._count, np.uint8), 0x110000)
+
     def tokens(self) -> list[Any]:
         starts = self._starts[: self._count + 1].tolist()
         text = (

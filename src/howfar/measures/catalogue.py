@@ -25,6 +25,7 @@ _FAMILIES = (
     "fuzzy",
     "sets",
     "indicators",
+    "exact",
     "tfidf",
     "ratings",
     "ncd",

@@ -21,13 +21,14 @@ class Record(Metric):
     """s = the weighted mean of the columns' similarities, over the columns that both rows have
 
     `columns` gives each column's metric, and `weights` those that are not 1. Where the shared
-    columns carry less than half of the weight, it is NaN. Rows come as frames, dicts of columns or
-    lists of dicts. A tuple of names as a key compares those columns as one vector, and dates
-    count in days.
+    columns carry less than half of the weight, it is NaN, and so it is where a column's similarity
+    is under its `thresholds`. Rows come as frames, dicts of columns or lists of dicts. A tuple of
+    names as a key compares those columns as one vector, and dates count in days.
     """
 
     columns: Mapping[Any, MetricLike]
     weights: Mapping[Any, float] = field(default_factory=dict)
+    thresholds: Mapping[Any, float] | None = None
 
     name = "record"
     compares = "records"
@@ -44,10 +45,18 @@ class Record(Metric):
             )
             for name in self.columns
         }
+        for name, least in (self.thresholds or {}).items():
+            if not weights.get(name):
+                raise ValueError(f"thresholds names {name!r}, which is no column with a weight")
+            parameters.number(
+                f"the threshold of {name!r}", least, "other than NaN", lambda s: s == s
+            )
         if not any(weights.values()):
             raise ValueError("at least one weight must be above 0")
         self._set(
-            columns={name: resolve(each) for name, each in self.columns.items()}, weights=weights
+            columns={name: resolve(each) for name, each in self.columns.items()},
+            weights=weights,
+            thresholds=dict(self.thresholds) if self.thresholds else None,
         )
 
     @property
@@ -72,7 +81,7 @@ class Record(Metric):
         )
 
     def _with(self, metrics: dict[Any, Metric]) -> Self:
-        return type(self)({**self.columns, **metrics}, self.weights)
+        return type(self)({**self.columns, **metrics}, self.weights, self.thresholds)
 
     def _compare(self, given: list[Any], similarity: bool) -> Comparison:
         parts = []
@@ -99,7 +108,10 @@ class Record(Metric):
             raise ValueError("the columns of a table must all have one length")
         weights = [self.weights[name] for name in self._metrics]
         whole_weights = np.array(parameters.over_one_denominator(*weights)[:-1])
-        return MeanComparison(parts, whole_weights, similarity, self.best_similarity <= 1)
+        floors = np.array(
+            [(self.thresholds or {}).get(name, -inf) for name in self._metrics], float
+        )
+        return MeanComparison(parts, whole_weights, floors, similarity, self.best_similarity <= 1)
 
 
 def _column(table: Any, name: Any, metric: Metric) -> Any:

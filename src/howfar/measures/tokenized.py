@@ -1,8 +1,9 @@
 """The base of metrics that cut strings into tokens."""
 
 from dataclasses import KW_ONLY
+from typing import Any
 
-from howfar.items.tokens import PLAIN, Tokens
+from howfar.items.tokens import PLAIN, ByFunction, Tokens
 from howfar.measures.base import Metric
 
 
@@ -11,7 +12,12 @@ class TokenMetric(Metric):
     tokens: Tokens = PLAIN
 
     def __post_init__(self) -> None:
-        if not isinstance(self.tokens, Tokens):
+        given: Any = self.tokens
+        if isinstance(given, Tokens):
+            return
+        if not callable(given) or (isinstance(given, type) and issubclass(given, Tokens)):
             raise TypeError(
-                f"tokens must be Chars(), NGrams(n), Words() or WordGrams(), not {self.tokens!r}"
+                "tokens must be Chars(), NGrams(n), Words(), WordGrams(), Sounds() or a function, "
+                f"not {given!r}"
             )
+        self._set(tokens=ByFunction(given))

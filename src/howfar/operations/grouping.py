@@ -19,7 +19,7 @@ def groups(
     *,
     max_distance: float | None = None,
     min_similarity: float | None = None,
-    linkage: Literal["single", "leader"] = "single",
+    linkage: Literal["single", "leader", "average"] = "single",
     by: Any = None,
     workers: int | None = None,
     progress: Progress = None,
@@ -29,11 +29,14 @@ def groups(
 
     Groups are the connected components of the pairs that meet the threshold. With
     `linkage="leader"` nothing chains: each item joins the first leader that it matches itself, or
-    becomes one. `by` gives each item a key; only equal keys are compared.
+    becomes one. `linkage="average"` merges the closest groups while the mean score across them
+    meets the threshold. `by` gives each item a key; only equal keys are compared.
     """
-    if linkage not in ("single", "leader"):
-        raise ValueError(f"linkage must be 'single' or 'leader', not {linkage!r}")
+    if linkage not in ("single", "leader", "average"):
+        raise ValueError(f"linkage must be 'single', 'leader' or 'average', not {linkage!r}")
     run, chosen = Run(workers, progress), resolve(metric)
+    if linkage == "average" and not chosen.symmetric:
+        raise ValueError(f"average linkage needs a symmetric metric, which {chosen!r} is not")
     query = all_passing(chosen, max_distance, min_similarity, "groups")
     query = query.of_one_collection(chosen.symmetric)
     items, by = without_key(chosen, items, by)

@@ -5,15 +5,17 @@ import threading
 import numpy as np
 
 from howfar.items.keys import Blocks
+from howfar.runtime.memory import require_memory
 from howfar.runtime.threads import Run
 from howfar.runtime.tuning import TUNING
+from howfar.search.averages import average_merges, connected, pairs_within
 from howfar.search.comparison import Comparison
 from howfar.search.crowds import CROWDED, Crowd, crowded_components
 from howfar.search.found import ScoredPairs
 from howfar.search.loops.groups import flatten, follow
 from howfar.search.query import Query
 from howfar.search.sampling import random_pairs
-from howfar.search.scan import passes
+from howfar.search.scan import passes, scored
 from howfar.search.tasks import Search, Task
 from howfar.search.within import all_pairs_of, pairs_of
 
@@ -28,7 +30,7 @@ def grouped(
 
     # Equal items match the same others, so the first of them stands for all.
     firsts = everyone
-    if count and (query.triangle or linkage == "single"):
+    if count and (query.triangle or linkage != "leader"):
         firsts = comparison.first_equals(
             np.zeros(count, np.int64) if blocks is None else blocks.labels()
         )
@@ -37,16 +39,18 @@ def grouped(
         comparison = comparison.subset(distinct, distinct)
         blocks = blocks and blocks.subset(distinct, distinct)
     crowd = Crowd(comparison, query, run, blocks)
-    if linkage == "single":
-        roots = _roots(crowd)
-    else:
+    places, copies = distinct.searchsorted(firsts), np.flatnonzero(firsts != everyone)
+    if linkage == "leader":
         roots = np.arange(len(distinct))
         _settle(crowd, roots.copy(), roots)
+    else:
+        roots = _roots(crowd)
+    if linkage == "average" and query.limit < np.inf:
+        roots = _by_average(crowd, roots, np.bincount(places))
 
     # An item need not match itself. Its copies then go only where another item takes it.
-    places, copies = distinct.searchsorted(firsts), np.flatnonzero(firsts != everyone)
     copied = np.unique(places[copies])
-    joins = np.bincount(roots)[roots] > 1 if linkage == "single" else roots != np.arange(len(roots))
+    joins = np.bincount(roots)[roots] > 1 if linkage != "leader" else roots != np.arange(len(roots))
     joins[copied] |= passes(comparison, query, copied, copied)
     return np.where(joins[places], distinct[roots[places]], everyone)
 
@@ -56,6 +60,24 @@ def _roots(crowd: Crowd) -> np.ndarray:
     if matches_each > CROWDED:
         return crowded_components(crowd, matches_each)
     return components(Search(crowd.comparison, crowd.query, crowd.run, crowd.blocks))
+
+
+def _by_average(crowd: Crowd, roots: np.ndarray, copies: np.ndarray) -> np.ndarray:
+    """A mean passes only if some pair does, so no group spans two connected components."""
+    sizes = np.bincount(roots)
+    require_memory(
+        60.0 * int(sizes @ (sizes - 1)),
+        f"average linkage among {sizes.max(initial=0):,} connected items",
+        "Tighten the threshold, or choose another linkage",
+    )
+    left, right = pairs_within(roots, len(roots))
+    # Measured from the threshold, so that a mean of scores that just meet it does too.
+    spare = crowd.query.limit - scored(crowd.comparison, left, right) * crowd.query.sign
+    sums = np.where(np.isnan(spare), -np.inf, spare) * copies[left] * copies[right]
+    merges = average_merges(
+        ScoredPairs(left, right, sums), np.arange(len(roots)), 0.0, copies=copies
+    )
+    return connected(len(roots), merges.left, merges.right)
 
 
 def components(search: Search, apart: bool = False) -> np.ndarray:

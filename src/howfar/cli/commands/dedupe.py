@@ -1,39 +1,133 @@
 """`dedupe`."""
 
+from pathlib import Path
+from typing import Any
+
 import numpy as np
 import polars as pl
 
-from howfar.cli import scoring, writing
+from howfar.cli import learned, scoring, writing
+from howfar.cli.inputs import note_on_keys
 from howfar.cli.job import Job
-from howfar.cli.options import Threshold
+from howfar.cli.options import Learning, Reading, Running, Threshold
+from howfar.cli.previous import with_previous
+from howfar.cli.sides import Side, added_by_dedupe
 from howfar.cli.terminal import say
+from howfar.items.cells import as_text
+from howfar.linking.merging import commonest_rows, members_of
 
 
-def run(job: Job, threshold: Threshold, chain: bool, drop: bool) -> None:
+def by_metric(job: Job, threshold: Threshold, chain: bool, drop: bool, merge: bool) -> None:
     (side,) = job.sides
     labels = side.labels() if drop else side.distinct_labels()
-    found = scoring.groups(job, threshold, "single" if chain else "leader")
-    _, firsts, sizes = np.unique(found, return_index=True, return_counts=True)
-    heads = firsts[found]
-    copies = np.flatnonzero(heads != np.arange(len(side)))
+    groups = scoring.groups(job, threshold, "single" if chain else "leader")
+    originals = _originals(groups)
+    copies = np.flatnonzero(originals >= 0)
     if drop:
-        table = side.cells[firsts]
+        table = side.cells[np.flatnonzero(originals < 0)]
+    elif merge:
+        table = _merged(side, side.cells, labels, groups)
     else:
-        scores, originals = np.full(len(side), np.nan), np.full(len(side), -1)
-        originals[copies] = heads[copies]
+        scores = np.full(len(side), np.nan)
         if len(copies):
-            scores[copies] = scoring.paired(job, copies, heads[copies], threshold.by_similarity)
-        duplicate_of = labels.gather(pl.Series(originals).replace(-1, None))
-        if duplicate_of.count() < len(copies):
-            raise ValueError(
-                f"{side.path}: a row that has duplicates has a blank {labels.name!r}. "
-                "Fill it in, or leave --id out to number the rows"
-            )
-        table = writing.with_added(side.cells, group=found, duplicate_of=duplicate_of, score=scores)
+            scores[copies] = scoring.paired(job, copies, originals[copies], threshold.by_similarity)
+        duplicate_of = _labels_of(side, labels, originals)
+        table = writing.with_added(
+            side.cells, group=groups, duplicate_of=duplicate_of, score=scores
+        )
     writing.write_table(table, job.output)
-    say(
-        f"{job}, {threshold}: read {len(side):,} rows; "
-        f"{len(copies):,} {'dropped as' if drop else 'are'} duplicates, "
-        f"in {np.count_nonzero(sizes > 1):,} groups; "
-        f"the largest group has {sizes.max(initial=0):,}{job.note_on_keys()}"
+    say(f"{job}, {threshold}: {_summary(groups, drop)}{note_on_keys(job.sides)}")
+
+
+def by_learning(
+    side: Side,
+    reading: Reading,
+    learning: Learning,
+    running: Running,
+    previous: Path | None,
+    merge: bool,
+    output: Path | None,
+) -> None:
+    earlier, rows = (
+        with_previous(side, previous, reading) if previous else (None, np.arange(len(side)))
+    )
+    labels = side.distinct_labels()
+    found = learned.duplicates(side, reading, learning, running, earlier)
+    cells, groups = side.cells[rows] if previous else side.cells, found.groups[rows]
+    labels = labels[rows] if side.is_labelled else labels[: len(rows)]
+    if merge:
+        table = _merged(side, cells, labels, groups)
+    else:
+        originals = _originals(groups)
+        added: dict[str, Any] = {
+            "group": groups,
+            "duplicate_of": _labels_of(side, labels, originals),
+            "score": np.where(originals < 0, np.nan, found.probabilities[rows].round(4)),
+        }
+        if learning.explain:
+            added |= learned.evidence_columns(
+                found, rows, np.where(originals < 0, -1, rows[originals])
+            )
+        table = writing.with_added(cells, **added)
+    writing.write_table(table, output)
+    say(f"probability from {learning.cut:g}: {_summary(groups)}{note_on_keys([side])}")
+    if earlier is not None:
+        new = earlier[rows] < 0
+        joined = np.count_nonzero(np.isin(groups[new], earlier))
+        say(f"{(~new).sum():,} rows keep their groups; {joined:,} of {new.sum():,} new ones join")
+    learned.finish(found, [side], learning)
+
+
+def _originals(groups: np.ndarray) -> np.ndarray:
+    """The first row of each row's group, or -1 for that row itself."""
+    _, firsts, places = np.unique(groups, return_index=True, return_inverse=True)
+    return np.where(firsts[places] == np.arange(len(groups)), -1, firsts[places])
+
+
+def _labels_of(side: Side, labels: pl.Series, originals: np.ndarray) -> pl.Series:
+    chosen = labels.gather(pl.Series(originals).replace(-1, None))
+    if chosen.count() < np.count_nonzero(originals >= 0):
+        raise ValueError(
+            f"{side.path}: a row that has duplicates has a blank {labels.name!r}. "
+            "Fill it in, or leave --id out to number the rows"
+        )
+    return chosen
+
+
+def _merged(side: Side, cells: pl.DataFrame, labels: pl.Series, groups: np.ndarray) -> pl.DataFrame:
+    cells = cells.drop(added_by_dedupe(cells.columns))
+    if cells.width - side.is_labelled == len(side.compared) == 1:
+        return _canonical_forms(cells[side.compared[0]], groups)
+    numbers, firsts = np.unique(groups, return_index=True)
+    columns = [
+        column[
+            firsts
+            if side.is_labelled and column.name == labels.name
+            else commonest_rows(as_text(column), groups)
+        ]
+        for column in cells
+    ]
+    members = members_of(as_text(labels).fill_null(""), groups).list.join(";")
+    return writing.with_added(pl.DataFrame(columns), group=numbers, members=members)
+
+
+def _canonical_forms(column: pl.Series, groups: np.ndarray) -> pl.DataFrame:
+    """A row for each spelling in each group."""
+    spellings = pl.DataFrame({"group": groups, "spelling": column}).with_row_index()
+    counted = spellings.group_by("group", "spelling", maintain_order=True).agg(
+        pl.first("index"), pl.len()
+    )
+    rows, places = counted["index"].to_numpy(), np.unique(groups, return_inverse=True)[1]
+    canonical = column[commonest_rows(as_text(column), groups)[places[rows]]]
+    return writing.with_added(
+        column[rows].to_frame(), canonical=canonical, group=groups[rows], rows=counted["len"]
+    )
+
+
+def _summary(groups: np.ndarray, dropped: bool = False) -> str:
+    sizes = np.unique(groups, return_counts=True)[1]
+    return (
+        f"read {len(groups):,} rows; "
+        f"{len(groups) - len(sizes):,} {'dropped as' if dropped else 'are'} duplicates, "
+        f"in {np.count_nonzero(sizes > 1):,} groups; the largest group has {sizes.max(initial=0):,}"
     )

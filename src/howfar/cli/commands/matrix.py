@@ -7,10 +7,10 @@ import polars as pl
 
 from howfar import plots
 from howfar.cli import scoring, writing
-from howfar.cli.cells import whole_text
 from howfar.cli.job import Job
 from howfar.cli.options import Measuring, Reading, Running
 from howfar.cli.terminal import say
+from howfar.items.cells import whole_text
 from howfar.operations.trees import newick
 from howfar.runtime.files import replacing
 

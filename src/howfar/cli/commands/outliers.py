@@ -7,11 +7,11 @@ import numpy as np
 
 from howfar import plots
 from howfar.cli import writing
-from howfar.cli.cells import whole_text
 from howfar.cli.options import Reading
 from howfar.cli.reading.files import about
 from howfar.cli.sides import Side
 from howfar.cli.terminal import say
+from howfar.items.cells import whole_text
 from howfar.measures.standardized import Mahalanobis
 
 

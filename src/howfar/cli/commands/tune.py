@@ -3,25 +3,27 @@
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import polars as pl
 
 from howfar import plots
-from howfar.cli import scoring, writing
+from howfar.cli import learned, scoring, writing
 from howfar.cli.choosing import chosen_metric
+from howfar.cli.inputs import read_sides
 from howfar.cli.job import Job
-from howfar.cli.options import Measuring, Reading, Running, Threshold
+from howfar.cli.options import Learning, Measuring, Reading, Running, Threshold
+from howfar.cli.sides import Side
 from howfar.cli.terminal import say
 from howfar.cli.truth import Truth
-from howfar.measures.base import Metric
-from howfar.search.assignment import heaviest_matching
+from howfar.linking.links import partners_for
+from howfar.linking.valley import first_valley
 from howfar.search.found import ScoredPairs
-from howfar.search.loops.groups import follow
 
+_PROBABILITIES = [0.1, 0.3, 0.5, 0.7, 0.9]
 _THRESHOLDS = [0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.85, 0.9, 0.95]
-_NEIGHBOURS = 10
+_LEARNED = "learned"
 _RIVALS = {
     "tfidf_cosine": [
         Measuring("jaccard", tokens="ngrams:3", clean=True),
@@ -31,6 +33,24 @@ _RIVALS = {
     ],
     "euclidean": [Measuring("manhattan"), Measuring("seuclidean"), Measuring("cosine")],
 }
+
+
+class Trial(NamedTuple):
+    """What `dedupe` or `match` gives with some options."""
+
+    metric: str
+    threshold: float
+    pairs: ScoredPairs
+    """The matches, or each duplicate with the first row of its group."""
+    groups: np.ndarray | None = None
+
+    @property
+    def options(self) -> str:
+        if self.metric != _LEARNED:
+            return f"-m {self.metric} --min-similarity {self.threshold}".removeprefix("-m record ")
+        return "no metric and " + (
+            "no threshold" if self.threshold == 0.5 else f"--min-probability {self.threshold}"
+        )
 
 
 def run(
@@ -49,45 +69,44 @@ def run(
     writing.check_picture(plot, inputs)
     if one_to_one and paths[1] is None:
         raise ValueError("--one-to-one needs two files")
-    job = Job.read(paths, reading, measuring, output, running, by=by, mixed=True)
-    truth = Truth.read(answers, job.sides, reading) if answers else None
-    if truth and truth.column in job.sides[0].compared:
+    sides = read_sides(paths, reading, output, by)
+    job = Job.of(sides, reading, measuring, output, running)
+    truth = Truth.read(answers, sides, reading) if answers else None
+    if truth and truth.column in sides[0].compared:
         raise ValueError(f"{truth.column!r} holds the answers. Choose the other columns with --on")
-    trials = {
-        options: _neighbours(job, metric, one_to_one)
-        for options, metric in _metrics(job, measuring)
-    }
-    rows: list[dict[str, Any]] = [
-        {"metric": options, "min_similarity": threshold}
-        | _outcome(job, pairs, threshold, one_to_one, truth)
-        for options, pairs in trials.items()
-        for threshold in _thresholds(job, pairs)
-    ]
-    best = max(rows, key=lambda row: row.get("f1", 0))
-    if plot:
-        pairs = trials[best["metric"]]
-        tops = np.unique(pairs.left, return_index=True)[1]
-        right = truth.holds(pairs.left[tops], pairs.right[tops]) if truth else None
-        marked = best["min_similarity"] if truth else None
-        writing.write_picture(
-            plots.plot_scores(
-                pairs.scores[tops], right, marked, f"Each row's best similarity: {best['metric']}"
-            ),
-            plot,
-        )
-    writing.write_table(pl.DataFrame(rows, infer_schema_length=None), output)
-    summary = f"read {' and '.join(f'{len(side):,}' for side in job.sides)} rows; "
+
+    trials: list[Trial] = []
+    tops = {}
+    if learned.suits(sides, measuring, Threshold(), running):
+        trials += _by_learning(sides, reading, running, one_to_one)
+        tops[_LEARNED] = trials[0].pairs
+    for options, own in _jobs(job, measuring):
+        tops[options] = scoring.nearest(own, 1, Threshold(), similarity=True).as_pairs()
+        trials += _by_metric(own, options, tops[options], one_to_one)
+    rows = [_row(trial, job, truth) for trial in trials]
+    summary = f"read {' and '.join(f'{len(side):,}' for side in sides)} rows; "
     if truth:
-        say(
-            f"{summary}the best F1 is {best['f1']:.3f}, "
-            f"with -m {best['metric']} --min-similarity {best['min_similarity']}"
+        f1, best = max(
+            zip((row["f1"] for row in rows), trials, strict=True), key=lambda both: both[0]
         )
+        summary += f"the best F1 is {f1:.3f}, with {best.options}"
     else:
-        say(f"{summary}each sample is the weakest pair that passes, so go up until they look right")
+        best = _likeliest(trials, tops[trials[0].metric].scores)
+        summary += f"start with {best.options}. Each sample is the weakest pair that passes"
+    if plot:
+        left, right, scores = tops[best.metric]
+        title = f"Each row's best score: {best.metric}"
+        are_true = truth.holds(left, right) if truth else None
+        writing.write_picture(plots.plot_scores(scores, are_true, best.threshold, title), plot)
+    writing.write_table(pl.DataFrame(rows, infer_schema_length=None), output)
+    say(summary)
 
 
-def _metrics(job: Job, given: Measuring) -> Iterator[tuple[str, Metric]]:
-    """Each with the options that choose it."""
+def _jobs(job: Job, given: Measuring) -> Iterator[tuple[str, Job]]:
+    """One for each metric, with the options that choose it."""
+    if given.is_by_column:
+        yield job.metric.name, job
+        return
     rivals = _RIVALS.get(job.metric.name, []) if given == Measuring() else []
     for how in (replace(given, metric=job.metric.name), *rivals):
         options: list[Any] = [
@@ -95,59 +114,90 @@ def _metrics(job: Job, given: Measuring) -> Iterator[tuple[str, Metric]]:
             how.tokens and f"--tokens {how.tokens}",
             how.clean and "--clean",
             how.clean is False and "--no-clean",
+            how.fold and "--fold",
+            *(f"--param {each}" for each in how.param or []),
         ]
-        yield (
-            " ".join([*filter(None, options), *(f"--param {each}" for each in how.param or [])]),
-            chosen_metric(how),
+        metric = chosen_metric(how)
+        own = job if metric == job.metric else replace(job, metric=metric, chose=None)
+        yield " ".join(filter(None, options)), own
+
+
+def _by_learning(
+    sides: list[Side], reading: Reading, running: Running, one_to_one: bool
+) -> Iterator[Trial]:
+    if sides[1:]:
+        links = learned.links(sides, reading, Learning(), running, partners_for(one_to_one, False))
+        yield from (Trial(_LEARNED, least, links.pairs_at(least)) for least in _PROBABILITIES)
+        return
+    duplicates = learned.duplicates(sides[0], reading, Learning(), running)
+    for least in _PROBABILITIES:
+        groups = duplicates.groups_at(least)
+        copies, firsts = _copies(groups)
+        yield Trial(
+            _LEARNED, least, ScoredPairs(copies, firsts, duplicates.best_in(groups)[copies]), groups
         )
 
 
-def _neighbours(job: Job, metric: Metric, one_to_one: bool) -> ScoredPairs:
-    """Each row's best few, best first, from which every threshold's outcome follows."""
-    k = 1 if job.sides[1:] and not one_to_one else _NEIGHBOURS
-    trial = job if metric == job.metric else replace(job, metric=metric, chose=None)
-    return scoring.nearest(trial, k, Threshold(), similarity=True).as_pairs()
+def _by_metric(job: Job, options: str, tops: ScoredPairs, one_to_one: bool) -> Iterator[Trial]:
+    for least in _thresholds(job, tops):
+        if one_to_one:
+            try:
+                yield Trial(options, least, scoring.one_to_one(job, Threshold(least)))
+            except MemoryError:
+                say(f"-m {options} --min-similarity {least} is left out: too many pairs pass")
+        elif job.sides[1:]:
+            yield Trial(options, least, ScoredPairs(*(each[tops.scores >= least] for each in tops)))
+        else:
+            groups = scoring.groups(job, Threshold(least), "leader")
+            copies, firsts = _copies(groups)
+            scores = scoring.paired(job, copies, firsts, True) if len(copies) else np.empty(0)
+            yield Trial(options, least, ScoredPairs(copies, firsts, scores), groups)
+
+
+def _copies(groups: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    firsts = np.unique(groups, return_index=True)[1][groups]
+    copies = np.flatnonzero(firsts != np.arange(len(groups)))
+    return copies, firsts[copies]
 
 
 def _thresholds(job: Job, pairs: ScoredPairs) -> list[float]:
     """The similarities of vectors have no usual range."""
     if not (isinstance(job.items[0], np.ndarray) and len(pairs.scores)):
         return _THRESHOLDS
-    return sorted(
-        {
-            float(f"{value:.4g}")
-            for value in np.quantile(pairs.scores, [0, 0.25, 0.5, 0.75, 0.9, 0.95, 0.98, 0.99])
-        }
+    quantiles = np.quantile(pairs.scores, [0, 0.25, 0.5, 0.75, 0.9, 0.95, 0.98, 0.99])
+    return sorted({float(f"{value:.4g}") for value in quantiles})
+
+
+def _likeliest(trials: list[Trial], best_scores: np.ndarray) -> Trial:
+    """What is learned, or else the first metric from the valley under its highest scores."""
+    own = [trial for trial in trials if trial.metric == trials[0].metric]
+    wanted = (
+        0.5 if own[0].metric == _LEARNED else first_valley(best_scores.clip(0, 1), len(best_scores))
     )
+    return min(own, key=lambda trial: abs(trial.threshold - wanted))
 
 
-def _outcome(
-    job: Job, pairs: ScoredPairs, threshold: float, one_to_one: bool, truth: Truth | None
-) -> dict[str, Any]:
-    pairs = ScoredPairs(*(column[pairs.scores >= threshold] for column in pairs))
-    if one_to_one:
-        order = np.lexsort((pairs.right, pairs.left))
-        pairs = ScoredPairs(*(column[order] for column in pairs))
-        pairs = heaviest_matching(pairs, pairs.scores, (len(job.sides[0]), len(job.sides[1])))
-    outcome: dict[str, Any] = {"rows_matched": len(np.unique(pairs.left))}
-    if truth is None:
-        weakest = pairs.scores.argmin() if len(pairs.scores) else None
-        return outcome | {
-            f"{name}_sample": None if weakest is None else _shown(job, side, int(places[weakest]))
-            for name, side, places in (("left", 0, pairs.left), ("right", -1, pairs.right))
-        }
-    if job.sides[1:]:
-        found, right = len(pairs.left), int(truth.holds(pairs.left, pairs.right).sum())
-    else:
-        groups = np.arange(len(job.sides[0]))
-        earlier, later = np.unique(np.sort(pairs[:2], axis=0), axis=1).copy()
-        follow(groups, earlier, later, True)
-        found, right = truth.pairs_in(groups)
-    return outcome | {
-        "precision": right / found if found else None,
-        "recall": right / truth.size,
-        "f1": 2 * right / (found + truth.size),
+def _row(trial: Trial, job: Job, truth: Truth | None) -> dict[str, Any]:
+    (left, right, scores), is_learned = trial.pairs, trial.metric == _LEARNED
+    row: dict[str, Any] = {
+        "metric": trial.metric,
+        "min_similarity": None if is_learned else trial.threshold,
+        "rows_matched": len(np.unique(left if trial.groups is None else np.append(left, right))),
     }
+    if truth is None:
+        weakest = int(np.nanargmin(scores)) if len(scores) else None
+        for name, side, places in ("left", 0, left), ("right", -1, right):
+            row[f"{name}_sample"] = (
+                None if weakest is None else _shown(job, side, int(places[weakest]))
+            )
+    else:
+        if trial.groups is None:
+            found, true = len(left), int(truth.holds(left, right).sum())
+        else:
+            found, true = truth.pairs_in(trial.groups)
+        row["precision"], row["recall"] = true / found if found else None, true / truth.size
+        row["f1"] = 2 * true / (found + truth.size)
+    return row | {"min_probability": trial.threshold if is_learned else None}
 
 
 def _shown(job: Job, side: int, row: int) -> str:

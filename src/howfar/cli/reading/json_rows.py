@@ -8,9 +8,9 @@ from typing import Any
 
 import polars as pl
 
-from howfar.cli.cells import AS_JSON, MIXED, json_text
 from howfar.cli.reading import limits
 from howfar.items.arrays import LARGEST_EXACT_INTEGER
+from howfar.items.cells import AS_JSON, MIXED, json_text
 
 # Only a number with so many digits, or such an exponent, can change on its way to a float.
 _MAY_ROUND = r"[1-9](\.?[0-9]){17}|[0-9]{16}\.|[0-9][eE][+-]?[0-9]{3}"

@@ -5,10 +5,10 @@ from itertools import compress
 import numpy as np
 import polars as pl
 
-from howfar.cli.cells import MISSING_WORDS
 from howfar.cli.columns import flags_of, own_name, stacked
 from howfar.cli.terminal import say
 from howfar.items.arrays import LARGEST_EXACT_INTEGER
+from howfar.items.cells import MISSING_WORDS
 
 _MISSING = sorted({"", *map(str.lower, MISSING_WORDS)})
 _NUMBER = r"^[+-]?([\d.,]*\d[\d.,]*(e[+-]?\d+)?|inf(inity)?)$"

@@ -10,13 +10,13 @@ from zipfile import BadZipFile
 import polars as pl
 from python_calamine import CalamineError, CalamineWorkbook, CellError, SheetVisibleEnum
 
-from howfar.cli.cells import AS_JSON, MIXED, json_text
 from howfar.cli.options import Source
 from howfar.cli.reading import grid, layout
 from howfar.cli.reading.sheet_details import Details, WorkbookXml
 from howfar.cli.reading.table import Table
 from howfar.cli.terminal import say
 from howfar.items.arrays import LARGEST_EXACT_INTEGER
+from howfar.items.cells import AS_JSON, MIXED, json_text
 
 
 class _Sheet:

@@ -12,10 +12,10 @@ import numpy as np
 import polars as pl
 
 from howfar.cli import terminal
-from howfar.cli.cells import MIXED, flat, json_text, json_values, plain
 from howfar.cli.columns import cellwise, own_name
 from howfar.cli.reading.files import about
 from howfar.items.arrays import is_beyond_floats
+from howfar.items.cells import MIXED, flat, json_text, json_values, plain
 from howfar.items.frames import distinct_names
 from howfar.runtime.files import replacing
 
@@ -35,11 +35,10 @@ def with_added(table: pl.DataFrame, **columns: Any) -> pl.DataFrame:
     return table.hstack(added)
 
 
-def with_unit(table: pl.DataFrame, similarity: bool, output: Path | None) -> pl.DataFrame:
+def with_unit(table: pl.DataFrame, unit: str, output: Path | None) -> pl.DataFrame:
     """Lets a saved file show what its scores are, if it can hold text."""
     if output and output.suffix.lower() == ".npy":
         return table
-    unit = "similarity" if similarity else "distance"
     return with_added(table, score_is=pl.repeat(unit, len(table), dtype=pl.String, eager=True))
 
 

@@ -7,8 +7,8 @@ from typing import Any
 import polars as pl
 from xlsxwriter import Workbook
 
-from howfar.cli.cells import MIXED, whole_text
 from howfar.cli.columns import cellwise, own_name
+from howfar.items.cells import MIXED, whole_text
 
 _SHEET_ROWS, _SHEET_COLUMNS, _CELL_LENGTH = 2**20 - 1, 2**14, 32_767
 _TIME_FORMATS = {

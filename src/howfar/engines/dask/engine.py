@@ -143,6 +143,8 @@ class DaskEngine(Engine):
         return heaviest_matching(ScoredPairs(*columns[:3]), columns[-1], shape), shape
 
     def groups(self, request: SearchRequest, linkage: str) -> np.ndarray:
+        if linkage == "average":
+            raise ValueError('average linkage does not run on this engine. Use engine="cpu"')
         if linkage == "leader":
             pairs, shape = self.within(request)
             heads = np.arange(shape[0])

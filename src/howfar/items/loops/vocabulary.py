@@ -38,7 +38,7 @@ def cut_words(text: Array, at: int, n: int, buffer: Array) -> Any:
     return text[at:stop], stop + 1
 
 
-def _script(text: Array, at: int) -> int:
+def script_at(text: Array, at: int) -> int:
     """0 for a space or an end, 2 for Han and kana, and 1 for the rest."""
     if not 0 <= at < text.size or is_space(get(text, at)):
         return 0
@@ -50,7 +50,7 @@ def _script(text: Array, at: int) -> int:
 
 
 def cut_word_grams(text: Array, at: int, n: int, buffer: Array) -> Any:
-    before, here, after = _script(text, at - 1), _script(text, at), _script(text, at + 1)
+    before, here, after = script_at(text, at - 1), script_at(text, at), script_at(text, at + 1)
     if here == 1:
         put(buffer, 0, get(text, at - 1) if before == 1 else SPACE)
         put(buffer, 1, get(text, at))

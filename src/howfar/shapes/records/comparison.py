@@ -14,10 +14,18 @@ _ROUNDING = 1e-12
 
 class MeanComparison(Comparison):
     def __init__(
-        self, parts: list[Comparison], weights: np.ndarray, similarity: bool, bounded: bool
+        self,
+        parts: list[Comparison],
+        weights: np.ndarray,
+        floors: np.ndarray,
+        similarity: bool,
+        bounded: bool,
     ) -> None:
-        """The parts give similarities, which are at most 1 if they are `bounded`."""
-        self._bounded = bounded
+        """The parts give similarities, which are at most 1 if they are `bounded`.
+
+        A pair that is under any part's floor is NaN.
+        """
+        self._bounded, self._floors, self._has_floors = bounded, floors, (floors > -np.inf).any()
         self._parts, self._weights, self._similarity = parts, weights, similarity
         self.shape, self.cost = parts[0].shape, 5 + sum(part.cost for part in parts)
         self.compiled = all(part.compiled for part in parts)
@@ -29,11 +37,13 @@ class MeanComparison(Comparison):
         mean = np.empty(similarities.shape[1:])
         parts = similarities.reshape(len(self._parts), -1)
         weighted_mean(parts, self._weights, self._similarity, mean.reshape(-1))
+        if self._has_floors:
+            mean.reshape(-1)[(parts < self._floors[:, None]).any(axis=0)] = np.nan
         return mean
 
     def subset(self, rows: np.ndarray, columns: np.ndarray) -> Comparison:
         parts = [part.subset(rows, columns) for part in self._parts]
-        return MeanComparison(parts, self._weights, self._similarity, self._bounded)
+        return MeanComparison(parts, self._weights, self._floors, self._similarity, self._bounded)
 
     def first_equals(self, labels: np.ndarray, side: int = 0) -> np.ndarray:
         for part in self._parts:
@@ -48,13 +58,15 @@ class MeanComparison(Comparison):
         """
         least = threshold if self._similarity else 1 - threshold - _ROUNDING
         yield [(part, least) for part in self._parts]
-        for part, weight in zip(self._parts, self._weights, strict=True):
+        for part, weight, floor in zip(self._parts, self._weights, self._floors, strict=True):
             needed = 1 - (1 - least + _ROUNDING) * self._weights.sum() / weight
-            if self._bounded and needed > 0 and part.is_total():
+            needed = max(needed, floor) if self._bounded else floor
+            if needed > 0 and part.is_total():
                 yield [(part, float(needed))]
 
     def tiling(self, tolerance: float, run: Run) -> Tiling:
-        if not self._bounded:  # the error bound of tiles counts on scores from -1 to 1
+        # The error bound of tiles counts on scores from -1 to 1, and on no sudden step.
+        if self._has_floors or not self._bounded:
             return super().tiling(tolerance, run)
         tilings = [part.tiling(tolerance, run) for part in self._parts]
         errors = [sum(tiling.error_bound) for tiling in tilings if tiling.error_bound is not None]

@@ -1,0 +1,83 @@
+"""An earlier output of `dedupe`, whose rows keep their group numbers."""
+
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+import polars as pl
+
+from howfar.cli.columns import own_name
+from howfar.cli.options import Reading
+from howfar.cli.sides import Side, added_by_dedupe
+from howfar.items.cells import as_text, whole_text
+
+
+class Earlier(NamedTuple):
+    groups: np.ndarray
+    """For each of the side's rows, or -1 for a new one."""
+    written: np.ndarray
+    """The rows of the output, in order."""
+
+
+def with_previous(side: Side, path: Path, reading: Reading) -> Earlier:
+    """Adds to the side the earlier rows that it lacks, since new rows may join their groups.
+
+    A file that holds most of the earlier rows is the whole table, and the others have been deleted.
+    Any other holds additions, and the earlier rows are written before it.
+    """
+    plain = Reading(label=reading.label, na=reading.na, na_words=reading.na_words, header=True)
+    old = Side(path, plain)
+    groups, cells = _groups_of(old), side.cells
+    names = [name for name in cells.columns if name not in added_by_dedupe(cells.columns)]
+    if lacking := [own_name(name) for name in names if name not in old.cells.columns]:
+        raise ValueError(
+            f"{path} lacks the column {lacking[0]!r}, so it is no output for this table"
+        )
+
+    keys = [_keys(each, names, bool(reading.label)) for each in (side, old)]
+    found = keys[0].join(
+        keys[1].with_row_index(), keys[0].columns, "left", nulls_equal=True, maintain_order="left"
+    )
+    places = found["index"].cast(pl.Int64).fill_null(-1).to_numpy(writable=True)
+    is_whole = 2 * np.count_nonzero(places >= 0) >= len(old)
+    if not (is_whole or reading.label):
+        places[:] = -1  # an addition that equals an earlier row is still another row
+    absent = np.setdiff1d(np.arange(len(old)), places)
+
+    side.cells = pl.DataFrame(
+        [_followed_by(cells[name], old.cells[name][absent]) for name in names]
+    )
+    own, added = np.arange(len(cells)), len(cells) + np.arange(len(absent))
+    earlier = np.append(np.append(groups, -1)[places], groups[absent])
+    return Earlier(earlier, own if is_whole else np.append(added, own))
+
+
+def _groups_of(old: Side) -> np.ndarray:
+    names = [name for name in added_by_dedupe(old.cells.columns) if name.rstrip("_") == "group"]
+    if not names:
+        raise ValueError(
+            f"{old.path} lacks the columns group and duplicate_of. "
+            "--previous takes an output of dedupe without --merge or --drop"
+        )
+    groups = as_text(old.cells[names[-1]]).cast(pl.Int64, strict=False).fill_null(-1).to_numpy()
+    for row in np.flatnonzero(groups < 0):
+        raise ValueError(f"{old.path}: row {row + 1:,} has no whole number in {names[-1]!r}")
+    return groups
+
+
+def _keys(side: Side, names: list[str], by_label: bool) -> pl.DataFrame:
+    """What tells a row again: its --id, or its cells and how many equal rows come before it."""
+    if by_label:
+        keys = as_text(side.distinct_labels()).to_frame("label")
+    else:
+        keys = pl.DataFrame({str(n): as_text(side.cells[name]) for n, name in enumerate(names)})
+    return keys.with_columns(turn=pl.int_range(pl.len()).over(keys.columns))
+
+
+def _followed_by(cells: pl.Series, more: pl.Series) -> pl.Series:
+    """As text, if the two files' types differ."""
+    if not len(more):
+        return cells
+    if cells.dtype == more.dtype:
+        return pl.concat([cells, more])
+    return pl.concat([whole_text(cells), whole_text(more)])

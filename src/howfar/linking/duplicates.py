@@ -1,0 +1,168 @@
+"""The rows of one table that are the same thing."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import narwhals
+import numpy as np
+import polars as pl
+
+from howfar.items.columns import as_list
+from howfar.items.missing import is_missing
+from howfar.linking import grouping, merging, tables
+from howfar.linking.evidence import ContradictionError, Decisions, Evidence, Tables
+from howfar.linking.found import Found, checked_probability, metered
+from howfar.runtime.progress import Progress
+from howfar.runtime.threads import Run
+
+
+def dedupe(
+    table: Any,
+    on: Any = None,
+    by: Any = None,
+    *,
+    min_probability: float = 0.5,
+    decisions: Iterable[tuple[int, int, bool]] | None = None,
+    previous: Any = None,
+    workers: int | None = None,
+    progress: Progress = None,
+) -> "Duplicates":
+    """Estimates which rows are the same thing, learning from the table how much each column counts.
+
+    `on` names the columns, and `by` those that must be equal. Each of the `decisions` is two rows'
+    positions and whether they are the same. `previous` has each row's earlier group number, which
+    it keeps, or None for a new row.
+
+    >>> import polars as pl, howfar as hf
+    >>> names = ["José García", "Mary Smith", "Jose Garcia"]
+    >>> hf.dedupe(pl.DataFrame({"name": names, "city": ["Madrid", "Leeds", "MADRID"]})).groups
+    array([0, 1, 0])
+    """
+    frames, run = [tables.frame_of(table)], Run(workers, progress)
+    given = Tables(
+        tables.compared_texts(frames, on, by), on is not None, tables.blocks_of(frames, by)
+    )
+    earlier = None if previous is None else _group_numbers(previous, len(frames[0]))
+    found = duplicates_in(given, min_probability, decisions, earlier, run)
+    found.frames = frames
+    return found
+
+
+def _group_numbers(previous: Any, count: int) -> np.ndarray:
+    numbers = [-1 if is_missing(number) else number for number in as_list(previous)]
+    if len(numbers) != count:
+        raise ValueError(f"previous has {len(numbers):,} group numbers for {count:,} rows")
+    for number in numbers:
+        if not (
+            isinstance(number, int | float | np.integer)
+            and -1 <= number < 2**53
+            and number % 1 == 0
+        ):
+            raise ValueError(
+                f"previous must hold whole numbers from 0 up, or None, not {number!r:.40}"
+            )
+    return np.array(numbers, np.int64)
+
+
+def duplicates_in(
+    given: Tables, least: float, decided: Any, earlier: np.ndarray | None, run: Run
+) -> "Duplicates":
+    count, least = len(given.blocks), checked_probability(least)
+    decisions = Decisions.of(decided, (count, count))
+    _require_consistent(decisions, count, earlier)
+    with metered(run.progress) as meter:
+        apart = (
+            np.zeros(count, np.int64)
+            if earlier is None
+            else np.unique(earlier, return_inverse=True)[1]
+        )
+        evidence = Evidence(given, decisions, apart, run, meter)
+        found = Duplicates(grouping.Grouping(evidence, meter), least, earlier)
+        meter.advance(5)
+    return found
+
+
+def _require_consistent(decisions: Decisions, count: int, earlier: np.ndarray | None) -> None:
+    left, right, same = decisions
+    roots = grouping.required_groups(count, left[same], right[same], earlier)
+    for n in np.flatnonzero(~same & (roots[left] == roots[right])):
+        raise ContradictionError(left[n], right[n], "are said to differ, but must be in one group")
+    if earlier is not None:
+        old = np.flatnonzero(earlier >= 0)
+        some_old = np.zeros(count, np.int64)
+        some_old[roots[old]] = old
+        for row in old[earlier[old] != earlier[some_old[roots[old]]]]:
+            why = "would be in one group, but must keep their two earlier numbers"
+            raise ContradictionError(row, some_old[roots[row]], why)
+
+
+class Duplicates(Found):
+    """What `dedupe` has found."""
+
+    groups: np.ndarray
+    """A number for each row, in order of first appearance."""
+    probabilities: np.ndarray
+    """For each row, that of its best pair in its group. NaN for a row that is alone."""
+
+    def __init__(
+        self,
+        learned: grouping.Grouping,
+        least: float,
+        earlier: np.ndarray | None,
+    ) -> None:
+        evidence, self._learned = learned.evidence, learned
+        super().__init__(evidence, learned.probabilities, least, None)
+        self._earlier = np.full(len(evidence.records.of_row), -1) if earlier is None else earlier
+        self.groups = self.groups_at(least)
+        self.probabilities = self.best_in(self.groups)
+
+    def best_in(self, groups: np.ndarray) -> np.ndarray:
+        """The `probabilities` under other groups."""
+        evidence, records = self._evidence, self._evidence.records
+        own = np.zeros(records.size, np.int64)
+        own[records.of_row] = groups
+        inside = own[evidence.left] == own[evidence.right]
+        best = np.where((np.bincount(records.of_row) > 1) & (records.blocks >= 0), 1.0, np.nan)
+        for ends in (evidence.left, evidence.right):
+            np.fmax.at(best, ends[inside], self._probabilities[inside])
+        return best[records.of_row]
+
+    def groups_at(self, min_probability: float) -> np.ndarray:
+        """The groups under another cut, without learning again."""
+        records, earlier = self._evidence.records, self._earlier
+        kept, count = np.full(records.size, -1), len(earlier)
+        kept[records.of_row] = earlier
+        least = checked_probability(min_probability)
+        roots = self._learned.roots_at(least, kept)[records.of_row]
+        # Equal rows that hold too little, or have no key, are one record and yet no duplicates.
+        alone = ((records.blocks < 0) & (np.bincount(records.of_row) > 1))[records.of_row]
+        roots = np.where(alone & (earlier < 0), records.size + np.arange(count), roots)
+
+        numbers, first_rows = (
+            np.full(records.size + count, -1),
+            np.zeros(records.size + count, np.int64),
+        )
+        np.maximum.at(numbers, roots, earlier)
+        first_rows[roots[::-1]] = np.arange(count)[::-1]
+        new = roots[(first_rows[roots] == np.arange(count)) & (numbers[roots] < 0)]
+        numbers[new] = earlier.max(initial=-1) + 1 + np.arange(len(new))
+        return numbers[roots]
+
+    def to_frame(self) -> Any:
+        """The table, with each row's `group` and `probability`."""
+        return tables.with_added(self.frames[0], group=self.groups, probability=self.probabilities)
+
+    def merged(self) -> Any:
+        """A row for each group, with each column's commonest value and its `members`."""
+        (frame,), rows = self.frames, pl.Series(np.arange(len(self.groups)))
+        chosen = {
+            name: merging.commonest_rows(tables.text_of(frame.get_column(name)), self.groups)
+            for name in frame.columns
+        }
+        merged = narwhals.from_dict(tables.picked(frame, chosen), backend=frame.implementation)
+        members = merging.members_of(rows, self.groups).to_list()
+        return tables.with_added(merged, group=np.unique(self.groups), members=members)
+
+    def __repr__(self) -> str:
+        title = f"<Duplicates: {len(self.groups):,} rows in {len(np.unique(self.groups)):,} groups>"
+        return "\n".join([title, *self.learned()])

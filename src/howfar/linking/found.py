@@ -1,0 +1,123 @@
+"""What `dedupe` and `link` have in common."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import narwhals
+import numpy as np
+
+from howfar.linking import tables
+from howfar.linking.evidence import Evidence
+from howfar.linking.spelling import Kind
+from howfar.measures import parameters
+from howfar.runtime.progress import Meter, Progress
+from howfar.search.found import ScoredPairs
+
+
+def checked_probability(least: float) -> float:
+    return parameters.number("min_probability", least, "above 0, up to 1", lambda p: 0 < p <= 1)
+
+
+@contextmanager
+def metered(progress: Progress) -> Iterator[Meter]:
+    """In per cent."""
+    meter = Meter(100, progress)
+    try:
+        yield meter
+    finally:
+        meter.close()
+
+
+class Found:
+    frames: list[Any]
+    """The user's tables, if there are any."""
+
+    def __init__(
+        self, evidence: Evidence, probabilities: np.ndarray, least: float, lefts: int | None
+    ) -> None:
+        """`lefts` rows come before the second table's, if there are two."""
+        self._evidence, self._probabilities, self._least = evidence, probabilities, least
+        self._records = evidence.records.of_row[:lefts], evidence.records.of_row[lefts:]
+        self._lefts = lefts or 0
+
+    @property
+    def kinds(self) -> dict[Any, str]:
+        """What each column was taken to hold."""
+        return {name: str(kind) for name, kind in self._evidence.records.kinds.items()}
+
+    @property
+    def importance(self) -> dict[Any, float]:
+        """Each column's share in telling the likely pairs from others."""
+        evidence, scores = self._evidence, self._probabilities
+        likely = np.flatnonzero(scores >= min(self._least, scores.max(initial=0)))
+        if len(likely):
+            return evidence.importance(evidence.left[likely], evidence.right[likely])
+        some = np.arange(min(evidence.records.size, 200))
+        return evidence.importance(some, some)
+
+    def explain(self, i: int, j: int) -> dict[Any, float]:
+        """Each column's share of the evidence on two rows, negative where it speaks against."""
+        for row, records in zip((i, j), self._records, strict=True):
+            if not 0 <= row < len(records):
+                raise ValueError(f"there is no row {row}. There are {len(records):,}")
+        shares = self.shares(np.array([i]), np.array([j]))
+        return {name: round(float(values[0]), 3) for name, values in shares.items()}
+
+    def shares(self, left: np.ndarray, right: np.ndarray) -> dict[Any, np.ndarray]:
+        """The same for many pairs."""
+        return self._evidence.shares(self._records[0][left], self._records[1][right])
+
+    def doubtful_pairs(self, count: int = 50) -> ScoredPairs:
+        """The rows whose probabilities are nearest to the cut, the nearest first."""
+        evidence, scores = self._evidence, self._probabilities
+        places = np.flatnonzero(
+            (scores > min(0.01, self._least / 2)) & (scores < max(0.995, self._least))
+        )
+        places = places[np.argsort(np.abs(scores[places] - self._least), kind="stable")[:count]]
+        of_row = evidence.records.of_row
+        first_rows = np.empty(evidence.records.size, np.int64)
+        first_rows[of_row[::-1]] = np.arange(len(of_row))[::-1]
+        left, right = np.sort(
+            [first_rows[evidence.left[places]], first_rows[evidence.right[places]]], axis=0
+        )
+        return ScoredPairs(left, right - self._lefts, scores[places])
+
+    def doubtful(self, count: int = 50) -> Any:
+        """The most doubtful pairs side by side, with their positions in `left` and `right`."""
+        return self._side_by_side(self.doubtful_pairs(count))
+
+    def _side_by_side(self, pairs: ScoredPairs) -> Any:
+        columns: dict[Any, Any] = {"left": pairs.left, "right": pairs.right}
+        for side, frame, rows in (
+            ("left_", self.frames[0], pairs.left),
+            ("right_", self.frames[-1], pairs.right),
+        ):
+            own = tables.picked(frame, dict.fromkeys(frame.columns, rows), side)
+            same_library = frame.implementation is self.frames[0].implementation
+            columns |= {
+                name: cells if same_library else cells.to_list() for name, cells in own.items()
+            }
+        backend = self.frames[0].implementation
+        return narwhals.from_dict(
+            columns | {"probability": pairs.scores}, backend=backend
+        ).to_native()
+
+    def learned(self) -> list[str]:
+        """A few lines on what the columns hold and how much they count."""
+        kinds, importance = self._evidence.records.kinds, self.importance
+        compared = [column.name for column in self._evidence.records.columns]
+        compared.sort(key=lambda name: -importance[name])
+        told = [f"{name} {importance[name]:.0%} ({kinds[name]})" for name in compared]
+        unused = [
+            f"{name} ({kind if kind in (Kind.BLANK, Kind.IDENTIFIER) else 'too many columns'})"
+            for name, kind in kinds.items()
+            if name not in compared
+        ]
+        lists = {"evidence": told, "no evidence": unused}
+        return [
+            f"{title}: {', '.join(names[:10])}"
+            + (f" and {len(names) - 10:,} more" if names[10:] else "")
+            for title, names in lists.items()
+            if names
+        ]

@@ -1,0 +1,90 @@
+"""Finds the groups of one table's records, learning from a first guess at them."""
+
+import numpy as np
+from scipy.special import expit
+
+from howfar.linking.candidates import listed_each
+from howfar.linking.evidence import Evidence
+from howfar.linking.valley import CAUTIOUS, crowding, first_valley
+from howfar.runtime.progress import Meter
+from howfar.search.averages import average_merges, connected, pairs_within
+from howfar.search.found import ScoredPairs
+
+_ROUNDS = 3
+_UNSURE = 0.08
+"""Pairs that merge so little below the valley get no first label."""
+_LARGEST_COMPLETED = 40
+
+
+class Grouping:
+    def __init__(self, evidence: Evidence, meter: Meter) -> None:
+        """It advances the meter by 15."""
+        self.evidence, self._share = evidence, 1.0
+        count, likeness = evidence.records.size, evidence.likeness(trust=0.5)
+        merges = average_merges(self._listed(likeness, 0.1), np.arange(count), 0.15, self._across)
+        valley = self.valley = first_valley(merges.scores, count)
+
+        def together(height: float) -> np.ndarray:
+            passed = merges.scores >= height
+            roots = connected(count, merges.left[passed], merges.right[passed])
+            return roots[evidence.left] == roots[evidence.right]
+
+        labels = together(valley)
+        evidence.learn(labels, labels | ~together(valley - _UNSURE))
+        self._weigh()
+        meter.advance(5)
+        if valley < CAUTIOUS:
+            # Two entries of one thing may have lost different cells, so a share of a group's pairs
+            # is enough. But where near misses crowd under the valley, they must not slip in.
+            self._share = 0.6 + 0.35 * crowding(merges.scores, valley)
+            self._learn_from_groups(labels)
+        meter.advance(10)
+
+    def _weigh(self) -> None:
+        self.probabilities = self.evidence.settled(expit(self.evidence.odds()))
+
+    def _learn_from_groups(self, first_labels: np.ndarray) -> None:
+        evidence = self.evidence
+        # Records that are alike through others may have been no candidates.
+        likely = self.probabilities > 0.3
+        chains = connected(evidence.records.size, evidence.left[likely], evidence.right[likely])
+        evidence.include(*pairs_within(chains, _LARGEST_COMPLETED))
+        self._weigh()
+        for _ in range(_ROUNDS):
+            roots = self.roots_at(0.5 * self._share**0.5)
+            labels = roots[evidence.left] == roots[evidence.right]
+            # What was once clearly alike is never taught as unlike, or each round would lose more.
+            was_alike = np.pad(first_labels, (0, len(labels) - len(first_labels)))
+            evidence.learn(labels, labels | ~was_alike)
+            self._weigh()
+
+    def roots_at(self, least: float, earlier: np.ndarray | None = None) -> np.ndarray:
+        """Each record's group's first. `earlier` numbers the groups that must stay, or is -1."""
+        count, (left, right, same) = self.evidence.records.size, self.evidence.decisions
+        roots = required_groups(count, left[same], right[same], earlier)
+        scores = self.probabilities.copy()
+        scores[self.evidence.decided[~same]] = -np.inf
+        fixed = None if earlier is None else earlier >= 0
+        merges = average_merges(self._listed(scores, least / 25), roots, least, self._across, fixed)
+        return connected(count, merges.left, merges.right)[roots]
+
+    def _listed(self, scores: np.ndarray, floor: float) -> ScoredPairs:
+        kept, evidence = np.abs(scores) > floor, self.evidence
+        return ScoredPairs(evidence.left[kept], evidence.right[kept], scores[kept].astype(float))
+
+    def _across(self, a: np.ndarray, b: np.ndarray) -> np.ndarray:
+        """How many pairs across two groups should be alike. Not all can be candidates."""
+        listed = listed_each(self.evidence.records) * np.maximum(a, b)
+        return np.maximum(self._share * np.minimum(a * b, listed), 1)
+
+
+def required_groups(
+    count: int, left: np.ndarray, right: np.ndarray, earlier: np.ndarray | None
+) -> np.ndarray:
+    """What these pairs and the earlier groups connect."""
+    if earlier is not None:
+        members = np.flatnonzero(earlier >= 0)
+        members = members[np.argsort(earlier[members], kind="stable")]
+        follows = np.flatnonzero(np.diff(earlier[members]) == 0)
+        left, right = np.append(left, members[follows]), np.append(right, members[follows + 1])
+    return connected(count, left, right)

@@ -1,0 +1,36 @@
+"""One row for each group."""
+
+import numpy as np
+import polars as pl
+
+from howfar.linking.tables import without_words_for_missing
+
+
+def commonest_rows(texts: pl.Series, groups: np.ndarray) -> np.ndarray:
+    """For each group in order, a row with its commonest value. Ties go to the longest.
+
+    A blank is taken only if all are blank, and a word such as N/A only if there is no other.
+    """
+    cells = pl.DataFrame(
+        {"group": groups, "text": without_words_for_missing(texts), "given": texts}
+    )
+    values = (
+        cells.with_row_index("row").group_by("group", "text", "given").agg(pl.len(), pl.min("row"))
+    )
+    text, given = pl.col("text"), pl.col("given")
+    ranks = (
+        "group",
+        text.is_null(),
+        given.is_null(),
+        -pl.col("len").cast(int),
+        -given.str.len_chars().cast(int),
+        given,
+    )
+    best = values.sort(ranks).filter(pl.col("group").is_first_distinct())
+    return best["row"].to_numpy().astype(np.int64)
+
+
+def members_of(labels: pl.Series, groups: np.ndarray) -> pl.Series:
+    """For each group in order, a list of its rows' labels."""
+    rows = pl.DataFrame({"group": groups, "members": labels})
+    return rows.group_by("group").agg("members").sort("group")["members"]
