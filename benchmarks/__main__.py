@@ -15,6 +15,7 @@ SUITES = (
     "images",
     "searches",
     "joins",
+    "linking",
     "compat",
     "odd_vectors",
     "odd_strings",

@@ -19,7 +19,9 @@ from howfar.runtime.threads import Run
 SAY = {"": 3.0, "tiny": 0.08, "distinct": 2.0}
 """How much a set of each variant counts, where that is not 1."""
 EITHER_WAY = "constant", "have codes", "columns", "word added"
-AGAINST = [name for name in OF_ROWS if "conflict" in name or "replaced" in name]
+AGAINST = [
+    name for name in OF_ROWS if name.endswith(("conflict", "conflicts", "replaced", "swapped"))
+]
 
 
 class Sample:

@@ -108,6 +108,7 @@ def _of_one_table(source: str, table: pl.DataFrame) -> Iterator[Known]:
     few = table.filter(pl.col("entity").is_first_distinct() | (pl.col("entity") % 9 == 0))
     yield Known(source, "few", "dedupe", [few])
     firsts, rest = _single(table), table.filter(~pl.col("entity").is_first_distinct())
+    yield Known(source, "split", "all_pairs", [_single(rest), firsts])
     yield Known(source, "split", "one_to_one", [firsts, _single(rest)])
     yield Known(source, "split", "all_pairs", [firsts.filter(pl.col("entity") % 3 > 0), rest])
     yield Known(source, "split", "best", [rest, firsts.filter(pl.col("entity") % 3 > 0)])
@@ -191,6 +192,44 @@ def _with_typos(names: list[str], seed: int = 0) -> pl.DataFrame:
     return pl.DataFrame(rows, ["entity", "name"], orient="row")
 
 
+def _entered_twice(rows: list[list[str]], columns: list[str]) -> pl.DataFrame:
+    """Some rows get a copy with a typo in one of its longer words."""
+    chance, table = random.Random(0), [[n, *row] for n, row in enumerate(rows)]
+    for n, text, *rest in chance.sample(table, len(table) // 4):
+        word = chance.choice([word for word in text.split() if len(word) > 4])
+        table.append([n, text.replace(word, mistyped(word, chance), 1), *rest])
+    return pl.DataFrame(table, ["entity", *columns], orient="row")
+
+
+def _flats(everyone: pl.DataFrame) -> pl.DataFrame:
+    chance, homes = (
+        random.Random(0),
+        _single(everyone).unique("street", keep="first", maintain_order=True),
+    )
+    rows = [
+        [f"Apartment {flat}, {street}", city]
+        for street, city in homes[:700].select("street", "city").rows()
+        for flat in range(1, chance.randint(2, 7))
+    ]
+    return _entered_twice(rows, ["address", "city"])
+
+
+def _clothes(everyone: pl.DataFrame) -> pl.DataFrame:
+    chance, rows = random.Random(0), []
+    for brand in everyone["surname"].unique(maintain_order=True)[:400]:
+        kind = chance.choice(["cotton shirt", "wool jumper", "denim jacket", "running shorts"])
+        colours, price = (
+            chance.sample(["red", "blue", "green", "white", "navy"], 2),
+            chance.randint(9, 90),
+        )
+        rows += [
+            [f"{brand} {kind} {colour} {size}", f"{price}.99"]
+            for colour in colours
+            for size in "SML"
+        ]
+    return _entered_twice(rows, ["name", "price"])
+
+
 def _with_blanks(table: pl.DataFrame) -> pl.DataFrame:
     chance = np.random.default_rng(0)
     blanked = (
@@ -209,6 +248,7 @@ def every_set() -> Iterator[Known]:
     invented = {
         "people": everyone,
         "people, 5 columns": everyone.drop("city", "postcode", "email"),
+        "people, 6 columns": everyone.drop("postcode", "email"),
         "people, 4 columns": everyone.select(
             "entity",
             pl.concat_str("first_name", "surname", separator=" "),
@@ -225,12 +265,18 @@ def every_set() -> Iterator[Known]:
                 "email",
             )
         ),
+        "flats": _flats(everyone),
+        "clothes": _clothes(everyone),
         "addresses": addresses(4000),
         "films": _with_typos(films["title"].sort().to_list()[:4000]),
     }
     for source, table in invented.items():
         yield Known(source, "whole", "dedupe", [table])
         yield from _of_one_table(source, table)
+        # Small tables of households and other neighbours.
+        in_order = table.sort("street" if "street" in table.columns else table.columns[1], "entity")
+        for start in range(1000, 3400, 200):
+            yield Known(source, "tiny", "dedupe", [in_order[start : start + 4 + start % 7]])
     towns = texts.column(texts.DATA / "china-places" / "streets.csv", "name")
     distinct = {
         "townships": pl.DataFrame({"name": list(dict.fromkeys(towns))[:5000]}),

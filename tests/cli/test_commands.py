@@ -73,9 +73,9 @@ def test_tune_measures_against_the_truth(shops, howfar):
     Path("truth.csv").write_text("left,right\na,1\nb,2\nc,3\n")
     line = "tune left.csv right.csv --on title=name --id id -m levenshtein"
     found = table(howfar(f"{line} --truth truth.csv --plot scores.png"))
-    assert found.row(5) == ("levenshtein", "0.8", "3", str(2 / 3), str(2 / 3), str(2 / 3))
+    assert found.row(5) == ("levenshtein", "0.8", "3", *[str(2 / 3)] * 3, None)
     assert Path("scores.png").read_bytes().startswith(b"\x89PNG")
-    assert table(howfar(line)).row(0)[2:] == ("4", "abcx", "abcd")
+    assert table(howfar(line)).row(0)[2:5] == ("4", "abcx", "abcd")
     found = table(howfar("tune left.csv --on title --truth town -m levenshtein"))
     assert found.row(4)[3:5] == (
         str(1 / 3),

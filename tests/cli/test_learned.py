@@ -66,7 +66,7 @@ def test_a_review_comes_back_as_decisions(howfar, label):
     no = pl.when(left_id="d", right_id="f").then(pl.lit(" No"))
     review.with_columns(same=no).write_csv("r.csv", separator=";")
     found = table(howfar(f"dedupe in.csv {label} --decisions r.csv"))
-    assert found["group"].to_list() == list("010203")
+    assert found["duplicate_of"].is_null().to_list()[4:] == [False, True]
     assert "has answers" in howfar(f"dedupe in.csv {label} --review r.csv", status=1)
 
 
@@ -104,18 +104,17 @@ def test_earlier_rows_keep_their_groups(howfar, label, start):
     rows = everyone.drop("person") if label else everyone.drop("person", "id")
     howfar(f"dedupe in.csv {label} -o old.parquet", rows[:400].write_csv())
     found = table(howfar(f"dedupe in.csv {label} --previous old.parquet", rows[start:].write_csv()))
-    first = start % 400
-    assert found["email"].fill_null("").to_list() == rows["email"][first:].to_list()
+    assert found["email"].fill_null("").to_list() == rows["email"].to_list()
     groups = found["group"].cast(int)
-    assert groups[:-40].to_list() == pl.read_parquet("old.parquet")["group"][first:].to_list()
-    both = pl.DataFrame([everyone["person"][first:], groups])
+    assert groups[:-40].to_list() == pl.read_parquet("old.parquet")["group"].to_list()
+    both = pl.DataFrame([everyone["person"], groups])
     assert both.n_unique() <= min(groups.n_unique(), both["person"].n_unique()) + 2
 
 
 @pytest.mark.parametrize("option", ["--explain", "--min-probability 0.9", "--previous in.csv"])
 def test_options_of_the_learned_job_go_with_no_metric(howfar, option):
     message = howfar(f"dedupe in.csv -m jaro {option}", CUSTOMERS, status=1)
-    assert f"{option.split()[0]} is for tables" in message
+    assert f"{option.split()[0]} goes with no metric" in message
 
 
 def test_a_metric_a_weight_and_a_threshold_for_each_column(howfar):
@@ -151,3 +150,23 @@ def test_tune_reports_what_the_real_runs_give(howfar):
     assert "start with no metric and no threshold" in howfar.messages
     howfar("tune in.csv --on surname,street -m levenshtein")
     assert "start with -m levenshtein --min-similarity 0." in howfar.messages
+
+
+def test_rows_that_are_not_the_earlier_ones_are_refused(howfar):
+    howfar("dedupe in.csv --id id -o old.csv", CUSTOMERS)
+    job = "dedupe in.csv --id id --previous old.csv"
+    assert "quite another row" in howfar(job, "id,name,born,street,phone\na,Zed,2001,Quay,1\n", 1)
+    assert "lacks the column 'phone'" in howfar(job, "id,name,born,street\nz,Zed,2001,Quay\n", 1)
+    howfar("dedupe in.csv --review r.csv", CUSTOMERS)
+    table(Path("r.csv").read_text()).with_columns(same=pl.lit("no")).write_csv("r.csv")
+    moved = table(CUSTOMERS).reverse().write_csv()
+    assert "shows another row" in howfar("dedupe in.csv --decisions r.csv", moved, 1)
+
+
+def test_a_yes_goes_before_a_key_and_a_value_before_a_dash(howfar):
+    Path("r.csv").write_text("left_id,right_id,same\na,c,yes\n")
+    content = (
+        "id,name,zip,phone\na,Acme Trading Ltd,1,-\nb,Acme Trading Ltd,1,-\nc,Acme,2,555 1234\n"
+    )
+    found = table(howfar("dedupe in.csv --id id --by zip --decisions r.csv --merge", content))
+    assert found.select("phone", "members").rows() == [("555 1234", "a;b;c")]

@@ -39,7 +39,8 @@ def test_partners_are_found_in_any_order(everyone, job):
     left, right = everyone.filter(~is_first).filter(is_first), everyone.filter(is_first)
     pairs = hf.link(left.drop("person"), right.drop("person"), **job).pairs
     right_ones = (left["person"][pairs.left] == right["person"][pairs.right]).sum()
-    assert 2 * right_ones / (len(pairs.left) + len(left)) > 0.98
+    # Where a row may have several partners, some of its household pass for them.
+    assert 2 * right_ones / (len(pairs.left) + len(left)) > (0.9 if "all_pairs" in job else 0.98)
     again = hf.link(left.drop("person").reverse(), right.drop("person").reverse(), **job).pairs
     np.testing.assert_array_equal(len(right) - 1 - again.right[::-1], pairs.right)
 

@@ -166,7 +166,8 @@ def test_results_are_frames_of_the_users_library(library):
         "group_": 0,
         "members": [0, 2, 3],
     }
-    assert pickle.loads(pickle.dumps(found)).explain(0, 2) == found.explain(0, 2)
+    with pytest.raises(TypeError, match="to_frame"):
+        pickle.dumps(found)
 
 
 def test_the_shares_of_the_evidence():
@@ -221,3 +222,30 @@ def test_decisions_are_obeyed_even_on_equal_rows():
 def test_mistakes_are_named(options, message):
     with pytest.raises((ValueError, TypeError), match=message):
         hf.dedupe(people(), **options)
+
+
+def test_pandas_columns_keep_their_types():
+    table = pd.DataFrame(
+        {
+            "name": ["Acme Trading", "Acme Tradng"],
+            "count": pd.array([2**60 + 1, None], "Int64"),
+            "seen": pd.to_datetime(["2020-01-01 09:00"] * 2).tz_localize("Asia/Tokyo"),
+        },
+        index=[7, 3],
+    )
+    merged = hf.dedupe(table, "name").merged()
+    pd.testing.assert_frame_equal(merged[table.columns], table[:1].reset_index(drop=True))
+    assert hf.link(table, table, "name").to_frame()["right_count"][0] == 2**60 + 1
+
+
+def test_a_word_that_is_swapped_makes_another_thing():
+    streets = [f"{n} {name} Road" for n in (3, 18, 41, 96) for name in ("Ashby", "Kirk", "Otley")]
+    flats = [f"Flat {flat}, {street}, Leeds" for street in streets for flat in range(1, 6)]
+    shirts = [
+        f"{maker} cotton shirt {colour} {size}"
+        for maker in ("Northwind Traders", "Contoso", "Fabrikam")
+        for colour in ("red", "blue")
+        for size in "SML"
+    ]
+    for names in flats, shirts, ["100 North Main Street, Dayton", "100 South Main Street, Dayton"]:
+        assert len(set(hf.dedupe(pl.DataFrame({"name": names})).groups)) == len(names)

@@ -25,6 +25,11 @@ def record_for(sides: list[Side], how: Measuring) -> tuple[Metric, list[pl.DataF
     }
     weights = _settings(sides[0], "--column-weight", how.column_weight, float)
     thresholds = _settings(sides[0], "--column-min", how.column_min, float)
+    for name, least in thresholds.items():
+        if not least <= 1:
+            raise ValueError(
+                f"--column-min takes a similarity of at most 1 for {name!r}, not {least:g}"
+            )
     items = [
         pl.DataFrame(
             {

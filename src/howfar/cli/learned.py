@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -26,7 +27,12 @@ from howfar.runtime.threads import Run
 
 
 def suits(sides: list[Side], measuring: Measuring, threshold: Threshold, running: Running) -> bool:
-    chosen = threshold or measuring != Measuring() or running.scheduler or running.engine != "cpu"
+    chosen = (
+        threshold
+        or replace(measuring, fold=False) != Measuring()
+        or running.scheduler
+        or running.engine != "cpu"
+    )
     return not chosen and all(
         side.table.items is None and not side.has_lists(spelled_too=True) for side in sides
     )
@@ -37,8 +43,8 @@ def refuse_options(learning: Learning, previous: Path | None = None) -> None:
     for name, value in given.items():
         if value is not None and value is not False:
             raise ValueError(
-                f"--{name.replace('_', '-')} is for tables without vectors that are compared by "
-                "what is learned from them. Leave out the metric, the threshold and the engine"
+                f"--{name.replace('_', '-')} goes with no metric, threshold, engine or options "
+                "for tokens or columns, and with no folder or vectors"
             )
 
 

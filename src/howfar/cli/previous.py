@@ -22,8 +22,7 @@ class Earlier(NamedTuple):
 def with_previous(side: Side, path: Path, reading: Reading) -> Earlier:
     """Adds to the side the earlier rows that it lacks, since new rows may join their groups.
 
-    A file that holds most of the earlier rows is the whole table, and the others have been deleted.
-    Any other holds additions, and the earlier rows are written before it.
+    They are written before the side's own.
     """
     plain = Reading(label=reading.label, na=reading.na, na_words=reading.na_words, header=True)
     old = Side(path, plain)
@@ -43,20 +42,39 @@ def with_previous(side: Side, path: Path, reading: Reading) -> Earlier:
     if not (is_whole or reading.label):
         places[:] = -1  # an addition that equals an earlier row is still another row
     absent = np.setdiff1d(np.arange(len(old)), places)
+    for name in set(old.cells.columns).difference(names, added_by_dedupe(old.cells.columns)):
+        if old.cells[name][absent].count():
+            raise ValueError(f"{side.path} lacks the column {own_name(name)!r}, which {path} has")
+    if reading.label:
+        _require_same_rows(side, old, places)
 
     side.cells = pl.DataFrame(
         [_followed_by(cells[name], old.cells[name][absent]) for name in names]
     )
     own, added = np.arange(len(cells)), len(cells) + np.arange(len(absent))
     earlier = np.append(np.append(groups, -1)[places], groups[absent])
-    return Earlier(earlier, own if is_whole else np.append(added, own))
+    return Earlier(earlier, np.append(added, own))
+
+
+def _require_same_rows(side: Side, old: Side, places: np.ndarray) -> None:
+    """A row may have been edited, but one that keeps no cell is another under the same id."""
+    rows = np.flatnonzero(places >= 0)
+    is_edited = np.zeros(len(rows), bool)
+    for name in side.compared:
+        now, before = as_text(side.cells[name][rows]), as_text(old.cells[name][places[rows]])
+        is_edited |= now.eq_missing(before).to_numpy()
+    for row in rows[~is_edited]:
+        raise ValueError(
+            f"the --id {side.labels()[int(row)]!r:.60} is quite another row in {old.path}. "
+            "Give new rows new ids, or leave --id out"
+        )
 
 
 def _groups_of(old: Side) -> np.ndarray:
     names = [name for name in added_by_dedupe(old.cells.columns) if name.rstrip("_") == "group"]
     if not names:
         raise ValueError(
-            f"{old.path} lacks the columns group and duplicate_of. "
+            f"{old.path} lacks the column group or duplicate_of. "
             "--previous takes an output of dedupe without --merge or --drop"
         )
     groups = as_text(old.cells[names[-1]]).cast(pl.Int64, strict=False).fill_null(-1).to_numpy()

@@ -3,6 +3,7 @@
 from contextlib import suppress
 from pathlib import Path
 
+import numpy as np
 import polars as pl
 
 from howfar.cli import writing
@@ -78,6 +79,10 @@ def _answers(table: Table) -> pl.Series:
 
 def _rows(table: Table, name: str, side: Side, given: pl.Series) -> list[int]:
     labels = side.distinct_labels()
+    if not side.is_labelled and f"{name}_index" not in table.cells.columns:
+        raise ValueError(
+            f"it has no column {name}_index. Pass the --id that the review was made with"
+        )
     listed = as_text(table.cells[table.find(f"{name}_{labels.name}")]).filter(given)
     rows = (
         as_text(labels)
@@ -89,4 +94,24 @@ def _rows(table: Table, name: str, side: Side, given: pl.Series) -> list[int]:
     for label in listed:
         if label not in known:
             raise ValueError(f"{side.path} has no row with the {labels.name} {label or ''!r:.60}")
-    return [known[label] for label in listed]
+    found = [known[label] for label in listed]
+    if not side.is_labelled:
+        _require_unmoved(table.cells.filter(given), name, side, found)
+    return found
+
+
+def _require_unmoved(review: pl.DataFrame, name: str, side: Side, rows: list[int]) -> None:
+    """A spreadsheet may respell some cells, but not most."""
+    votes = np.zeros(len(rows), int)
+    for column in side.compared:
+        if f"{name}_{column}" in review.columns:
+            shown, own = (
+                as_text(review[f"{name}_{column}"]),
+                as_text(side.cells[column].gather(rows)),
+            )
+            votes += np.where(shown.eq_missing(own).to_numpy(), 1, -1)
+    for n in np.flatnonzero(votes < 0):
+        raise ValueError(
+            f"it shows another row than number {rows[n]} of {side.path}. "
+            "If the rows may move, make the review with --id"
+        )

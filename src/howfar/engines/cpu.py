@@ -79,9 +79,10 @@ class CpuEngine(Engine):
         return grouped(comparison, request.query, request.run, blocks, linkage)
 
     def paired(self, left: Any, right: Any, metric: Metric, similarity: bool, run: Run) -> Any:
-        scores = in_one_call(metric.picks, left, right, "paired", similarity, None, run)
-        if scores is not None:
-            return scores
+        if type(left) is list:  # arrays need no packing
+            scores = in_one_call(metric.picks, left, right, "paired", similarity, None, run)
+            if scores is not None:
+                return scores
         comparison = metric.compare(left, right, similarity)
         count, other = comparison.shape
         if count != other:

@@ -3,7 +3,6 @@
 from collections.abc import Iterable
 from typing import Any
 
-import narwhals
 import numpy as np
 import polars as pl
 
@@ -86,7 +85,11 @@ def _require_consistent(decisions: Decisions, count: int, earlier: np.ndarray | 
     left, right, same = decisions
     roots = grouping.required_groups(count, left[same], right[same], earlier)
     for n in np.flatnonzero(~same & (roots[left] == roots[right])):
-        raise ContradictionError(left[n], right[n], "are said to differ, but must be in one group")
+        raise ContradictionError(
+            left[n],
+            right[n],
+            "are said to differ, but other decisions or an earlier group join them",
+        )
     if earlier is not None:
         old = np.flatnonzero(earlier >= 0)
         some_old = np.zeros(count, np.int64)
@@ -156,10 +159,10 @@ class Duplicates(Found):
         """A row for each group, with each column's commonest value and its `members`."""
         (frame,), rows = self.frames, pl.Series(np.arange(len(self.groups)))
         chosen = {
-            name: merging.commonest_rows(tables.text_of(frame.get_column(name)), self.groups)
-            for name in frame.columns
+            cells.name: cells[merging.commonest_rows(tables.text_of(cells), self.groups)]
+            for cells in frame.iter_columns()
         }
-        merged = narwhals.from_dict(tables.picked(frame, chosen), backend=frame.implementation)
+        merged = tables.assembled(frame, chosen)
         members = merging.members_of(rows, self.groups).to_list()
         return tables.with_added(merged, group=np.unique(self.groups), members=members)
 

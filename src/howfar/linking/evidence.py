@@ -159,15 +159,15 @@ class Evidence:
         chances *= min(1, _MOST_LEARNED_FROM / max(chances.sum(), 1))
         sample = np.flatnonzero(np.random.default_rng(0).random(len(labels)) < chances)
         sample = sample[~np.isin(sample, self.decided)]
-        # A handful of guesses must not overturn the prior.
-        counts = (self.records.size / (self.records.size + 50)) ** 2 / chances[sample]
+        # A handful of rows must not overturn the prior.
+        say = (self.records.size / (self.records.size + 50)) ** 2
         pull = np.ones(len(self.weights))
         pull[0] = 0.1
         with one_blas_thread():
             self.weights = logistic_weights(
                 self.features[:, np.append(sample, self.decided)],
                 np.append(labels[sample], self.decisions.same).astype(float),
-                np.append(counts, np.full(len(self.decided), _A_DECISION)),
+                say * np.append(1 / chances[sample], np.full(len(self.decided), _A_DECISION)),
                 self._start,
                 pull,
             )

@@ -36,6 +36,8 @@ OF_ROWS = (
     "columns",
     "lone word replaced",
     "lone code replaced",
+    "swapped",
+    "only swapped",
     "identical",
 )
 """The features that every table has. Four more follow for each column: whether both have it, its
@@ -62,7 +64,8 @@ class Features:
     def of_cells(self, a: np.ndarray, b: np.ndarray) -> np.ndarray:
         """For two arrays with a row of values for each pair."""
         lexicon = self._lexicon
-        (a_sums, a_shares), (b_sums, b_shares) = self._cover(a, b), self._cover(b, a)
+        a_sums, a_shares, a_swaps = self._cover(a, b)
+        b_sums, b_shares, b_swaps = self._cover(b, a)
         a, b = a.T.copy(), b.T.copy()
         both = (a > 0) & (b > 0)
         grams, edits = np.sqrt(a_shares * b_shares), ((a == b) & both).astype(np.float32)
@@ -84,22 +87,28 @@ class Features:
         lone = 1 / np.maximum(both.sum(axis=0, dtype=np.float32), 1)
         whole["lone word replaced"] = lone * whole["word replaced"]
         whole["lone code replaced"] = lone * whole["code replaced"]
+        # Flat 1 and Flat 2, or a red shirt and a blue one: however common, the word is the point.
+        swapped = (a_swaps & b_swaps == 1)[lexicon.is_text]
+        is_noisy = (both & (edits < 1))[lexicon.is_text] & ~swapped
+        whole["swapped"] = swapped.any(axis=0)
+        whole["only swapped"] = whole["swapped"] & ~is_noisy.any(axis=0)
         whole["constant"] = np.ones(a.shape[1], np.float32)
         return np.vstack(
             [*map(whole.__getitem__, OF_ROWS), both, grams, edits, (edits == 1) * surprise],
             dtype=np.float32,
         )
 
-    def _cover(self, own: np.ndarray, other: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    def _cover(self, own: np.ndarray, other: np.ndarray) -> tuple[np.ndarray, ...]:
         lexicon, state = self._lexicon, self._own
         if not hasattr(state, "marks"):
             sizes = len(lexicon.words.weights), len(lexicon.grams.weights)
             state.marks, state.pairs = loops.Marks(*(np.zeros(n, np.int64) for n in sizes)), 1
         sums, shares = np.zeros((len(own), loops.SUMS), np.float32), np.empty(own.shape, np.float32)
-        tokens = lexicon.words, lexicon.grams, lexicon.is_code, lexicon.is_short.view(np.uint8)
-        loops.cover(own, other, *tokens, state.marks, state.pairs, sums, shares)
+        tokens = lexicon.words, lexicon.grams, lexicon.is_code, lexicon.initials
+        swaps, is_short = np.empty(own.shape, np.int64), lexicon.is_short.view(np.uint8)
+        loops.cover(own, other, *tokens, is_short, state.marks, state.pairs, sums, shares, swaps)
         state.pairs += len(own)
-        return sums.T.copy(), shares.T.copy()
+        return sums.T.copy(), shares.T.copy(), swaps.T
 
     def _closeness(self, x: np.ndarray, y: np.ndarray) -> np.ndarray:
         """Numbers are as close as it is surprising to find so few between them."""

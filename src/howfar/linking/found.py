@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
-import narwhals
 import numpy as np
 
 from howfar.linking import tables
@@ -40,6 +39,9 @@ class Found:
         self._evidence, self._probabilities, self._least = evidence, probabilities, least
         self._records = evidence.records.of_row[:lefts], evidence.records.of_row[lefts:]
         self._lefts = lefts or 0
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        raise TypeError("this result cannot be pickled. Keep its to_frame(), groups or pairs")
 
     @property
     def kinds(self) -> dict[Any, str]:
@@ -88,20 +90,12 @@ class Found:
         return self._side_by_side(self.doubtful_pairs(count))
 
     def _side_by_side(self, pairs: ScoredPairs) -> Any:
-        columns: dict[Any, Any] = {"left": pairs.left, "right": pairs.right}
-        for side, frame, rows in (
-            ("left_", self.frames[0], pairs.left),
-            ("right_", self.frames[-1], pairs.right),
-        ):
-            own = tables.picked(frame, dict.fromkeys(frame.columns, rows), side)
-            same_library = frame.implementation is self.frames[0].implementation
+        columns: dict[str, Any] = {"left": pairs.left, "right": pairs.right}
+        for side, frame in ("left", self.frames[0]), ("right", self.frames[-1]):
             columns |= {
-                name: cells if same_library else cells.to_list() for name, cells in own.items()
+                f"{side}_{cells.name}": cells[columns[side]] for cells in frame.iter_columns()
             }
-        backend = self.frames[0].implementation
-        return narwhals.from_dict(
-            columns | {"probability": pairs.scores}, backend=backend
-        ).to_native()
+        return tables.assembled(self.frames[0], columns | {"probability": pairs.scores}).to_native()
 
     def learned(self) -> list[str]:
         """A few lines on what the columns hold and how much they count."""

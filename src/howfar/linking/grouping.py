@@ -5,12 +5,14 @@ from scipy.special import expit
 
 from howfar.linking.candidates import listed_each
 from howfar.linking.evidence import Evidence
+from howfar.linking.features import OF_ROWS
 from howfar.linking.valley import CAUTIOUS, crowding, first_valley
 from howfar.runtime.progress import Meter
 from howfar.search.averages import average_merges, connected, pairs_within
 from howfar.search.found import ScoredPairs
 
-_ROUNDS = 3
+_CERTAIN = 1e12  # outweighs all other pairs across two groups
+_ROUNDS = 2
 _UNSURE = 0.08
 """Pairs that merge so little below the valley get no first label."""
 _LARGEST_COMPLETED = 40
@@ -21,6 +23,12 @@ class Grouping:
         """It advances the meter by 15."""
         self.evidence, self._share = evidence, 1.0
         count, likeness = evidence.records.size, evidence.likeness(trust=0.5)
+        # Flats of one house and sizes of one shirt would make a hill at the top. With several other
+        # columns to agree, a swapped word is more likely a slip.
+        swapped, columns = (
+            evidence.features[OF_ROWS.index(n)] for n in ("only swapped", "columns")
+        )
+        likeness *= 1 - 0.45 * swapped * np.clip(2 - np.expm1(columns) / 2, 0, 1)
         merges = average_merges(self._listed(likeness, 0.1), np.arange(count), 0.15, self._across)
         valley = self.valley = first_valley(merges.scores, count)
 
@@ -51,7 +59,7 @@ class Grouping:
         evidence.include(*pairs_within(chains, _LARGEST_COMPLETED))
         self._weigh()
         for _ in range(_ROUNDS):
-            roots = self.roots_at(0.5 * self._share**0.5)
+            roots = self.roots_at(0.5)
             labels = roots[evidence.left] == roots[evidence.right]
             # What was once clearly alike is never taught as unlike, or each round would lose more.
             was_alike = np.pad(first_labels, (0, len(labels) - len(first_labels)))
@@ -62,7 +70,7 @@ class Grouping:
         """Each record's group's first. `earlier` numbers the groups that must stay, or is -1."""
         count, (left, right, same) = self.evidence.records.size, self.evidence.decisions
         roots = required_groups(count, left[same], right[same], earlier)
-        scores = self.probabilities.copy()
+        scores = np.where(self.evidence.are_identical, _CERTAIN, self.probabilities)
         scores[self.evidence.decided[~same]] = -np.inf
         fixed = None if earlier is None else earlier >= 0
         merges = average_merges(self._listed(scores, least / 25), roots, least, self._across, fixed)

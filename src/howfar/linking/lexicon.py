@@ -63,6 +63,9 @@ class Lexicon:
         self.words, self.word_counts = self._weighted(words.sides[0], self.counts)
         self.grams, self.gram_counts = self._weighted(grams.sides[0], self.word_counts[:-1])
         self.is_code = _are_codes(spellings)
+        # A typo or an abbreviation keeps a word's first letter. That says nothing of other words.
+        firsts = spellings.codes[spellings.starts[:-1]].astype(np.int64)
+        self.initials = np.where((self.is_code == 0) & (firsts < 0x3000), 2 << firsts % 61, 0)
 
     def _ready_for_edits(self, columns: list[Column]) -> None:
         squeezed = pl.concat([_MISSING, *map(_squeezed, columns)])

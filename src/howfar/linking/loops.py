@@ -11,6 +11,7 @@ from howfar.simd.primitives import Array, get, put
 GRAMS, GRAMS_FOUND, WORDS, WORDS_FOUND, CODES, CODES_FOUND, CODE_GRAMS_FOUND = range(7)
 COMPARABLE, COMPARABLE_FOUND, WORST_WORD, BEST_WORD, WORST_CODE, BEST_CODE, SUMS = range(7, 14)
 _SHORT_CODE = 4
+_UNLIKE, _MOST_SWAPPED = 0.6, 3  # two Chinese characters are in three bigrams
 
 
 def cut_words_or_bigrams(text: Array, at: int, n: int, buffer: Array) -> Any:
@@ -69,16 +70,20 @@ def cover(
     words: Tokens,
     grams: Tokens,
     is_code: Array,
+    initials: Array,
     is_short: Array,
     marks: Marks,
     first: int,
     sums: Array,
     shares: Array,
+    swaps: Array,
 ) -> None:
     """Looks for the words and grams of each `own` row of values in the `other`.
 
     `sums` are over the short columns, whose tokens may be found in any column. `shares` has, for
-    each column, how much of it is found in the same one. Pairs are numbered from `first`.
+    each column, how much of it is found in the same one. `swaps` is odd for a cell that is all
+    found but for a few quite unlike words, and has a bit for each of their initials. Pairs are
+    numbered from `first`.
     """
     for n in range(len(own)):
         pair, total = first + n, sums[n]
@@ -89,6 +94,7 @@ def cover(
                     _mark(marks.grams, gram, pair, column)
         for column in range(own.shape[1]):
             in_all, anywhere, in_place = 0.0, 0.0, 0.0
+            kept, lost, swap = 0, 0, 1
             for word in item(words.codes, words.starts, get(own[n], column)):
                 size, found = 0.0, 0.0
                 for gram in item(grams.codes, grams.starts, word):
@@ -105,6 +111,11 @@ def cover(
                 # 1995 is no typo of 1996, nor VII of VIII.
                 if get(is_code, word) and item(grams.codes, grams.starts, word).size <= _SHORT_CODE:
                     share = whole
+                if whole:
+                    kept += 1
+                else:
+                    lost += 1 if share < _UNLIKE else _MOST_SWAPPED + 1
+                    swap |= get(initials, word)
                 lacking = weight * (1.0 - share) * (1.0 - share) * (get(other[n], column) != 0)
                 _add(total, WORDS, weight)
                 _add(total, WORDS_FOUND, weight * whole)
@@ -116,6 +127,7 @@ def cover(
                     _add(total, CODE_GRAMS_FOUND, found)
                     _raise(total, BEST_CODE, size * share * share * share)
                     _raise(total, WORST_CODE, (1.0 - whole) * (get(other[n], column) != 0))
+            put(swaps[n], column, swap if kept and 0 < lost <= _MOST_SWAPPED else 0)
             put(shares[n], column, in_place / in_all if in_all else 0.0)
             if get(is_short, column):
                 _add(total, GRAMS, in_all)

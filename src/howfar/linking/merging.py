@@ -9,11 +9,11 @@ from howfar.linking.tables import without_words_for_missing
 def commonest_rows(texts: pl.Series, groups: np.ndarray) -> np.ndarray:
     """For each group in order, a row with its commonest value. Ties go to the longest.
 
-    A blank is taken only if all are blank, and a word such as N/A only if there is no other.
+    A blank is taken only if all are blank, and a dash or N/A only if there is no other.
     """
-    cells = pl.DataFrame(
-        {"group": groups, "text": without_words_for_missing(texts), "given": texts}
-    )
+    real = without_words_for_missing(texts)
+    real = real.set(real.str.contains(r"^[\p{P}\s]*$").fill_null(False), None)
+    cells = pl.DataFrame({"group": groups, "text": real, "given": texts})
     values = (
         cells.with_row_index("row").group_by("group", "text", "given").agg(pl.len(), pl.min("row"))
     )

@@ -7,6 +7,7 @@ from scipy.special import expit, logit
 
 from howfar.linking import prior
 from howfar.linking.evidence import Evidence
+from howfar.linking.features import OF_ROWS
 
 Partners: TypeAlias = Literal["best", "one_to_one", "all_pairs"]
 """How many a row may have. The data cannot tell, so the user does."""
@@ -40,6 +41,7 @@ def standing_of(evidence: Evidence, partners: Partners) -> dict[str, np.ndarray]
         leads, learned_leads = np.sort(leads, axis=0), np.sort(learned_leads, axis=0)
     leads, learned_leads = np.clip(5 * leads, -1, 1), np.clip(learned_leads, -4, 4) / 3
     marginal = logit(_marginals(evidence, odds + 4, partners).clip(0.02, 0.98)) / 2
+    conflicts = evidence.features[OF_ROWS.index("conflicts")]
     return {
         "constant": np.ones(len(odds), np.float32),
         "standout": np.full(len(odds), max(standout, -2.5), np.float32),
@@ -56,6 +58,8 @@ def standing_of(evidence: Evidence, partners: Partners) -> dict[str, np.ndarray]
         "first learned lead": trust * learned_leads[0],
         "second learned lead": trust * learned_leads[1],
         "marginal": trust * marginal,
+        "conflicts": conflicts,
+        "conflicts of a runner-up": conflicts * (leads.min(axis=0) < 0),
     }
 
 

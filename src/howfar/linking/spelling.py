@@ -17,6 +17,10 @@ _RESPELLINGS = (
     (r"(\d)[-/](\pL)", "${1}${2}"),
     (r"(^|[^\pL+])[+#]+", "${1} "),  # but C++ and C# are not C
     (r"[^\pL\pN\pM\p{So}+#]+", " "),
+    (
+        r"^ ?(\d{2,5}) (\d{3,4}) (\d{3,4})$|^ ?(\d{3,5}) (\d{5,8})$",
+        "${1}${2}${3}${4}${5}",
+    ),  # telephones
 )
 
 
@@ -36,11 +40,10 @@ def respelled(values: pl.Series) -> pl.Series:
         plain = [fully_folded(html.unescape(text)) for text in values[odd]]
         values = values.clone().scatter(odd, pl.Series(plain, dtype=pl.String))
     values = values.str.to_lowercase()
-    spelled = pl.first()
     for pattern, replacement in _RESPELLINGS:
-        if values.str.contains(pattern).any():
-            spelled = spelled.str.replace_all(pattern, replacement)
-    return values.to_frame().select(spelled.str.strip_chars().replace("", None)).to_series()
+        if values.str.contains(pattern).any():  # which is far quicker than replacing nothing
+            values = values.str.replace_all(pattern, replacement)
+    return values.str.strip_chars().replace("", None)
 
 
 def quantities(values: pl.Series) -> pl.Series:
@@ -64,7 +67,7 @@ def kind_of(values: pl.Series) -> Kind:
     if lengths.mean() > _LONG:
         return Kind.LONG_TEXT
     digits = sample.str.count_matches(r"\d").to_numpy()
-    return Kind.CODE if np.mean(digits / lengths) > 0.3 else Kind.TEXT
+    return Kind.CODE if np.mean(digits / lengths.clip(1)) > 0.3 else Kind.TEXT
 
 
 def are_serial(cells: pl.Series) -> bool:

@@ -92,14 +92,17 @@ def blocks_of(frames: list[Any], by: Any) -> np.ndarray:
     return np.where(labels == len(blocks.starts) - 2, -1, labels)
 
 
-def picked(frame: Any, rows: Mapping[Any, np.ndarray], prefix: str = "") -> dict[Any, Any]:
-    """These rows of each named column."""
-    return {
-        f"{prefix}{name}" if prefix else name: narwhals.maybe_reset_index(
-            frame.get_column(name)[places]
-        )
-        for name, places in rows.items()
-    }
+def assembled(like: Any, columns: Mapping[Any, Any]) -> Any:
+    """A Narwhals frame of `like`'s library, in which that library's columns keep their types."""
+
+    def alone(name: Any, cells: Any) -> Any:
+        if isinstance(cells, narwhals.Series):
+            if cells.implementation is like.implementation:
+                return narwhals.maybe_reset_index(cells).alias(name).to_frame()
+            cells = cells.to_list()
+        return narwhals.new_series(name, cells, backend=like.implementation).to_frame()
+
+    return narwhals.concat([alone(*each) for each in columns.items()], how="horizontal")
 
 
 def with_added(frame: Any, **columns: Any) -> Any:

@@ -9,8 +9,9 @@ import numpy as np
 CAUTIOUS = 0.93
 _HEIGHTS = np.arange(95, 20, -1) / 100
 _NEAR_TOP = np.count_nonzero(_HEIGHTS >= 0.72)
+_TOP = 0.84
 _BANDWIDTH = 0.03
-_USUAL, _USUAL_SPREAD = 0.47, 0.22
+_USUAL, _USUAL_SPREAD = 0.5, 0.22
 
 
 def first_valley(heights: np.ndarray, items: int) -> float:
@@ -19,20 +20,38 @@ def first_valley(heights: np.ndarray, items: int) -> float:
     gaps = np.arange(len(counts)) / 100 - _HEIGHTS[:, None]
     density = np.exp(-0.5 * (gaps / _BANDWIDTH) ** 2) @ counts
 
-    # From the top down: up the first hill and down its far side, heedless of noise in the counts.
-    highest = np.maximum.accumulate(density)
-    falls = _first(density < highest - np.sqrt(highest) / 2)
-    peak = density[: min(falls, _NEAR_TOP + 1)].argmax()
-    lowest = np.minimum.accumulate(density[peak:])
-    rises = peak + _first(density[peak:] > lowest + np.sqrt(lowest) + 2)
     cost = np.log(density + 1) + ((_HEIGHTS - _USUAL) / _USUAL_SPREAD) ** 2
-    valley = peak + cost[peak:rises].argmin()
+    is_rich = np.count_nonzero(heights >= _TOP) > 0.15 * items
+    found, start = CAUTIOUS, 0
+    # A shallow dip may be noise within the hill, so the way down goes on from there.
+    while start < _NEAR_TOP:
+        peak, end = _next_hill(density, start)
+        if density[peak] < 3:  # too few to tell
+            return float(_HEIGHTS[peak + cost[peak:end].argmin()]) if not start else found
+        if peak >= _NEAR_TOP:
+            break
+        valley = peak + cost[peak:end].argmin()
+        # A small hill that is short of the top is more likely of sequels and new editions.
+        is_high, share = _HEIGHTS[peak] >= _TOP, np.sum(heights >= _HEIGHTS[valley]) / items
+        is_slight = share < 0.08 and density[valley] > 0.003 * items
+        if density[valley] < 0.65 * density[peak] and (is_high or not is_slight):
+            return float(_HEIGHTS[valley])
+        if is_rich or (is_high and density[valley] < 0.01 * items):
+            found = float(_HEIGHTS[valley])
+        if not is_rich:
+            break
+        start = end
+    return found
 
-    is_deep = density[valley] < 0.65 * density[peak]
-    is_harmless = _HEIGHTS[peak] >= 0.84 and density[valley] < 0.01 * items
-    is_clear = peak < _NEAR_TOP and (is_deep or is_harmless)
-    too_few_to_tell = density[peak] < 3
-    return float(_HEIGHTS[valley]) if is_clear or too_few_to_tell else CAUTIOUS
+
+def _next_hill(density: np.ndarray, start: int) -> tuple[int, int]:
+    """Its peak, and where the next one begins, heedless of the noise in counts."""
+    rest = density[start:]
+    highest = np.maximum.accumulate(rest)
+    falls = _first(rest < highest - np.sqrt(highest) / 2)
+    peak = start + int(rest[: min(falls, _NEAR_TOP + 1 - start)].argmax())
+    lowest = np.minimum.accumulate(density[peak:])
+    return peak, peak + _first(density[peak:] > lowest + np.sqrt(lowest) + 2)
 
 
 def crowding(heights: np.ndarray, valley: float) -> float:

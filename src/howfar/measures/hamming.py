@@ -66,8 +66,7 @@ class Hamming(SequenceMetric, name="hamming"):
 def _are_vectors(given: list[Any]) -> bool:
     if any(is_bits(data) or is_sparse(data) for data in given):
         return True
-    kinds = set(classify(given)[1])
-    return not kinds & {Kind.TEXT, Kind.MEMBERS} and all(map(holds_vectors, given))
+    return all(map(holds_vectors, given)) and not {Kind.TEXT, Kind.MEMBERS} & {*classify(given)[1]}
 
 
 def _rows_of_frames(given: list[Any]) -> list[Any]:

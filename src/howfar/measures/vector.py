@@ -100,7 +100,7 @@ class VectorMetric(Metric):
         return comparison
 
     def one_call(self, job: PlainJob) -> OneCall | None:
-        if job.arrays is None or job.wanted == "paired" or self.needs_fit:
+        if job.arrays is None or self.needs_fit:
             return None
         left, right, x, y = job.arrays
         alike = len(left) == len(right) == 2 and left[1] == right[1] and all(left + right)
