@@ -80,6 +80,8 @@ class Evidence:
         self.left = self.right = np.empty(0, np.int64)
         self.features = np.empty((len(OF_ROWS) + 4 * len(records.columns), 0), np.float32)
         self._room = self.features
+        self.say = (records.size / (records.size + 50)) ** 2
+        """How much the table's own labels count. A handful of rows must not overturn the prior."""
         self.forget()
         self.is_scant = self._are_scant(records)
         if records.lefts is None:
@@ -159,15 +161,13 @@ class Evidence:
         chances *= min(1, _MOST_LEARNED_FROM / max(chances.sum(), 1))
         sample = np.flatnonzero(np.random.default_rng(0).random(len(labels)) < chances)
         sample = sample[~np.isin(sample, self.decided)]
-        # A handful of rows must not overturn the prior.
-        say = (self.records.size / (self.records.size + 50)) ** 2
         pull = np.ones(len(self.weights))
         pull[0] = 0.1
         with one_blas_thread():
             self.weights = logistic_weights(
                 self.features[:, np.append(sample, self.decided)],
                 np.append(labels[sample], self.decisions.same).astype(float),
-                say * np.append(1 / chances[sample], np.full(len(self.decided), _A_DECISION)),
+                self.say * np.append(1 / chances[sample], np.full(len(self.decided), _A_DECISION)),
                 self._start,
                 pull,
             )

@@ -23,12 +23,7 @@ class Grouping:
         """It advances the meter by 15."""
         self.evidence, self._share = evidence, 1.0
         count, likeness = evidence.records.size, evidence.likeness(trust=0.5)
-        # Flats of one house and sizes of one shirt would make a hill at the top. With several other
-        # columns to agree, a swapped word is more likely a slip.
-        swapped, columns = (
-            evidence.features[OF_ROWS.index(n)] for n in ("only swapped", "columns")
-        )
-        likeness *= 1 - 0.45 * swapped * np.clip(2 - np.expm1(columns) / 2, 0, 1)
+        likeness *= 1 - 0.45 * self._are_variants()  # or they would make a hill at the top
         merges = average_merges(self._listed(likeness, 0.1), np.arange(count), 0.15, self._across)
         valley = self.valley = first_valley(merges.scores, count)
 
@@ -48,8 +43,16 @@ class Grouping:
             self._learn_from_groups(labels)
         meter.advance(10)
 
+    def _are_variants(self) -> np.ndarray:
+        """Such as flats of one house. With several other columns to agree, a swap may be a slip."""
+        features = self.evidence.features
+        swapped, columns = (features[OF_ROWS.index(name)] for name in ("only swapped", "columns"))
+        return swapped * np.clip(2 - np.expm1(columns) / 2, 0, 1)
+
     def _weigh(self) -> None:
-        self.probabilities = self.evidence.settled(expit(self.evidence.odds()))
+        # Only a table of some size can show that its variants are duplicates.
+        doubt = 3 * (1 - self.evidence.say) * self._are_variants()
+        self.probabilities = self.evidence.settled(expit(self.evidence.odds() - doubt))
 
     def _learn_from_groups(self, first_labels: np.ndarray) -> None:
         evidence = self.evidence
