@@ -66,7 +66,14 @@ class Hamming(SequenceMetric, name="hamming"):
 def _are_vectors(given: list[Any]) -> bool:
     if any(is_bits(data) or is_sparse(data) for data in given):
         return True
+    if any(map(_starts_with_text, given)):
+        return False
     return all(map(holds_vectors, given)) and not {Kind.TEXT, Kind.MEMBERS} & {*classify(given)[1]}
+
+
+def _starts_with_text(data: Any) -> bool:
+    is_column = isinstance(data, list | tuple) or type(data).__name__ == "Series"
+    return is_column and isinstance(next(iter(data), None), str | bytes)
 
 
 def _rows_of_frames(given: list[Any]) -> list[Any]:
