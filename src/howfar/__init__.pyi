@@ -12,10 +12,8 @@ from .items.tokens import NGrams as NGrams
 from .items.tokens import Sounds as Sounds
 from .items.tokens import WordGrams as WordGrams
 from .items.tokens import Words as Words
-from .linking.duplicates import Duplicates as Duplicates
-from .linking.duplicates import dedupe as dedupe
-from .linking.links import Links as Links
-from .linking.links import link as link
+from .linking.verbs import dedupe as dedupe
+from .linking.verbs import link as link
 from .measures.angles import Correlation as Correlation
 from .measures.angles import Cosine as Cosine
 from .measures.angles import SoftDice as SoftDice

@@ -3,7 +3,7 @@
 from typing import Any
 
 import numpy as np
-from scipy import sparse
+import scipy
 
 from howfar.linking.keys import LARGE, rare_keys
 from howfar.linking.lexicon import Lexicon
@@ -54,7 +54,9 @@ def candidates(records: Records, lexicon: Lexicon, run: Run) -> tuple[np.ndarray
         found = []
         for own, among in (range(lefts), ~is_left), (range(lefts, count), is_left):
             each = int(np.clip(_PAIRS / 4 // max(len(own), 1), 3, 30))
-            found += search(own, (sparse.diags_array(among, dtype=np.float32) @ keys).tocsc(), each)
+            found += search(
+                own, (scipy.sparse.diags_array(among, dtype=np.float32) @ keys).tocsc(), each
+            )
     pairs, scores = (np.concatenate(column) for column in zip(*found, strict=True))
     most = int(2 * (_PAIRS + _PAIRS_A_RECORD * count))  # most pairs are found from both ends
     if len(pairs) > most:

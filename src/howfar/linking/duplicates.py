@@ -1,6 +1,5 @@
 """The rows of one table that are the same thing."""
 
-from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -11,43 +10,10 @@ from howfar.items.missing import is_missing
 from howfar.linking import grouping, merging, tables
 from howfar.linking.evidence import ContradictionError, Decisions, Evidence, Tables
 from howfar.linking.found import Found, checked_probability, metered
-from howfar.runtime.progress import Progress
 from howfar.runtime.threads import Run
 
 
-def dedupe(
-    table: Any,
-    on: Any = None,
-    by: Any = None,
-    *,
-    min_probability: float = 0.5,
-    decisions: Iterable[tuple[int, int, bool]] | None = None,
-    previous: Any = None,
-    workers: int | None = None,
-    progress: Progress = None,
-) -> "Duplicates":
-    """Estimates which rows are the same thing, learning from the table how much each column counts.
-
-    `on` names the columns, and `by` those that must be equal. Each of the `decisions` is two rows'
-    positions and whether they are the same. `previous` has each row's earlier group number, which
-    it keeps, or None for a new row.
-
-    >>> import polars as pl, howfar as hf
-    >>> names = ["José García", "Mary Smith", "Jose Garcia"]
-    >>> hf.dedupe(pl.DataFrame({"name": names, "city": ["Madrid", "Leeds", "MADRID"]})).groups
-    array([0, 1, 0])
-    """
-    frames, run = [tables.frame_of(table)], Run(workers, progress)
-    given = Tables(
-        tables.compared_texts(frames, on, by), on is not None, tables.blocks_of(frames, by)
-    )
-    earlier = None if previous is None else _group_numbers(previous, len(frames[0]))
-    found = duplicates_in(given, min_probability, decisions, earlier, run)
-    found.frames = frames
-    return found
-
-
-def _group_numbers(previous: Any, count: int) -> np.ndarray:
+def group_numbers(previous: Any, count: int) -> np.ndarray:
     numbers = [-1 if is_missing(number) else number for number in as_list(previous)]
     if len(numbers) != count:
         raise ValueError(f"previous has {len(numbers):,} group numbers for {count:,} rows")

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import polars as pl
-from scipy.special import expit
+import scipy
 
 from howfar.linking import loops, prior
 from howfar.linking.candidates import candidates, distinct
@@ -146,7 +146,7 @@ class Evidence:
 
     def likeness(self, trust: float) -> np.ndarray:
         """From 0 to 1, before anything is learned: the cosine, and so much of the prior's view."""
-        prior_view = expit(_weighed(self._start, self.features) / 3 + 0.5)
+        prior_view = scipy.special.expit(_weighed(self._start, self.features) / 3 + 0.5)
         blend = (1 - trust) * self.features[COSINE] + trust * prior_view
         return np.where(self.are_identical, np.float32(1), blend)
 

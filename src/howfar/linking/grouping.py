@@ -1,7 +1,7 @@
 """Finds the groups of one table's records, learning from a first guess at them."""
 
 import numpy as np
-from scipy.special import expit
+import scipy
 
 from howfar.linking.candidates import listed_each
 from howfar.linking.evidence import Evidence
@@ -52,7 +52,9 @@ class Grouping:
     def _weigh(self) -> None:
         # Only a table of some size can show that its variants are duplicates.
         doubt = 3 * (1 - self.evidence.say) * self._are_variants()
-        self.probabilities = self.evidence.settled(expit(self.evidence.odds() - doubt))
+        self.probabilities = self.evidence.settled(
+            scipy.special.expit(self.evidence.odds() - doubt)
+        )
 
     def _learn_from_groups(self, first_labels: np.ndarray) -> None:
         evidence = self.evidence

@@ -8,7 +8,7 @@ from itertools import combinations, islice
 from typing import Any
 
 import numpy as np
-from scipy import sparse
+import scipy
 
 from howfar.items.packed import spread, starts_of
 from howfar.linking.lexicon import Lexicon
@@ -24,7 +24,7 @@ _MOST_COMBINATIONS = 30
 
 def _ones(members: np.ndarray, starts: np.ndarray, width: int) -> Any:
     shape = len(starts) - 1, width
-    return sparse.csr_array((np.ones(len(members), np.float32), members, starts), shape)
+    return scipy.sparse.csr_array((np.ones(len(members), np.float32), members, starts), shape)
 
 
 def rare_keys(records: Records, lexicon: Lexicon, run: Run) -> Any:
@@ -52,7 +52,7 @@ def rare_keys(records: Records, lexicon: Lexicon, run: Run) -> Any:
         grams = _matrix(lexicon.grams)[:, _rare(lexicon.gram_counts, meetings)]
         parts.append(values @ words[:, _rare(lexicon.word_counts, meetings / 2)])
         parts.append(values @ (words[:, :-1] @ grams))
-    keys = sparse.hstack([part.tocsc() for part in parts], format="csc")
+    keys = scipy.sparse.hstack([part.tocsc() for part in parts], format="csc")
     keys.data[:] = 1
     return keys
 

@@ -1,54 +1,17 @@
 """The rows of two tables that are the same thing."""
 
-from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
 
 from howfar.items.packed import spread, starts_of
-from howfar.linking import loops, pairing, tables
+from howfar.linking import loops, pairing
 from howfar.linking.evidence import ContradictionError, Decisions, Evidence, Tables
 from howfar.linking.found import Found, checked_probability, metered
 from howfar.linking.pairing import Partners
 from howfar.operations.results import Pairs
 from howfar.runtime.memory import require_memory
-from howfar.runtime.progress import Progress
 from howfar.runtime.threads import Run
-
-
-def link(
-    left: Any,
-    right: Any,
-    on: Any = None,
-    by: Any = None,
-    one_to_one: bool = False,
-    all_pairs: bool = False,
-    *,
-    min_probability: float = 0.5,
-    decisions: Iterable[tuple[int, int, bool]] | None = None,
-    workers: int | None = None,
-    progress: Progress = None,
-) -> "Links":
-    """Estimates each left row's right row, or that it has none, learning from the two tables.
-
-    `one_to_one` uses each right row once, and `all_pairs` lets a row have several partners. `on`
-    names the columns, or maps the left names to the right ones. `by` names those that must be
-    equal. Each of the `decisions` is two rows' positions and whether they are the same.
-
-    >>> import polars as pl, howfar as hf
-    >>> shop = pl.DataFrame({"title": ["Sony PS-LX350H turntable", "Garden hose, 20 m"]})
-    >>> stock = pl.DataFrame({"name": ["Bose AM53 speakers", "Turntable PSLX350H by Sony"]})
-    >>> pairs = hf.link(shop, stock, on={"title": "name"}).pairs
-    >>> pairs.left, pairs.right
-    (array([0]), array([1]))
-    """
-    frames, run = [tables.frame_of(left), tables.frame_of(right)], Run(workers, progress)
-    given = Tables(
-        tables.compared_texts(frames, on, by), on is not None, tables.blocks_of(frames, by)
-    )
-    found = links_in(given, partners_for(one_to_one, all_pairs), min_probability, decisions, run)
-    found.frames = frames
-    return found
 
 
 def partners_for(one_to_one: bool, all_pairs: bool) -> Partners:

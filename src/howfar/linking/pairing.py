@@ -3,7 +3,7 @@
 from typing import Literal, TypeAlias
 
 import numpy as np
-from scipy.special import expit, logit
+import scipy
 
 from howfar.linking import prior
 from howfar.linking.evidence import Evidence
@@ -21,7 +21,9 @@ def probabilities_of(evidence: Evidence, partners: Partners) -> np.ndarray:
         return np.empty(0)
     weights = prior.OF_RIVALS[partners]
     standing = standing_of(evidence, partners)
-    return evidence.settled(expit(sum(weights[name] * value for name, value in standing.items())))
+    return evidence.settled(
+        scipy.special.expit(sum(weights[name] * value for name, value in standing.items()))
+    )
 
 
 def standing_of(evidence: Evidence, partners: Partners) -> dict[str, np.ndarray]:
@@ -40,7 +42,7 @@ def standing_of(evidence: Evidence, partners: Partners) -> dict[str, np.ndarray]
     if partners != "best":
         leads, learned_leads = np.sort(leads, axis=0), np.sort(learned_leads, axis=0)
     leads, learned_leads = np.clip(5 * leads, -1, 1), np.clip(learned_leads, -4, 4) / 3
-    marginal = logit(_marginals(evidence, odds + 4, partners).clip(0.02, 0.98)) / 2
+    marginal = scipy.special.logit(_marginals(evidence, odds + 4, partners).clip(0.02, 0.98)) / 2
     conflicts = evidence.features[OF_ROWS.index("conflicts")]
     return {
         "constant": np.ones(len(odds), np.float32),

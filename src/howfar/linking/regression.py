@@ -1,7 +1,7 @@
 """Logistic regression, with a pull towards given weights."""
 
 import numpy as np
-from scipy.special import expit
+import scipy
 
 _MOST_STEPS = 25
 
@@ -18,7 +18,7 @@ def logistic_weights(
     def loss(weights: np.ndarray) -> tuple[float, np.ndarray]:
         odds = (weights.astype(np.float32) @ features).astype(np.float64)
         misfit = counts @ (np.logaddexp(0, odds) - labels * odds)
-        return float(misfit + pull @ (weights - start) ** 2 / 2), expit(odds)
+        return float(misfit + pull @ (weights - start) ** 2 / 2), scipy.special.expit(odds)
 
     weights = start.copy()
     least, chances = loss(weights)
