@@ -7,6 +7,7 @@ from sklearn.metrics.cluster import pair_confusion_matrix
 
 import howfar as hf
 from benchmarks.people import people
+from howfar.linking.valley import first_valley
 
 
 def f1(truth, groups):
@@ -73,3 +74,10 @@ def test_decisions_teach_about_other_pairs(everyone):
     assert (after[left[:60]] == after[right[:60]]).all()
     joined = [np.mean(groups[left[60:]] == groups[right[60:]]) for groups in (before, after)]
     assert joined[1] > joined[0] + 0.1
+
+
+def test_rows_that_are_all_but_equal_do_not_hide_the_typos():
+    chance = np.random.default_rng(0)
+    typos, chance_pairs = chance.normal(0.8, 0.04, 200), chance.uniform(0.15, 0.45, 300)
+    heights = np.concatenate([np.ones(150), typos, chance_pairs])
+    assert 0.45 < first_valley(heights, 1000) < 0.7

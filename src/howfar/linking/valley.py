@@ -16,7 +16,8 @@ _USUAL, _USUAL_SPREAD = 0.5, 0.22
 
 def first_valley(heights: np.ndarray, items: int) -> float:
     """`heights` are from 0 to 1."""
-    counts = np.bincount((heights * 100).round().astype(int), minlength=101)
+    # Rows that differ only in spacing would make a hill of their own, above all typos.
+    counts = np.bincount((heights[heights < 0.97] * 100).round().astype(int), minlength=101)
     gaps = np.arange(len(counts)) / 100 - _HEIGHTS[:, None]
     density = np.exp(-0.5 * (gaps / _BANDWIDTH) ** 2) @ counts
 
