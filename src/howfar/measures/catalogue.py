@@ -93,7 +93,8 @@ class Entry(NamedTuple):
 
 def entry(name: str) -> Entry:
     cls = metric_class(name)
-    definition, _, rules = (inspect.getdoc(cls) or "").partition("\n\n")
+    prose, _, _example = (inspect.getdoc(cls) or "").partition("\n\n>>>")
+    definition, _, rules = prose.partition("\n\n")
     return Entry(
         cls.name,
         cls.__name__,
