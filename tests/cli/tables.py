@@ -5,6 +5,7 @@ import io
 from pathlib import Path
 
 import openpyxl
+import polars as pl
 
 
 def rows_of(text):
@@ -27,3 +28,7 @@ def sheet(rows, change=lambda sheet: None, path="in.xlsx"):
     change(book.active)
     book.save(path)
     return Path(path)
+
+
+def table(text):
+    return pl.read_csv(io.StringIO(text), infer_schema=False)

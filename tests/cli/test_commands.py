@@ -15,10 +15,7 @@ from scipy.spatial.distance import cdist
 
 import howfar as hf
 from howfar.cli.app import app
-
-
-def table(text):
-    return pl.read_csv(io.StringIO(text), infer_schema=False)
+from tests.cli.tables import table
 
 
 @pytest.fixture

@@ -6,6 +6,7 @@ import polars as pl
 import pytest
 
 from benchmarks.people import people
+from tests.cli.tables import table
 
 CUSTOMERS = """id,name,born,street,phone
 a,Peter Jones,1980-02-17,7 Elm Road,
@@ -15,10 +16,6 @@ d,Omar Haddad,1990-11-23,220 Canal Street,0113 5550977
 e,Petr Jones,1980-02-17,7 Elm Road,N/A
 f,Omar Hadad,1990-11-28,22 Canal St,0113 5550977
 """
-
-
-def table(text):
-    return pl.read_csv(text.encode(), infer_schema=False)
 
 
 def test_groups_with_their_evidence(howfar):

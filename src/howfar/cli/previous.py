@@ -27,7 +27,7 @@ def with_previous(side: Side, path: Path, reading: Reading) -> Earlier:
     plain = Reading(label=reading.label, na=reading.na, na_words=reading.na_words, header=True)
     old = Side(path, plain)
     groups, cells = _groups_of(old), side.cells
-    names = [name for name in cells.columns if name not in added_by_dedupe(cells.columns)]
+    names = cells.drop(added_by_dedupe(cells.columns)).columns
     if lacking := [own_name(name) for name in names if name not in old.cells.columns]:
         raise ValueError(
             f"{path} lacks the column {lacking[0]!r}, so it is no output for this table"

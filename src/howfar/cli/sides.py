@@ -15,7 +15,7 @@ from howfar.cli.reading import margins, numbers
 from howfar.cli.reading.files import about, decoded
 from howfar.cli.reading.formats import read_table
 from howfar.cli.terminal import say
-from howfar.items.cells import MISSING_WORDS, as_text, plain
+from howfar.items.cells import as_text, plain, without_words_for_missing
 from howfar.items.pivot import LabelledRows, pivot
 from howfar.items.vectors import as_vectors
 
@@ -186,9 +186,7 @@ class Side:
         texts = self.as_typed(names)
         if self.table.is_lines or not self._how.na_words:
             return texts
-        return cellwise(
-            texts, lambda text: text.replace(MISSING_WORDS, [None] * len(MISSING_WORDS))
-        )
+        return cellwise(texts, without_words_for_missing)
 
     def compared_texts(self) -> list[pl.Series]:
         return self._evidence(self.compared).get_columns()

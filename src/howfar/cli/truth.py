@@ -12,7 +12,7 @@ from howfar.cli.reading.formats import read_table
 from howfar.cli.sides import Side
 from howfar.cli.terminal import say
 from howfar.items.cells import as_text
-from howfar.search.loops.groups import flatten, unite
+from howfar.search.loops.groups import connected
 
 
 class Truth(NamedTuple):
@@ -39,9 +39,7 @@ class Truth(NamedTuple):
             pairs = np.unique(left << 32 | right)
             truth = cls(len(pairs), pairs, None, column)
         else:
-            classes = np.arange(len(sides[0]))
-            unite(classes, left, right)
-            flatten(classes)
+            classes = connected(len(sides[0]), left, right)
             truth = cls(_pairs_among(classes), np.empty(0), classes, column)
         if not truth.size:
             raise ValueError(f"{source} gives no true pair")

@@ -110,3 +110,7 @@ def as_text(column: pl.Series) -> pl.Series:
     if column.dtype == pl.Datetime:
         text = text.str.strip_suffix(" 00:00:00")
     return text.str.strip_chars().replace("", None)
+
+
+def without_words_for_missing(texts: pl.Series) -> pl.Series:
+    return texts.set(texts.is_in(MISSING_WORDS).fill_null(False), None)

@@ -1,5 +1,6 @@
 """The rows of one table that are the same thing."""
 
+from contextlib import closing
 from typing import Any
 
 import numpy as np
@@ -9,7 +10,8 @@ from howfar.items.columns import as_list
 from howfar.items.missing import is_missing
 from howfar.linking import grouping, merging, tables
 from howfar.linking.evidence import ContradictionError, Decisions, Evidence, Tables
-from howfar.linking.found import Found, checked_probability, metered
+from howfar.linking.found import Found, checked_probability
+from howfar.runtime.progress import Meter
 from howfar.runtime.threads import Run
 
 
@@ -35,7 +37,7 @@ def duplicates_in(
     count, least = len(given.blocks), checked_probability(least)
     decisions = Decisions.of(decided, (count, count))
     _require_consistent(decisions, count, earlier)
-    with metered(run.progress) as meter:
+    with closing(Meter(100, run.progress)) as meter:  # in per cent
         apart = (
             np.zeros(count, np.int64)
             if earlier is None

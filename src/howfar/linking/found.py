@@ -1,7 +1,5 @@
 """What `dedupe` and `link` have in common."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
@@ -10,22 +8,11 @@ from howfar.linking import tables
 from howfar.linking.evidence import Evidence
 from howfar.linking.spelling import Kind
 from howfar.measures import parameters
-from howfar.runtime.progress import Meter, Progress
 from howfar.search.found import ScoredPairs
 
 
 def checked_probability(least: float) -> float:
     return parameters.number("min_probability", least, "above 0, up to 1", lambda p: 0 < p <= 1)
-
-
-@contextmanager
-def metered(progress: Progress) -> Iterator[Meter]:
-    """In per cent."""
-    meter = Meter(100, progress)
-    try:
-        yield meter
-    finally:
-        meter.close()
 
 
 class Found:

@@ -8,8 +8,9 @@ from howfar.linking.evidence import Evidence
 from howfar.linking.features import OF_ROWS
 from howfar.linking.valley import CAUTIOUS, crowding, first_valley
 from howfar.runtime.progress import Meter
-from howfar.search.averages import average_merges, connected, pairs_within
+from howfar.search.averages import average_merges, pairs_within
 from howfar.search.found import ScoredPairs
+from howfar.search.loops.groups import connected
 
 _CERTAIN = 1e12  # outweighs all other pairs across two groups
 _ROUNDS = 2
@@ -25,7 +26,7 @@ class Grouping:
         count, likeness = evidence.records.size, evidence.likeness(trust=0.5)
         likeness *= 1 - 0.45 * self._are_variants()  # or they would make a hill at the top
         merges = average_merges(self._listed(likeness, 0.1), np.arange(count), 0.15, self._across)
-        valley = self.valley = first_valley(merges.scores, count)
+        valley = first_valley(merges.scores, count)
 
         def together(height: float) -> np.ndarray:
             passed = merges.scores >= height

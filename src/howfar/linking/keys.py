@@ -35,7 +35,7 @@ def rare_keys(records: Records, lexicon: Lexicon, run: Run) -> Any:
     # In a small table, grams find what has a typo in several cells.
     room = 0 if count < LARGE else _MOST_COMBINATIONS - len(chosen)
     halved = list(islice(_with_halves(lexicon), room))
-    halves = {column: lexicon.halves(column) for _, column, _ in halved}
+    halves = {column: lexicon.halves(column) for column in {key[1] for key in halved}}
 
     def combined(key: tuple[tuple[int, ...], int | None, int]) -> Any:
         columns, column, half = key

@@ -77,16 +77,8 @@ class Lexicon:
         """For each record, numbers for the start and the end of its value, or 0."""
         letters, cells = self._letters, self.cells[:, column]
         starts, stops = letters.starts[cells], letters.starts[cells + 1]
-        size = int(
-            np.clip(
-                np.median(
-                    np.diff(letters.starts[self.firsts[column] : self.firsts[column + 1] + 1])
-                )
-                // 2,
-                1,
-                8,
-            )
-        )
+        first, last = self.firsts[column : column + 2].tolist()
+        size = int(np.clip(np.median(letters.lengths(range(first, last))) // 2, 1, 8))
         halves = [np.zeros(len(cells), np.int64), np.zeros(len(cells), np.int64)]
         for step in range(size):
             for half, places in enumerate((starts + step, stops - 1 - step)):

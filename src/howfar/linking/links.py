@@ -1,5 +1,6 @@
 """The rows of two tables that are the same thing."""
 
+from contextlib import closing
 from typing import Any
 
 import numpy as np
@@ -7,10 +8,11 @@ import numpy as np
 from howfar.items.packed import spread, starts_of
 from howfar.linking import loops, pairing
 from howfar.linking.evidence import ContradictionError, Decisions, Evidence, Tables
-from howfar.linking.found import Found, checked_probability, metered
+from howfar.linking.found import Found, checked_probability
 from howfar.linking.pairing import Partners
 from howfar.operations.results import Pairs
 from howfar.runtime.memory import require_memory
+from howfar.runtime.progress import Meter
 from howfar.runtime.threads import Run
 
 
@@ -24,7 +26,7 @@ def links_in(given: Tables, partners: Partners, least: float, decided: Any, run:
     rows, columns = (len(next(iter(texts.values()))) for texts in given.texts)
     decisions, least = Decisions.of(decided, (rows, columns)), checked_probability(least)
     _require_consistent(decisions, partners)
-    with metered(run.progress) as meter:
+    with closing(Meter(100, run.progress)) as meter:  # in per cent
         through = decisions._replace(right=decisions.right + rows)
         evidence = Evidence(given, through, np.zeros(rows + columns, np.int64), run, meter)
         found = Links(

@@ -3,7 +3,7 @@
 import numpy as np
 import polars as pl
 
-from howfar.linking.tables import without_words_for_missing
+from howfar.items.cells import without_words_for_missing
 
 
 def commonest_rows(texts: pl.Series, groups: np.ndarray) -> np.ndarray:
@@ -34,3 +34,9 @@ def members_of(labels: pl.Series, groups: np.ndarray) -> pl.Series:
     """For each group in order, a list of its rows' labels."""
     rows = pl.DataFrame({"group": groups, "members": labels})
     return rows.group_by("group").agg("members").sort("group")["members"]
+
+
+def originals_of(groups: np.ndarray) -> np.ndarray:
+    """The first row of each row's group, or -1 for that row itself."""
+    _, firsts, places = np.unique(groups, return_index=True, return_inverse=True)
+    return np.where(firsts[places] == np.arange(len(groups)), -1, firsts[places])

@@ -7,7 +7,7 @@ import narwhals
 import numpy as np
 import polars as pl
 
-from howfar.items.cells import MISSING_WORDS, as_text
+from howfar.items.cells import as_text, without_words_for_missing
 from howfar.items.frames import as_frame
 from howfar.items.keys import as_blocks
 
@@ -31,10 +31,6 @@ def text_of(column: Any) -> pl.Series:
     if native.dtype.kind in "fM":
         texts = texts.str.replace(r"\.0$| 00:00:00$", "")
     return as_text(texts.set(pl.Series(native.isna().to_numpy()), None))
-
-
-def without_words_for_missing(texts: pl.Series) -> pl.Series:
-    return texts.set(texts.is_in(MISSING_WORDS).fill_null(False), None)
 
 
 def _names(option: Any) -> list[Any]:

@@ -7,7 +7,6 @@ import numpy as np
 from howfar.items.packed import spread
 from howfar.runtime.threads import check_for_stop
 from howfar.search.found import ScoredPairs
-from howfar.search.loops.groups import flatten, unite
 from howfar.simd.scratch import MIXER
 
 
@@ -48,14 +47,6 @@ def average_merges(
         kept = is_open[left] & is_open[right]
         left, right, sums = left[kept], right[kept], sums[kept]
         check_for_stop()
-
-
-def connected(count: int, left: np.ndarray, right: np.ndarray) -> np.ndarray:
-    """For each item, the first that these pairs connect it with."""
-    roots = np.arange(count)
-    unite(roots, np.ascontiguousarray(left), np.ascontiguousarray(right))
-    flatten(roots)
-    return roots
 
 
 def _summed(left: np.ndarray, right: np.ndarray, scores: np.ndarray, count: int) -> ScoredPairs:

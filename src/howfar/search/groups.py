@@ -8,11 +8,11 @@ from howfar.items.keys import Blocks
 from howfar.runtime.memory import require_memory
 from howfar.runtime.threads import Run
 from howfar.runtime.tuning import TUNING
-from howfar.search.averages import average_merges, connected, pairs_within
+from howfar.search.averages import average_merges, pairs_within
 from howfar.search.comparison import Comparison
 from howfar.search.crowds import CROWDED, Crowd, crowded_components
 from howfar.search.found import ScoredPairs
-from howfar.search.loops.groups import flatten, follow
+from howfar.search.loops.groups import connected, flatten, follow
 from howfar.search.query import Query
 from howfar.search.sampling import random_pairs
 from howfar.search.scan import passes, scored

@@ -14,14 +14,14 @@ from howfar.cli.previous import with_previous
 from howfar.cli.sides import Side, added_by_dedupe
 from howfar.cli.terminal import say
 from howfar.items.cells import as_text
-from howfar.linking.merging import commonest_rows, members_of
+from howfar.linking.merging import commonest_rows, members_of, originals_of
 
 
 def by_metric(job: Job, threshold: Threshold, chain: bool, drop: bool, merge: bool) -> None:
     (side,) = job.sides
     labels = side.labels() if drop else side.distinct_labels()
     groups = scoring.groups(job, threshold, "single" if chain else "leader")
-    originals = _originals(groups)
+    originals = originals_of(groups)
     copies = np.flatnonzero(originals >= 0)
     if drop:
         table = side.cells[np.flatnonzero(originals < 0)]
@@ -58,7 +58,7 @@ def by_learning(
     if merge:
         table = _merged(side, cells, labels, groups)
     else:
-        originals = _originals(groups)
+        originals = originals_of(groups)
         added: dict[str, Any] = {
             "group": groups,
             "duplicate_of": _labels_of(side, labels, originals),
@@ -76,12 +76,6 @@ def by_learning(
         joined = np.count_nonzero(np.isin(groups[new], earlier))
         say(f"{(~new).sum():,} rows keep their groups; {joined:,} of {new.sum():,} new ones join")
     learned.finish(found, [side], learning)
-
-
-def _originals(groups: np.ndarray) -> np.ndarray:
-    """The first row of each row's group, or -1 for that row itself."""
-    _, firsts, places = np.unique(groups, return_index=True, return_inverse=True)
-    return np.where(firsts[places] == np.arange(len(groups)), -1, firsts[places])
 
 
 def _labels_of(side: Side, labels: pl.Series, originals: np.ndarray) -> pl.Series:

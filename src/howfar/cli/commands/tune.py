@@ -18,6 +18,7 @@ from howfar.cli.sides import Side
 from howfar.cli.terminal import say
 from howfar.cli.truth import Truth
 from howfar.linking.links import partners_for
+from howfar.linking.merging import originals_of
 from howfar.linking.valley import first_valley
 from howfar.search.found import ScoredPairs
 
@@ -155,9 +156,9 @@ def _by_metric(job: Job, options: str, tops: ScoredPairs, one_to_one: bool) -> I
 
 
 def _copies(groups: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    firsts = np.unique(groups, return_index=True)[1][groups]
-    copies = np.flatnonzero(firsts != np.arange(len(groups)))
-    return copies, firsts[copies]
+    originals = originals_of(groups)
+    copies = np.flatnonzero(originals >= 0)
+    return copies, originals[copies]
 
 
 def _thresholds(job: Job, pairs: ScoredPairs) -> list[float]:

@@ -11,7 +11,7 @@ from howfar.measures.base import Metric
 from howfar.runtime.threads import Run
 from howfar.search.comparison import Comparison
 from howfar.search.groups import components, grouped
-from howfar.search.loops.groups import flatten, unite
+from howfar.search.loops.groups import connected
 from howfar.search.nearest import best_items
 from howfar.search.query import Query
 from howfar.search.scan import scored
@@ -85,9 +85,7 @@ def links(meeting: Meeting, queries: Any, keys: Any, index: PreparedItems) -> np
 
 def links_of_all(*found: np.ndarray) -> np.ndarray:
     items, places = np.unique(np.hstack(found), return_inverse=True)
-    roots = np.arange(len(items))
-    unite(roots, *places.reshape(2, -1))
-    flatten(roots)
+    roots = connected(len(items), *places.reshape(2, -1))
     return np.stack([items, items[roots]])[:, roots != np.arange(len(roots))]
 
 

@@ -1,5 +1,7 @@
 """Loops that put items together: connected ones, and followers with their leaders."""
 
+import numpy as np
+
 from howfar.compiler import Kernel
 from howfar.simd.primitives import Array, get, put
 
@@ -35,3 +37,11 @@ def follow(leaders: Array, left: Array, right: Array, symmetric: bool) -> None:
         a, b = (get(left, n), get(right, n)) if symmetric else (get(right, n), get(left, n))
         if a < b and get(leaders, a) == a and get(leaders, b) == b:
             put(leaders, b, a)
+
+
+def connected(count: int, left: np.ndarray, right: np.ndarray) -> np.ndarray:
+    """For each item, the first that these pairs connect it with."""
+    roots = np.arange(count)
+    unite(roots, np.ascontiguousarray(left), np.ascontiguousarray(right))
+    flatten(roots)
+    return roots
