@@ -106,7 +106,8 @@ def test_hamming_at_every_length(length):
 
 
 @pytest.mark.parametrize(
-    ("length", "typos"), [(0, 3), (9, 4), (300, 40), (1500, 3), (1500, 900), (9000, 60)]
+    ("length", "typos"),
+    [(0, 3), (9, 4), (64, 9), (300, 40), (1500, 3), (1500, 900), (9000, 60), (9000, 5000)],
 )
 def test_edits_are_fewest_and_turn_one_into_the_other(length, typos):
     chance = random.Random(length)
@@ -119,3 +120,5 @@ def test_edits_are_fewest_and_turn_one_into_the_other(length, typos):
                 result[i : i + (operation != "insert")] = target[j : j + (operation != "delete")]
             assert "".join(result) == target
             assert len(edits) == distance.Levenshtein.distance(source, target)
+            assert edits == hf.edits(list(source), list(target))
+            assert set(edits) == set(map(tuple, edits))

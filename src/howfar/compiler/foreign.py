@@ -4,7 +4,10 @@ from typing import Any
 
 from numpy import int64
 
-from howfar.simd.primitives import Array, first_lane, get, load_joined, primitive
+from howfar.simd.primitives import Array, first_lane, get, load_joined, prefetch, primitive
+
+HEADER_WORDS = object.__basicsize__ // 8
+"""Of any object. The last is its type."""
 
 
 @primitive
@@ -31,9 +34,19 @@ def word_at(address: int, index: int) -> int:
     return get(array_at(address, (index + 1,), int64), index)
 
 
+def type_of(item: int) -> int:
+    return word_at(item, HEADER_WORDS - 1)
+
+
 def word_in(content: Array, at: int) -> int:
     """Eight bytes from any place of an array of bytes, which must have that many after it."""
     return first_lane(load_joined(array_at(address_of(content) + at, (1,), int64), 0, 1))
+
+
+def prefetch_all(array: Array) -> None:
+    """Start bringing the array's first few thousand bytes into the cache."""
+    for offset in range(0, min(array.size * array.itemsize, 2048), 64):
+        prefetch(address_of(array) + offset)
 
 
 def check_in(check: int) -> None:

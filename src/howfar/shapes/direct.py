@@ -14,19 +14,28 @@ import numpy as np
 from numpy import float64, int32, int64, uint64
 
 from howfar.compiler.cache import entry_address
-from howfar.compiler.foreign import array_at, call, copy_text, text_length, word_at
+from howfar.compiler.foreign import (
+    HEADER_WORDS,
+    array_at,
+    call,
+    copy_text,
+    text_length,
+    type_of,
+    word_at,
+)
 from howfar.compiler.loader import builtin
 from howfar.shapes.alignment.workspace import CODE_POINTS, Workspace, without_cutoff, workspace
 from howfar.shapes.scorer import Context
 from howfar.simd.primitives import Array, Function, get
 
-_FASTCALL = (int, int, int)
+FASTCALL = (int, int, int)
 _SLOTS = 13
 _ENTRY, _GENERAL, _CONSTANTS, _CONSTANT_COUNT, _OWN = range(5)
-_LONGEST_TEXT = 2048
+LONGEST_TEXT = 2048
+TEXT_SLOTS = 9
 # NumPy's ABI fixes these words after the object's header: data, ndim, shape, strides, base, dtype.
-_ARRAY_FIELDS = object.__basicsize__ // 8
-_TYPE_FIELD = _ARRAY_FIELDS - 1
+_ARRAY_FIELDS = HEADER_WORDS
+_spaces: list[tuple[Array, Workspace]] = []
 
 
 class _Binding(tuple[Any, ...]):
@@ -42,7 +51,7 @@ class Direct:
         self._general = general
         binding = _Binding((self._slots.ctypes.data, owner, self._slots, general))
         self._slots[_GENERAL] = id(general)
-        self.function = builtin(name, entry_address(_dispatch, _FASTCALL, "bare"), binding)
+        self.function = builtin(name, entry_address(_dispatch, FASTCALL, "bare"), binding)
 
     def aim_at_vectors(self, pair: Function, a: Array, b: Array, context: Context) -> None:
         """Serve vectors of these types and this length. The owner keeps the other arrays alive."""
@@ -54,20 +63,40 @@ class Direct:
     def aim_at_texts(
         self, pair: Function, arrange: Function, constants: Array, whole: bool
     ) -> None:
-        codes, work = _shared_space()
-        arrays = (value for array in work[:4] for value in (array.ctypes.data, array.size))
-        self._aim(_text_entry(pair, arrange, whole), constants, codes.ctypes.data, *arrays)
+        self._aim(_text_entry(pair, arrange, whole), constants, *text_slots())
 
     def _aim(self, entry: Function, constants: Array, *own: int) -> None:
         if getattr(sys, "_is_gil_enabled", lambda: True)():
-            address = entry_address(entry, _FASTCALL, "bare")
+            address = entry_address(entry, FASTCALL, "bare")
             values = address, id(self._general), constants.ctypes.data, constants.size, *own
             self._slots[: len(values)] = np.array(values)  # one step, so no thread sees half of it
 
 
-@cache
 def _shared_space() -> tuple[Array, Workspace]:
-    return np.empty((4, _LONGEST_TEXT), int32), workspace(CODE_POINTS, 2 * _LONGEST_TEXT)
+    """Entries point into it, so of two threads that make one, only the first's is kept."""
+    if not _spaces:
+        _spaces.append(
+            (np.empty((4, LONGEST_TEXT), int32), workspace(CODE_POINTS, 2 * LONGEST_TEXT))
+        )
+    return _spaces[0]
+
+
+def slots_of(*arrays: Array) -> list[int]:
+    """As `listed` reads them."""
+    return [value for array in arrays for value in (array.ctypes.data, array.size)]
+
+
+def text_slots() -> list[int]:
+    codes, work = _shared_space()
+    return [codes.ctypes.data, *slots_of(*work[:4])]
+
+
+def text_space(slots: Array, at: int) -> tuple[Array, Workspace]:
+    """From `text_slots`: room for four texts, and to compare them."""
+    lookup, table = listed(slots, at + 1, int64), listed(slots, at + 3, int64)
+    words, numbers = listed(slots, at + 5, int64), listed(slots, at + 7, int32)
+    codes = array_at(get(slots, at), (4, LONGEST_TEXT), int32)
+    return codes, Workspace(lookup, table, words, numbers, uint64(0))
 
 
 def _dispatch(binding: int, arguments: int, count: int) -> int:
@@ -88,7 +117,7 @@ def _dispatch(binding: int, arguments: int, count: int) -> int:
     return result
 
 
-def _listed(slots: Array, at: int, dtype: Any) -> Array:
+def listed(slots: Array, at: int, dtype: Any) -> Array:
     """The array whose address and size are in two slots."""
     return array_at(get(slots, at), (get(slots, at + 1),), dtype)
 
@@ -103,7 +132,7 @@ def _boxed(score: float, whole: bool) -> int:
 
 def _vector_data(item: int, array_type: int, dtype: int, itemsize: int, length: int) -> int:
     """Where a vector's numbers are, or 0 unless it is just what was expected."""
-    if word_at(item, _TYPE_FIELD) != array_type:
+    if type_of(item) != array_type:
         return 0
     fields = array_at(item + 8 * _ARRAY_FIELDS, (6,), int64)
     if get(array_at(item + 8 * _ARRAY_FIELDS + 8, (1,), int32), 0) != 1 or get(fields, 5) != dtype:
@@ -128,7 +157,7 @@ def _vector_entry(pair: Function, a_type: Any, b_type: Any, weight_axes: int) ->
             return 0
         weights = array_at(get(slots, _OWN + 4), shape(get(slots, _OWN + 5), length), float64)
         x, y = array_at(a, (length,), a_type), array_at(b, (length,), b_type)
-        context = Context(_listed(slots, _CONSTANTS, float64), weights, None, inf)
+        context = Context(listed(slots, _CONSTANTS, float64), weights, None, inf)
         return _boxed(pair(x, y, context), False)
 
     return vectors
@@ -138,21 +167,14 @@ def _vector_entry(pair: Function, a_type: Any, b_type: Any, weight_axes: int) ->
 def _text_entry(pair: Function, arrange: Function, whole: bool) -> Function:
     def texts(address: int, first: int, second: int) -> int:
         a_length, b_length = text_length(first), text_length(second)
-        if not (0 <= a_length <= _LONGEST_TEXT and 0 <= b_length <= _LONGEST_TEXT):
+        if not (0 <= a_length <= LONGEST_TEXT and 0 <= b_length <= LONGEST_TEXT):
             return 0
         slots = array_at(address, (_SLOTS,), int64)
-        codes = array_at(get(slots, _OWN), (4, _LONGEST_TEXT), int32)
-        work = Workspace(
-            _listed(slots, _OWN + 1, int64),
-            _listed(slots, _OWN + 3, int64),
-            _listed(slots, _OWN + 5, int64),
-            _listed(slots, _OWN + 7, int32),
-            uint64(0),
-        )
+        codes, work = text_space(slots, _OWN)
         a, b = codes[0][:a_length], codes[1][:b_length]
         copy_text(first, a)
         copy_text(second, b)
         a, b = arrange(a, codes[2], work.numbers), arrange(b, codes[3], work.numbers)
-        return _boxed(pair(a, b, without_cutoff(_listed(slots, _CONSTANTS, float64), work)), whole)
+        return _boxed(pair(a, b, without_cutoff(listed(slots, _CONSTANTS, float64), work)), whole)
 
     return texts

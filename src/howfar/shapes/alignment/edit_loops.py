@@ -97,18 +97,29 @@ def without_common_ends(a: Array, b: Array) -> tuple[Array, Array]:
     return a[head : a.size - tail], b[head : b.size - tail]
 
 
+def _unrecorded(record: Any, wave: int, turn: int, slopes: Any) -> None:
+    pass
+
+
+def first_column(top: int, below: int) -> int:
+    """Of the wave that starts at this row."""
+    return max(0, top - below - 1)
+
+
 @cache
-def in_waves(alignment: Alignment) -> Function:
-    """`sweep(pattern, text, below, above, workspace)`, for a pattern of any length.
+def in_waves(alignment: Alignment, note: Function = _unrecorded) -> Function:
+    """`sweep(pattern, text, below, above, workspace, record)`, for a pattern of any length.
 
     Each lane takes a stripe and lags a column behind the stripe above, whose carry it needs. Only
     the diagonals from `below` under the main one to `above` over it are worked out. The result is
     never too low, and is exact if a best alignment keeps to them. The slopes of each wave's last
-    column are left at the start of the workspace's words.
+    column are left at the start of the workspace's words, and `note` gets those of each turn.
     """
     start, step, slopes, carry_count = alignment
 
-    def sweep(pattern: Array, text: Array, below: int, above: int, work: Workspace) -> int:
+    def sweep(
+        pattern: Array, text: Array, below: int, above: int, work: Workspace, record: Any
+    ) -> int:
         zero = zeros(int64, WAVE_LANES)
         # The last lane has the first stripe, so the lanes' columns ascend as the text's slots do.
         lags, table, slots = _LAG - lane_numbers(zero), work.table, work.numbers
@@ -123,7 +134,7 @@ def in_waves(alignment: Alignment) -> Function:
                     get(rows, n), _LAG - (n >> 6), n & 63, WAVE_LANES, used, work.lookup, table
                 )
             last = min(text.size, top + WAVE_ROWS + above + 1)
-            first = min(max(0, top - below - 1), last)
+            first = min(first_column(top, below), last)
             for j in range(first, last):
                 put(slots, j + _LAG, get(work.lookup, get(text, j)))
             forget(rows, work.lookup)
@@ -136,6 +147,7 @@ def in_waves(alignment: Alignment) -> Function:
                 if not first + _LAG <= j < last:
                     moved = where((lags <= j - first) & (lags > j - last), moved, state)
                 state = moved
+                note(record, top // WAVE_ROWS, j - first, slopes(state))
                 store(carries, j * carry_count, lane_zero(carry))
             wipe(table, used)
             store(work.words, top // WAVE_ROWS * 2 * WAVE_LANES, slopes(state))
@@ -200,7 +212,7 @@ def pair_distance(alignment: Alignment) -> Function:
             if 8 * (band + WAVE_ROWS) > min(limit, 2 * short.size):
                 band = limit
             spare = (band - gap) // 2
-            found = sweep(long, short, gap + spare, spare, work)
+            found = sweep(long, short, gap + spare, spare, work, None)
             if found <= band or band == limit:
                 return found
             limit, band = min(limit, found), 4 * band
