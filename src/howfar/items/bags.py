@@ -21,20 +21,20 @@ class Bags:
     def __init__(self, collections: Sequence[Any], tokens: Tokens, canonical: bool = False) -> None:
         self._vocabulary = vocabulary = as_tokens(collections, tokens, unordered=True)
         width = max(side.alphabet for side in vocabulary.sides)
-        self._order = vocabulary.canonical_order() if canonical else np.arange(width - 1)
-        columns = np.empty(width, np.int32)
-        columns[self._order] = np.arange(1, width)
-        self.sides = [
-            token_counts(side._replace(codes=columns[side.codes]), width)
-            for side in vocabulary.sides
-        ]
+        self._order = vocabulary.canonical_order() if canonical else None
+        columns = np.empty(width * canonical, np.int32)
+        if self._order is not None:
+            columns[self._order] = np.arange(1, width)
+        self.sides = [token_counts(side, columns, width) for side in vocabulary.sides]
         self.missing = [side.missing > 0 for side in vocabulary.sides]
 
     @cached_property
     def columns(self) -> dict[Any, int]:
         """Each token's column, in the columns' order."""
         tokens = self._vocabulary.tokens()
-        return {tokens[n]: column for column, n in enumerate(self._order.tolist(), 1)}
+        if self._order is not None:
+            tokens = [tokens[n] for n in self._order.tolist()]
+        return {token: column for column, token in enumerate(tokens, 1)}
 
     def in_columns(self, known: dict[Any, int]) -> SparseRows:
         """The first collection. Entries in column 0 keep their places, which no merge minds."""

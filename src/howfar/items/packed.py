@@ -1,13 +1,15 @@
 """Sequences as runs of int32 codes, in which equal codes are equal tokens."""
 
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from howfar.items.columns import JoinedText
-from howfar.items.loops.texts import pack_texts
+from howfar.items.loops.texts import copy_stretches, pack_texts
 
 _LONGEST = 2**29
+_MANY_CODES = 2**20  # for which their positions would take longer than the copying
 
 
 class Sequences(NamedTuple):
@@ -29,9 +31,22 @@ class Sequences(NamedTuple):
         return starts[1:] - starts[:-1]
 
     def take(self, chosen: np.ndarray) -> "Sequences":
-        lengths = self.starts[chosen + 1] - self.starts[chosen]
-        codes = self.codes[spread(self.starts[chosen], lengths)]
-        return packed(codes, starts_of(lengths), self.missing[chosen], self.alphabet)
+        starts, codes = stretches(self.starts, chosen, self.codes)
+        return packed(codes, starts, self.missing[chosen], self.alphabet)
+
+
+def stretches(starts: np.ndarray, chosen: np.ndarray, *arrays: np.ndarray) -> list[np.ndarray]:
+    """The starts of some items when put end to end, and their parts of each array."""
+    firsts = starts[chosen]
+    lengths = starts[chosen + 1] - firsts
+    new_starts = starts_of(lengths)
+    if new_starts[-1] < _MANY_CODES:
+        positions = spread(firsts, lengths)
+        return [new_starts, *(array[positions] for array in arrays)]
+    parts = [np.empty(new_starts[-1], array.dtype) for array in arrays]
+    for array, part in zip(arrays, parts, strict=True):
+        copy_stretches(array, firsts, new_starts, part)
+    return [new_starts, *parts]
 
 
 def spread(firsts: np.ndarray, lengths: np.ndarray) -> np.ndarray:
@@ -61,6 +76,13 @@ def from_strings(texts: Any) -> Sequences | None:
         roomier[:used] = codes[:used]
         codes = roomier
     return packed(codes[: starts[-1]], starts, missing, int(highest[0]) + 1)
+
+
+def as_strings(texts: Sequences) -> list[str | None]:
+    """The reverse of `from_strings`."""
+    whole = texts.codes.astype("<i4").tobytes().decode("utf-32-le", "surrogatepass")
+    spans = zip(pairwise(texts.starts.tolist()), texts.missing.tolist(), strict=True)
+    return [None if missing else whole[start:stop] for (start, stop), missing in spans]
 
 
 def starts_of(lengths: Any) -> np.ndarray:

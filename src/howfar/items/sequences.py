@@ -10,14 +10,14 @@ from howfar.items.columns import as_list, joined_text, only_column
 from howfar.items.missing import is_missing
 from howfar.items.packed import Sequences, from_strings
 from howfar.items.tokens import PLAIN, Chars, Tokens
-from howfar.items.vocabulary import OfObjects, OfTexts, Vocabulary
+from howfar.items.vocabulary import OfObjects, Vocabulary
 
 
 def as_sequences(collections: Sequence[Any], tokens: Tokens = PLAIN) -> list[Sequences]:
     """Collections that will be compared with each other, and so must share their codes."""
     columns = [only_column(data) for data in collections]
     if texts := _as_texts(columns, tokens):
-        return texts if isinstance(tokens, Chars) else OfTexts(texts, *tokens.cutter).sides
+        return texts if isinstance(tokens, Chars) else tokens.vocabulary(texts).sides
     sides = [as_list(column) for column in columns]
     if tokens == PLAIN and all(type(item) is bytes for side in sides for item in side):
         return as_sequences([[item.decode("latin-1") for item in side] for side in sides])
@@ -62,14 +62,14 @@ def as_tokens(collections: Sequence[Any], tokens: Tokens, unordered: bool = Fals
     """The same, with codes that count the distinct tokens. `unordered` lets items be sets."""
     columns = [only_column(data) for data in collections]
     if texts := _as_texts(columns, tokens):
-        return OfTexts(texts, *tokens.cutter)
+        return tokens.vocabulary(texts)
     return _of_objects([as_list(column) for column in columns], tokens, unordered)
 
 
 def _of_objects(sides: list[list[Any]], tokens: Tokens, unordered: bool = False) -> Vocabulary:
     if _kinds(sides) >= {str, bytes}:
         raise TypeError("strings and bytes never match each other. Encode or decode one of them")
-    return OfObjects([[cut(item, tokens, unordered) for item in side] for side in sides])
+    return OfObjects([cut_all(side, tokens, unordered) for side in sides])
 
 
 def _as_texts(columns: list[Any], tokens: Tokens) -> list[Sequences] | None:
@@ -83,15 +83,21 @@ def _as_texts(columns: list[Any], tokens: Tokens) -> list[Sequences] | None:
             items = as_list(column)
             if not all(isinstance(item, str) or is_missing(item) for item in items):
                 return None
-            side = from_strings([tokens.prepare(x) if isinstance(x, str) else None for x in items])
+            side = tokens.prepare_all([x if isinstance(x, str) else None for x in items])
         sides.append(side)
-    return sides  # type: ignore[return-value]
+    return sides
 
 
-def cut(item: Any, tokens: Tokens, unordered: bool = False) -> Any:
-    """An item's tokens, or None if it is missing."""
-    if isinstance(item, str):
-        return tokens(str.__str__(item))
+def cut_all(items: list[Any], tokens: Tokens, unordered: bool = False) -> list[Any]:
+    """Each item's tokens, or None if it is missing."""
+    texts = iter(tokens.cut_all([str.__str__(item) for item in items if isinstance(item, str)]))
+    return [
+        next(texts) if isinstance(item, str) else _members(item, tokens, unordered)
+        for item in items
+    ]
+
+
+def _members(item: Any, tokens: Tokens, unordered: bool) -> Any:
     if type(item) is list or (unordered and isinstance(item, Set)):
         return item
     if is_missing(item):

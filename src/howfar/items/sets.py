@@ -41,10 +41,15 @@ def as_sets(collections: Sequence[Any], tokens: Tokens) -> Bags | list[Members] 
         if not is_sparse(data):
             from_indicators(as_vectors(data).rows)  # refuses other numbers
     return [
-        members(rows.keeping(rows.values != 0), rows.any_in_row(np.isnan(rows.values)))
+        members(
+            rows._replace(values=rows.values.copy()).keeping(rows.values != 0),
+            rows.any_in_row(np.isnan(rows.values)),
+        )
         for rows in as_sparse(given)
     ]
 
 
 def members(rows: SparseRows, missing: np.ndarray) -> Members:
-    return Members(rows._replace(values=np.ones(len(rows.indices))), missing)
+    """It overwrites the values, which must be the caller's own."""
+    rows.values[:] = 1
+    return Members(rows, missing)

@@ -6,13 +6,15 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from howfar.items.loops.sparse import count_distinct, transpose
-from howfar.items.packed import Sequences, spread, starts_of
+from howfar.items.loops.sparse import count_columns, count_distinct, row_keys, transpose
+from howfar.items.packed import Sequences, starts_of, stretches
 from howfar.items.pivot import LabelledRows
 from howfar.items.vectors import as_numbers, as_vectors, require_same_length
 from howfar.runtime.memory import require_memory
+from howfar.runtime.threads import cut
 
 _MOST_COLUMNS = 2**31 - 1
+_SORTED_AT_ONCE = 4096
 
 
 class SparseRows(NamedTuple):
@@ -42,6 +44,11 @@ class SparseRows(NamedTuple):
     def entry_rows(self) -> np.ndarray:
         return np.repeat(np.arange(self.size), self.lengths())
 
+    def column_counts(self) -> np.ndarray:
+        counts = np.zeros(self.span, np.int32)
+        count_columns(self.indices, counts)
+        return counts
+
     def original_indices(self) -> np.ndarray:
         return self.indices if self.used is None else self.used[self.indices]
 
@@ -57,11 +64,8 @@ class SparseRows(NamedTuple):
         return self._replace(starts=starts, indices=self.indices[flags], values=self.values[flags])
 
     def take(self, chosen: np.ndarray) -> "SparseRows":
-        lengths = self.starts[chosen + 1] - self.starts[chosen]
-        entries = spread(self.starts[chosen], lengths)
-        return self._replace(
-            starts=starts_of(lengths), indices=self.indices[entries], values=self.values[entries]
-        )
+        starts, indices, values = stretches(self.starts, chosen, self.indices, self.values)
+        return self._replace(starts=starts, indices=indices, values=values)
 
     def transposed(self) -> "SparseRows":
         starts = np.zeros(self.span + 2, np.int64)
@@ -70,13 +74,17 @@ class SparseRows(NamedTuple):
         return SparseRows(starts[:-1], indices, values, self.size)
 
 
-def token_counts(tokens: Sequences, width: int) -> SparseRows:
-    """How often each item has each code."""
-    starts, room = np.empty_like(tokens.starts), len(tokens.codes) + 1
+def token_counts(tokens: Sequences, columns: np.ndarray, width: int) -> SparseRows:
+    """How often each item has each code. Without `columns`, that of a code is the code plus one."""
+    starts, room = np.zeros(len(tokens.starts), np.int64), len(tokens.codes)
     indices, counts = np.empty(room, np.int32), np.empty(room)
-    count_distinct(tokens.starts, tokens.codes, np.full(width, -1), starts, indices, counts)
-    size = starts[-1]
-    return SparseRows(starts, indices[:size], counts[:size], width).transposed().transposed()
+    for rows in cut(range(tokens.size), _SORTED_AT_ONCE * tokens.size // (room + 1) + 1):
+        own = tokens.starts[rows.start : rows.stop + 1]
+        keys = np.empty(own[-1] - own[0], np.int64)
+        row_keys(own, tokens.codes, columns, keys)
+        keys.sort()
+        count_distinct(own, keys, starts[rows.start :], indices, counts)
+    return SparseRows(starts, indices[: starts[-1]], counts[: starts[-1]], width)
 
 
 def is_sparse(data: Any) -> bool:

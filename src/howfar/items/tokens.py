@@ -1,17 +1,18 @@
 """How a string is cut into the tokens that a metric compares."""
 
 import re
-import unicodedata
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from itertools import filterfalse
 from numbers import Integral
 from typing import Any
 
+from howfar.items.cleaning import cleaned, is_punctuation
 from howfar.items.folding import folded, fully_folded
 from howfar.items.loops.vocabulary import UNSPACED, cut_grams, cut_word_grams, cut_words
-from howfar.items.packed import from_strings
-from howfar.items.vocabulary import OfTexts
+from howfar.items.packed import Sequences, as_strings, from_strings
+from howfar.items.vocabulary import OfRuns, OfTexts, Vocabulary
 from howfar.runtime.locks import cached_property
 from howfar.simd.primitives import Function
 
@@ -19,45 +20,13 @@ _UNSPACED = re.compile("[" + "".join(f"{chr(low)}-{chr(high)}" for low, high in 
 _SURROGATE = re.compile("([\ud800-\udfff])")
 
 
-class _PunctuationToSpace(dict[int, int]):
-    """A table for `str.translate` that looks each character up once."""
-
-    def __missing__(self, code: int) -> int:
-        self[code] = ord(" ") if unicodedata.category(chr(code)).startswith("P") else code
-        return self[code]
+def _check_count(n: int) -> None:
+    if not isinstance(n, Integral) or n < 1:
+        raise ValueError(f"n must be a whole number from 1 up, not {n!r}")
 
 
-_PUNCTUATION = _PunctuationToSpace()
-
-
-# Punctuation that changes the meaning: -5, 5-, .5, 5% and C#. Each branch starts with its sign,
-# which lets the search skip ahead.
-_SIGN = re.compile(
-    r"""( -(?<![\w-]-)(?=[$£¥₠-₿]?\.?\d) | -(?<=\d-)(?![\w-]) | \.(?<![\w.]\.)(?=\d)
-        | %(?<=\d%) | \#(?<=[a-z]\#)(?!\w) )""",
-    re.VERBOSE,
-)
-_DASH = re.compile("[\u2010-\u2013\u2212]")
-
-
-_ASCII = bytes(range(128))
-_CLEAN_ASCII = _ASCII.decode().lower().translate(_PUNCTUATION).encode().ljust(256)
-_NEVER_SIGNED = _ASCII.translate(None, b"0123456789#")
-
-
-def _spaced(text: str) -> str:
-    """With spaces for punctuation. ASCII also gets lower case."""
-    if text.isascii():
-        return text.encode().translate(_CLEAN_ASCII).decode()
-    return text.translate(_PUNCTUATION)
-
-
-def cleaned(text: str) -> str:
-    if text.isascii() and not text.encode().translate(None, _NEVER_SIGNED):
-        return " ".join(_spaced(text).split())
-    parts = _SIGN.split(text.lower() if text.isascii() else _DASH.sub("-", folded(text)))
-    parts[::2] = map(_spaced, parts[::2])
-    return " ".join("".join(parts).split())
+def _without_punctuation(text: str) -> str:
+    return text if text.isalnum() else "".join(filterfalse(is_punctuation, text))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -75,9 +44,11 @@ class Tokens(ABC):
 
     def __call__(self, text: str) -> Sequence[str] | None:
         """The tokens, or None if the text counts as missing."""
-        if (prepared := self.prepare(text)) is None:
-            return None
-        return self._cut(prepared)
+        return self.cut_all([text])[0]
+
+    def cut_all(self, texts: list[str]) -> list[Any]:
+        prepared = self.prepared(texts) if texts else []
+        return [None if text is None else self._cut(text) for text in prepared]
 
     @property
     @abstractmethod
@@ -90,22 +61,43 @@ class Tokens(ABC):
 
     @property
     def keeps_text(self) -> bool:
-        """Whether `prepare` changes nothing."""
+        """Whether preparing changes nothing."""
         return not (self.clean or self.ignore or self.fold)
 
-    def prepare(self, text: str) -> str | None:
+    def prepared(self, texts: list[Any]) -> list[str | None]:
+        return texts if self.keeps_text else as_strings(self.prepare_all(texts))
+
+    def prepare_all(self, texts: list[Any]) -> Sequences:
+        """The code points of strings or None, ready to be cut."""
         if self.ignore:
-            text = text.translate(self._ignored)
+            texts = [text and text.translate(self._ignored) for text in texts]
         if self.fold:
-            text = fully_folded(text)
-        if not self.clean:
-            return text
-        # Cleaning may bring back what is ignored, such as spaces.
-        text = cleaned(text)
-        return (text.translate(self._ignored) if self.ignore else text) or None
+            texts = [text and fully_folded(text) for text in texts]
+        if self.clean:
+            texts = [text if not text or text.isascii() else folded(text) for text in texts]
+        prepared: Any = from_strings(texts)
+        if self.clean:
+            prepared = cleaned(prepared)
+        if self._rewrites(prepared):
+            prepared = from_strings(
+                [text and self._rewritten(text) for text in as_strings(prepared)]
+            )
+        return prepared
+
+    def vocabulary(self, sides: list[Sequences]) -> Vocabulary:
+        """Of prepared texts."""
+        return OfTexts(sides, *self.cutter)
+
+    def _rewrites(self, texts: Sequences) -> bool:
+        """Whether `_rewritten` may change any of these."""
+        return self.clean and bool(self.ignore)
+
+    def _rewritten(self, text: str) -> str | None:
+        """Cleaning may bring back what is ignored, such as spaces."""
+        return text.translate(self._ignored) or None if self.clean and self.ignore else text
 
     def _cut(self, text: str) -> Sequence[str]:
-        vocabulary = OfTexts([from_strings([text])], *self.cutter)  # type: ignore[list-item]
+        vocabulary = self.vocabulary([from_strings([text])])  # type: ignore[list-item]
         return list(map(vocabulary.tokens().__getitem__, vocabulary.sides[0].codes))
 
     @cached_property
@@ -143,8 +135,7 @@ class NGrams(Tokens):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        if not isinstance(self.n, Integral) or self.n < 1:
-            raise ValueError(f"n must be a whole number from 1 up, not {self.n!r}")
+        _check_count(self.n)
 
     @property
     def cutter(self) -> tuple[Function, int]:
@@ -165,13 +156,20 @@ class Words(Tokens):
     """What white space separates. Chinese and Japanese are cut into words by ICU's dictionary.
 
     With a `language`, such as "th", all of the text goes to ICU, under that language's rules.
+    With `n`, tokens are overlapping runs of so many words. A shorter text is its own single run.
+
+    >>> import howfar as hf
+    >>> hf.Words(n=2, clean=True)("To be, or not")
+    ['to be', 'be or', 'or not']
     """
 
     stop_words: Collection[str] = ()
     language: str | None = None
+    n: int = field(default=1, kw_only=True)
 
     def __post_init__(self) -> None:
         super().__post_init__()
+        _check_count(self.n)
         words = tuple(self.stop_words)
         if isinstance(self.stop_words, str) or not all(isinstance(word, str) for word in words):
             raise TypeError(f"stop_words must be a list of words, not {self.stop_words!r:.40}")
@@ -189,8 +187,18 @@ class Words(Tokens):
     def keeps_text(self) -> bool:
         return False
 
-    def prepare(self, text: str) -> str | None:
-        prepared = super().prepare(text)
+    def vocabulary(self, sides: list[Sequences]) -> Vocabulary:
+        words = OfTexts(sides, *self.cutter)
+        return words if self.n == 1 else OfRuns(words, int(self.n))
+
+    def _rewrites(self, texts: Sequences) -> bool:
+        return super()._rewrites(texts) or bool(self.stop_words) or self._segments(texts)
+
+    def _segments(self, texts: Sequences) -> bool:
+        return bool(self.language) or texts.alphabet > min(UNSPACED)[0]
+
+    def _rewritten(self, text: str) -> str | None:
+        prepared = super()._rewritten(text)
         if not prepared:
             return prepared
         if self.language or (not prepared.isascii() and _UNSPACED.search(prepared)):
@@ -212,12 +220,13 @@ class Words(Tokens):
         words: list[str] = []
         for piece in filter(None, _SURROGATE.split(run)):  # ICU refuses lone surrogates
             words += [piece] if _SURROGATE.match(piece) else WordBreaker(piece, self.language or "")
-        return [word for word in words if word.translate(_PUNCTUATION).strip()]
+        return [word for word in words if _without_punctuation(word).strip()]
 
     @cached_property
     def _stops(self) -> frozenset[str]:
-        prepared = (Tokens.prepare(self, word) or "" for word in self.stop_words)
-        return frozenset(part for word in prepared for part in word.split())
+        plain = Chars(clean=self.clean, ignore=self.ignore, fold=self.fold)
+        prepared = plain.prepared(list(self.stop_words))
+        return frozenset(part for word in prepared for part in (word or "").split())
 
 
 @dataclass(frozen=True)
@@ -246,14 +255,17 @@ class Sounds(Tokens):
     def keeps_text(self) -> bool:
         return False
 
-    def prepare(self, text: str) -> str | None:
-        prepared = super().prepare(text)
+    def _rewrites(self, texts: Sequences) -> bool:
+        return True
+
+    def _rewritten(self, text: str) -> str | None:
+        prepared = super()._rewritten(text)
         return prepared and " ".join(map(self._sound, prepared.split()))
 
     def _sound(self, word: str) -> str:
         import jellyfish
 
-        letters = _spaced(fully_folded(word)).replace(" ", "")
+        letters = _without_punctuation(fully_folded(word)).replace(" ", "")
         is_latin = letters.isascii() and letters.isalpha()
         return (is_latin and getattr(jellyfish, self.code)(letters)) or word
 

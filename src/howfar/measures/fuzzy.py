@@ -4,7 +4,7 @@ from typing import Any
 
 from howfar.items.columns import as_list, only_column
 from howfar.items.loops.words import append_word, order, sorting_words, word_end
-from howfar.items.sequences import cut
+from howfar.items.sequences import cut_all
 from howfar.items.tokens import PLAIN, Chars, Tokens, Words
 from howfar.measures.edit_distances import INDEL, INDEL_BOUND, of_both
 from howfar.measures.sequence import SequenceMetric
@@ -31,12 +31,15 @@ class _OfWords(SequenceMetric):
         # Packing says what is wrong with a mixture.
         if (self.tokens == PLAIN and kinds <= {str, type(None)}) or kinds >= {str, bytes}:
             return sides, PLAIN
-        return [[self._spelled(item) for item in side] for side in sides], PLAIN
+        return [list(map(self._spelled, self._words(side))) for side in sides], PLAIN
 
-    def _spelled(self, item: Any) -> str | None:
-        if isinstance(item, str) and isinstance(self.tokens, Words):
-            return self.tokens.prepare(item)
-        words = cut(item, self.tokens)
+    def _words(self, items: list[Any]) -> list[Any]:
+        is_text = set(map(type, items)) <= {str, type(None)}
+        if is_text and isinstance(self.tokens, Words) and self.tokens.n == 1:
+            return self.tokens.prepared(items)  # whose words are spaced already
+        return cut_all(items, self.tokens)
+
+    def _spelled(self, words: Any) -> str | None:
         if words is None or isinstance(words, str):
             return words
         if isinstance(words, bytes):

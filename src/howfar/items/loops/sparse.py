@@ -1,4 +1,4 @@
-"""Counting sorts that build sparse rows."""
+"""Loops that build sparse rows."""
 
 from howfar.compiler import Kernel
 from howfar.simd.primitives import Array, get, put, where
@@ -28,20 +28,32 @@ def transpose(
 
 
 @Kernel
-def count_distinct(
-    starts: Array, codes: Array, places: Array, out_starts: Array, indices: Array, counts: Array
-) -> None:
-    """Each row's distinct codes, in order of appearance. `places` starts as -1 for each code."""
-    size = 0
-    put(out_starts, 0, 0)
+def count_columns(indices: Array, counts: Array) -> None:
+    """Like `np.bincount`, without its copy in 64 bits."""
+    for at in range(indices.size):
+        put(counts, get(indices, at), get(counts, get(indices, at)) + 1)
+
+
+@Kernel
+def row_keys(starts: Array, codes: Array, columns: Array, keys: Array) -> None:
+    """Each entry's row above its code's column, so that one sort orders many rows."""
     for row in range(starts.size - 1):
-        first = size
         for at in range(get(starts, row), get(starts, row + 1)):
-            code = get(codes, at)
-            place = where(get(places, code) < first, size, get(places, code))
-            put(counts, size, 0.0)
-            put(counts, place, get(counts, place) + 1.0)
-            put(indices, place, code)
-            put(places, code, place)
-            size += place == size
-        put(out_starts, row + 1, size)
+            column = get(columns, get(codes, at)) if columns.size else get(codes, at) + 1
+            put(keys, at - get(starts, 0), row << 32 | column)
+
+
+@Kernel
+def count_distinct(
+    starts: Array, keys: Array, out_starts: Array, indices: Array, counts: Array
+) -> None:
+    """From sorted keys. It goes on from the first of `out_starts`."""
+    last = get(out_starts, 0) - 1
+    for row in range(starts.size - 1):
+        earlier, count = -1, 0
+        for at in range(get(starts, row) - get(starts, 0), get(starts, row + 1) - get(starts, 0)):
+            is_new, earlier = get(keys, at) != earlier, get(keys, at)
+            last, count = last + is_new, where(is_new, 1, count + 1)
+            put(indices, last, earlier)
+            put(counts, last, count)
+        put(out_starts, row + 1, last + 1)

@@ -75,3 +75,11 @@ def item(codes: Array, starts: Array, n: int) -> Array:
     return array_at(
         address_of(codes) + 4 * get(starts, n), (get(starts, n + 1) - get(starts, n),), int32
     )
+
+
+@Kernel
+def copy_stretches(array: Array, firsts: Array, starts: Array, out: Array) -> None:
+    for n in range(firsts.size):
+        shift = get(firsts, n) - get(starts, n)
+        for at in range(get(starts, n), get(starts, n + 1)):
+            put(out, at, get(array, at + shift))
