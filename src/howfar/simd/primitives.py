@@ -169,6 +169,19 @@ def byte_products(x: Lanes, y: Lanes) -> Lanes:
 
 
 @primitive
+def add_byte_dots(total: Lanes, x: Lanes, y: Lanes) -> Lanes:
+    """Adds to each int32 lane the dot product of x's and y's bytes there. Needs `Cpu.byte_dot`.
+
+    Those of x are signed. Those of y are signed on ARM and unsigned on x86.
+    """
+
+
+@primitive
+def byte_distances(x: Lanes, y: Lanes) -> Lanes:
+    """In each int64 lane, the sum of the absolute differences of the unsigned bytes there."""
+
+
+@primitive
 def add_halves(x: Lanes, y: Lanes) -> Lanes:
     """Adds the two int16 of each int32 lane on their own, and lets them wrap."""
 

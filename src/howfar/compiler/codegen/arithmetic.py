@@ -124,43 +124,6 @@ def _bit_length(code: Code, number: Value) -> Any:
     return code.builder.sub(INT64(64), code.intrinsic("ctlz", code.index(number), ir.IntType(1)(0)))
 
 
-@lowers(primitives.paired_products, lambda x, y: x)
-def _paired_products(code: Code, x: Value, y: Value) -> Any:
-    # LLVM knows this pattern as one instruction of most processors.
-    builder, count = code.builder, 2 * x.type.count
-    halves = (_pieces(code, side, 16) for side in (x, y))
-    products = builder.mul(*(builder.sext(side, ir.VectorType(INT32, count)) for side in halves))
-    return builder.add(*(code.shuffle(products, products, range(n, count, 2)) for n in (0, 1)))
-
-
-def _pieces(code: Code, lanes: Value, bits: int) -> Any:
-    return code.builder.bitcast(
-        lanes.ir, ir.VectorType(ir.IntType(bits), lanes.type.count * 32 // bits)
-    )
-
-
-@lowers(primitives.byte_products, lambda x, y: x)
-def _byte_products(code: Code, x: Value, y: Value) -> Any:
-    # With the saturation, LLVM knows this pattern as one instruction of x86.
-    builder, count = code.builder, 4 * x.type.count
-    wide, sides = ir.VectorType(INT32, count // 2), (_pieces(code, x, 8), _pieces(code, y, 8))
-
-    def product(n: int) -> Any:
-        a, b = (code.shuffle(side, side, range(n, count, 2)) for side in sides)
-        return builder.mul(builder.sext(a, wide), builder.zext(b, wide))
-
-    total = code.intrinsic("smax", builder.add(product(0), product(1)), wide(-(2**15)))
-    total = code.intrinsic("smin", total, wide(2**15 - 1))
-    return builder.bitcast(builder.trunc(total, shaped_like(wide, ir.IntType(16))), x.ir.type)
-
-
-@lowers(primitives.add_halves, lambda x, y: x)
-def _add_halves(code: Code, x: Value, y: Value) -> Any:
-    return code.builder.bitcast(
-        code.builder.add(_pieces(code, x, 16), _pieces(code, y, 16)), x.ir.type
-    )
-
-
 @lowers(primitives.fma, lambda x, y, z: common(x, y, z))
 def _fma(code: Code, *operands: Value) -> Any:
     result = common(*(operand.type for operand in operands))

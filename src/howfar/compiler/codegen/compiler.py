@@ -4,6 +4,7 @@ Numba infers the types and emits LLVM instructions. They are optimized here, bec
 settings unroll the tile loops until their totals no longer fit in registers.
 """
 
+import gc
 import inspect
 import operator
 from collections.abc import Iterator, Sequence
@@ -21,10 +22,11 @@ from numba.core import codegen, compiler, compiler_lock, registry
 from howfar.compiler.codegen import (
     arithmetic,  # noqa: F401  (they register the primitives)
     memory,  # noqa: F401  (they register the primitives)
+    small_integers,  # noqa: F401  (they register the primitives)
 )
 from howfar.compiler.codegen.entry import ENTRIES
 from howfar.compiler.codegen.lanes import Code, LanesType, Value, lowers
-from howfar.compiler.codegen.pipeline import Pipeline
+from howfar.compiler.codegen.pipeline import Pipeline, contexts
 from howfar.compiler.loader import ENTRY, target_machine
 from howfar.compiler.references import is_plain_function, references
 from howfar.simd import elementary
@@ -59,7 +61,7 @@ class _Collector(codegen.JITCodeLibrary):
 
 def compile_object(function: FunctionType, kinds: Sequence[Any], entry: str) -> bytes:
     """An object file whose entry runs `function` on arguments of these kinds."""
-    with compiler_lock.global_compiler_lock, _jit_enabled():
+    with compiler_lock.global_compiler_lock, _jit_enabled(), _without_collections():
         _make_callable(function)
         compiled = _lowered(function, *map(_numba_type, kinds))
         return _optimized(str(ENTRIES[entry](compiled, ENTRY)), *compiled.library.texts.values())
@@ -75,15 +77,26 @@ def _jit_enabled() -> Iterator[None]:
         numba.config.DISABLE_JIT = disabled
 
 
+@contextmanager
+def _without_collections() -> Iterator[None]:
+    """Compiling makes millions of objects that last, and would search them for garbage in vain."""
+    collects = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if collects:
+            gc.enable()
+
+
 @cache
 def _lowered(function: FunctionType, *argument_types: Any) -> Any:
     target, flags = registry.cpu_target, compiler.Flags()
     target.options.parse_as_flags(flags, _OPTIONS)
     flags.no_compile = True
-    contexts = target.typing_context, target.target_context
     library = _Collector(target.target_context)
     return compiler.compile_extra(
-        *contexts, function, argument_types, None, flags, {}, library, Pipeline
+        *contexts(), function, argument_types, None, flags, {}, library, Pipeline
     )
 
 

@@ -10,7 +10,7 @@ from numba.core import cgutils
 
 from howfar.compiler import foreign
 from howfar.compiler.codegen.lanes import INT32, INT64, Code, Value, lowers
-from howfar.compiler.codegen.memory import array_over
+from howfar.compiler.codegen.memory import array_over, field_of
 from howfar.simd.primitives import Function
 
 _POINTER, _VOID, _DOUBLE = ir.IntType(8).as_pointer(), ir.VoidType(), ir.DoubleType()
@@ -180,8 +180,7 @@ def _array_at(code: Code, address: Value, shape: Value, dtype: Value) -> Any:
 
 @lowers(foreign.address_of, lambda array: types.int64)
 def _address_of(code: Code, array: Value) -> Any:
-    fields = code.context.make_array(array.type)(code.context, code.builder, array.ir)
-    return code.builder.ptrtoint(fields.data, INT64)
+    return code.builder.ptrtoint(field_of(code, array, "data"), INT64)
 
 
 @lowers(foreign.unwind, lambda: types.none)

@@ -1,10 +1,11 @@
 """The LLVM instructions behind the loads and stores of `primitives.py`."""
 
+from functools import reduce
 from typing import Any
 
 from llvmlite import ir
 from numba import types
-from numba.np.arrayobj import populate_array
+from numba.core import cgutils
 
 from howfar.compiler.codegen.lanes import (
     INT32,
@@ -25,9 +26,22 @@ def array_over(code: Code, data: Any, shape: list[Any], array_type: Any) -> Any:
     strides = [INT64(array_type.dtype.bitwidth // 8)]
     for length in reversed(shape[1:]):
         strides.insert(0, builder.mul(strides[0], length))
-    array = code.context.make_array(array_type)(code.context, builder)
-    populate_array(array, builder.bitcast(data, array.data.type), shape, strides, strides[-1], None)
-    return array._getvalue()
+    model = code.context.data_model_manager[array_type]
+    fields = {
+        "data": builder.bitcast(data, code.context.get_data_type(array_type.dtype).as_pointer()),
+        "nitems": reduce(builder.mul, shape),
+        "itemsize": strides[-1],
+        "shape": cgutils.pack_array(builder, shape),
+        "strides": cgutils.pack_array(builder, strides),
+    }
+    array = model.get_value_type()(None)
+    for name, value in fields.items():
+        array = model.set(builder, array, value, name)
+    return array
+
+
+def field_of(code: Code, array: Value, name: str) -> Any:
+    return code.context.data_model_manager[array.type].get(code.builder, array.ir, name)
 
 
 @lowers(
@@ -47,13 +61,12 @@ def _on_stack(code: Code, dtype: Value, count: Value) -> Any:
 def _address(code: Code, array: Value, at: Any, count: Any) -> Any:
     """Where element `at` is. With bounds checking on, `count` elements must exist from there."""
     builder = code.builder
-    fields = code.context.make_array(array.type)(code.context, builder, array.ir)
     if code.context.enable_boundscheck:
         before = builder.icmp_signed("<", at, INT64(0))
-        after = builder.icmp_signed(">", builder.add(at, count), fields.nitems)
+        after = builder.icmp_signed(">", builder.add(at, count), field_of(code, array, "nitems"))
         with builder.if_then(builder.or_(before, after), likely=False):
             code.context.call_conv.return_user_exc(builder, IndexError, ("out of bounds",))
-    return builder.gep(fields.data, [at])
+    return builder.gep(field_of(code, array, "data"), [at])
 
 
 def _read(code: Code, array: Value, at: Any, count: int) -> Value:
