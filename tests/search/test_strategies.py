@@ -4,6 +4,7 @@ import random
 
 import numpy as np
 import pytest
+from scipy.spatial.distance import cdist
 
 import howfar as hf
 from howfar.measures.base import Prepared
@@ -26,7 +27,7 @@ OFFERED = {
     "levenshtein": {"small", "letters"},
     "jaro": {"letters"},
     "jaccard": {"prefixes"},
-    "tfidf_cosine": {"prefixes"},
+    "tfidf_cosine": {"prefixes", "weights"},
 }
 
 
@@ -90,9 +91,11 @@ def test_a_wrong_bound_is_caught():
 def test_a_filter_is_used_only_where_a_sample_shows_that_it_helps():
     chance = random.Random(0)
     words = [text(chance.randint(8, 12), chance, "abcdefghijklmnop") for _ in range(6000)]
-    tight, loose = (
-        hf.explain(hf.within, words, None, "levenshtein", max_distance=d) for d in (1, 6)
-    )
+    assert hf.explain(hf.within, words, None, "levenshtein", max_distance=1).strategy == "deletions"
+    with only("letters", forced=False):
+        tight, loose = (
+            hf.explain(hf.within, words, None, "levenshtein", max_distance=d) for d in (1, 6)
+        )
     assert (tight.strategy, loose.strategy) == ("letters", "scan")
     assert [(each.strategy, each.verdict) for each in tight.estimates] == [
         ("letters", "chosen"),
@@ -153,3 +156,25 @@ def test_prepared_items_and_their_filters_are_plain_data(specimen, filters):
     np.testing.assert_equal(tuple(found), tuple(hf.nearest(items[:3], items, metric, k=3)))
     for leaf in leaves(prepared):
         assert isinstance(leaf, np.ndarray | np.number | int | float | str | None)
+
+
+@pytest.mark.parametrize("workers", [1, 3])
+@pytest.mark.parametrize("strategy", ["scan", "sketches"])
+@pytest.mark.parametrize("values", [2, 1000], ids=["ties", "no ties"])
+def test_a_pair_serves_both_of_its_items(small_tiles, retune, values, strategy, workers):
+    retune(mirrored_from=0)
+    items = np.random.default_rng(0).integers(values, size=(1001, 14)).astype(float)
+    items[7::50, 0] = np.nan
+    scores, counted = cdist(items, items, "sqeuclidean"), []
+    for k, threshold in [(1, None), (12, None), (5, np.nanquantile(scores, 0.004))]:
+        with only(strategy):
+            options = {"workers": workers, "progress": lambda done, total: counted.append(total)}
+            check_nearest(scores, items, None, "sqeuclidean", k, False, threshold, **options)
+    assert max(counted) < 0.55 * scores.size
+
+
+def test_a_metric_that_is_not_symmetric_is_not_mirrored(small_tiles):
+    items = [set(range(n % 17, n % 17 + n % 23 + 1)) for n in range(150)]
+    metric = hf.Tversky(1, 0)
+    with only("scan"):
+        check_nearest(every_score(metric, items, items), items, None, metric, 4)

@@ -5,9 +5,11 @@ import random
 import numpy as np
 import pytest
 from numpy.testing import assert_equal
+from scipy import sparse
 
 import howfar as hf
 from howfar.search.choices import only
+from tests.reference import check_nearest, check_within
 from tests.specimens import each_sketch, mistyped, text
 
 
@@ -57,3 +59,33 @@ def test_every_length_of_compressed_text():
     items = [text(length, random.Random(length // 3), "abc") for length in range(40)]
     alone = [[hf.distance(a, b, "ncd") for b in items] for a in items[::5]]
     assert_equal(hf.pairwise(items[::5], items, "ncd"), alone)
+
+
+@pytest.mark.parametrize("workers", [1, 3])
+def test_weights_of_signed_sparse_rows(retune, workers):
+    retune(deferred=0, thread=1)
+    chance = np.random.default_rng(0)
+    rows = chance.normal(size=(2200, 300)) ** 3
+    rows *= chance.random(rows.shape) < 0.5 / np.arange(1, 301)
+    rows[1::90], rows[4, 2], rows[2::500] = rows[0], np.nan, rows[3] * 1e40
+    rows[6], rows[7], metric = 1, -1, hf.Cosine()
+    for count in [1, 127, 128, 129, 2200]:
+        items = sparse.csr_array(rows[:count])
+        every = np.indices((count, count)).reshape(2, -1)
+        scores = metric.compare(items, None, True).score(*every).reshape(count, count)
+        with only("weights") as estimates:
+            check_nearest(scores, items, None, metric, 5, True, workers=workers)
+            check_nearest(scores[:9], items[:9], items, metric, 200, True)
+            for threshold in (1, 0.6, 0)[: 2 + (count < 200)]:
+                check_within(scores, items, None, metric, threshold, True)
+        assert estimates[0].strategy == "weights"
+
+
+def test_weights_of_empty_and_missing_texts():
+    chance = random.Random(0)
+    items = [[None, ""][n % 2] if n % 7 == 0 else text(n % 9, chance, "abc ") for n in range(300)]
+    metric = hf.TfidfCosine(tokens=hf.NGrams(2)).fit(items)
+    scores = hf.pairwise(items, items, metric)
+    with only("weights"):
+        check_nearest(scores, items, None, metric, 4)
+        check_within(scores, items, items, metric, 0.3)

@@ -68,3 +68,31 @@ def test_every_width_of_search():
     for size in range(1, 71):
         check_nearest(scores[:3, :size], rows[:3], rows[:size], metric, k=4)
         check_within(scores[:size, :size], rows[:size], None, metric, threshold)
+
+
+BYTE_METRICS = {"euclidean": "euclidean", "cosine": "cosine", "manhattan": "cityblock"}
+
+
+@pytest.mark.parametrize("metric", BYTE_METRICS)
+@pytest.mark.parametrize("kinds", ["bb", "BB", "bB", "Bb"])
+def test_integer_tiles(small_tiles, metric, kinds):
+    chance = np.random.default_rng(0)
+    for dimensions in [1, 3, 4, 5, 8, 9, 31, 32, 33, 70]:
+        left, right = (
+            chance.integers(256, size=(count, dimensions), dtype=np.uint8).view(kind)
+            for count, kind in zip([dimensions % 7 + 38, dimensions + 62], kinds, strict=True)
+        )
+        left[3] = right[5] = 0
+        with np.errstate(invalid="ignore"):
+            expected = cdist(left.astype(float), right.astype(float), BYTE_METRICS[metric])
+        np.testing.assert_allclose(hf.pairwise(left, right, metric), expected, 1e-12, 1e-14)
+
+
+@pytest.mark.parametrize("dimensions", [33_025, 33_026, 140_000])
+@pytest.mark.parametrize("kind", [np.int8, np.uint8])
+def test_sums_of_bytes_do_not_wrap(small_tiles, dimensions, kind):
+    ends = np.iinfo(kind)
+    rows = np.repeat(np.array([[ends.min], [ends.max]] * 20, kind), dimensions, axis=1)
+    unlike = np.indices((40, 40)).sum(axis=0) % 2
+    for metric, each in [("sqeuclidean", 255**2), ("manhattan", 255)]:
+        np.testing.assert_array_equal(hf.pairwise(rows, rows, metric), unlike * each * dimensions)

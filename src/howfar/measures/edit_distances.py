@@ -3,7 +3,7 @@
 from typing import Any
 
 from howfar.measures.sequence import SequenceMetric
-from howfar.shapes.alignment.counting import Counting, aligned
+from howfar.shapes.alignment.counting import Counting, Gaps, aligned
 from howfar.shapes.alignment.edit_loops import Alignment
 from howfar.shapes.alignment.letter_loops import Bound
 from howfar.simd.primitives import Array, Lanes, top_bit, where
@@ -114,6 +114,7 @@ class Levenshtein(SequenceMetric, name="levenshtein"):
             of_the_longer,
             whole_numbers=True,
             bound=Bound(_rest_of_the_longer, breaks=1),
+            gaps=Gaps(reach=0),
         )
 
 
@@ -124,7 +125,9 @@ class Indel(SequenceMetric, name="indel"):
     """
 
     def counting(self) -> Counting:
-        return aligned(INDEL, of_both, registers=4, whole_numbers=True, bound=INDEL_BOUND)
+        return aligned(
+            INDEL, of_both, registers=4, whole_numbers=True, bound=INDEL_BOUND, gaps=Gaps(reach=-1)
+        )
 
 
 class OSA(SequenceMetric, name="osa"):
@@ -134,11 +137,15 @@ class OSA(SequenceMetric, name="osa"):
     """
 
     def counting(self) -> Counting:
-        return aligned(_OSA, of_the_longer, whole_numbers=True, bound=_WITH_SWAPS)
+        return aligned(
+            _OSA, of_the_longer, whole_numbers=True, bound=_WITH_SWAPS, gaps=Gaps(reach=1)
+        )
 
 
 class DamerauLevenshtein(SequenceMetric, name="damerau_levenshtein"):
     """d = Levenshtein's with swaps of neighbours, unrestricted; s = 1 − d / the longer length"""
 
     def counting(self) -> Counting:
-        return aligned(_DAMERAU, of_the_longer, whole_numbers=True, bound=_WITH_SWAPS)
+        return aligned(
+            _DAMERAU, of_the_longer, whole_numbers=True, bound=_WITH_SWAPS, gaps=Gaps(reach=1)
+        )

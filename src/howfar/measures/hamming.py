@@ -1,5 +1,6 @@
 """The number of places where two items of one length differ."""
 
+from collections.abc import Iterator
 from math import nan
 from typing import Any
 
@@ -19,9 +20,10 @@ from howfar.measures.sequence import SequenceMetric
 from howfar.measures.vector import VectorMetric
 from howfar.runtime.threads import Run
 from howfar.search.comparison import Comparison, Tiling
+from howfar.search.filters import Filter, FilterRequest
 from howfar.search.planner import OneCall, PlainJob
 from howfar.shapes.alignment.comparison import SequenceComparison
-from howfar.shapes.alignment.counting import Counting
+from howfar.shapes.alignment.counting import Counting, Gaps
 from howfar.shapes.alignment.workspace import Workspace
 from howfar.shapes.bits.comparison import BitsComparison
 from howfar.shapes.dense.fold import FoldFormula
@@ -38,7 +40,8 @@ class Hamming(SequenceMetric, name="hamming"):
     """
 
     def counting(self) -> Counting:
-        return Counting(_differences, of_the_longer, whole_numbers=True, cost=0.0)
+        gaps = Gaps(reach=0, in_place=True)
+        return Counting(_differences, of_the_longer, whole_numbers=True, gaps=gaps, cost=0.0)
 
     def _compare(self, given: list[Any], similarity: bool) -> Comparison:
         if _are_vectors(given):
@@ -119,6 +122,12 @@ class _OfSequences(SequenceComparison):
                 )
         return scores
 
+    def filters(self, request: FilterRequest) -> Iterator[Filter]:
+        # Unequal lengths are left to a scan, which raises.
+        lengths = request.keep("lengths", lambda: _extremes(self.right))
+        if len({*lengths, *_extremes(self.left)}) == 1:
+            yield from super().filters(request)
+
     def tiling(self, tolerance: float, run: Run) -> Tiling:
         left, right = self.left, self.right
         length = _require_one_length(*(side.lengths()[side.missing == 0] for side in (left, right)))
@@ -129,6 +138,11 @@ class _OfSequences(SequenceComparison):
         # Counts are exact in float32 too, but only float64 rounds a similarity well enough.
         tolerance = tolerance if self.similarity or length > 2**24 else max(tolerance, 1e-4)
         return OF_VECTORS.compare(a, b, self.similarity).tiling(tolerance, run)
+
+
+def _extremes(items: Sequences) -> tuple[int, ...]:
+    lengths = items.lengths()[items.missing == 0]
+    return (int(lengths.min()), int(lengths.max())) if len(lengths) else ()
 
 
 def _require_one_length(*lengths: np.ndarray) -> int:

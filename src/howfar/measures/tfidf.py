@@ -74,8 +74,8 @@ class TfidfCosine(TokenMetric, name="tfidf_cosine"):
 def _statistics(bags: Bags) -> tuple[int, np.ndarray]:
     """How many texts the last collection has, and how many of them have each column."""
     rows = bags.sides[-1]
-    return int((~bags.missing[-1]).sum()), np.bincount(rows.indices, minlength=rows.width)
+    return int((~bags.missing[-1]).sum()), rows.column_counts()
 
 
 def _formula(similarity: bool) -> SparseFormula:
-    return of_products(ProductRatio(cosine).on_counts(similarity))
+    return of_products(ProductRatio(cosine).on_counts(similarity))._replace(is_cosine=True)

@@ -34,7 +34,7 @@ def nearest(
     """
     run, chosen = Run(workers, progress), resolve(metric)
     query = best_of(chosen, k, max_distance, min_similarity, similarity)
-    query = query.of_one_collection(False) if items is None else query
+    query = query.of_one_collection(chosen.symmetric) if items is None else query
     if by is not None:
         queries, items, by = without_keys(chosen, queries, items, by)
     request = SearchRequest(queries, items, chosen, query, by, run)

@@ -23,6 +23,8 @@ class Tuning:
         """Between two chances for Ctrl-C."""
         self.strip = 100_000_000
         """One thread's task."""
+        self.mirrored_from = 0.7
+        """A pair in a tile. One that takes less is worked out again sooner than it is mirrored."""
 
         # Counts from which a strategy pays.
         self.filtered_from, self.ranked_up_to = 40, 400
@@ -44,7 +46,9 @@ class Tuning:
         self.block_rows = 1024
         """Panels are packed anew for each block of rows, so those blocks should be tall."""
         self.batch = 2**15
-        self.deferred = 1023
+        self.collisions = 2**20
+        """Of remainders, before their repeats are dropped."""
+        self.deferred = 1024
         """For each row, whose sketches have let them through."""
         self.waiting = 2**23
         """Of a task whose leaders cannot be settled yet."""
@@ -52,6 +56,8 @@ class Tuning:
 
         # Bytes.
         self.first_cache, self.second_cache = 2**15, 2**18
+        self.scratch = 2**27
+        """What a search may hold for itself, beyond what is in proportion to its items."""
         self.compressed_block, self.compressed_held = 2**24, 2**28
 
 

@@ -8,7 +8,7 @@ from math import nan
 from typing import NamedTuple
 
 SHORTCUTS = "one call", "small"
-FILTERS = "tree", "sketches", "letters", "prefixes", "popcounts"
+FILTERS = "tree", "sketches", "deletions", "letters", "prefixes", "weights", "popcounts"
 STRATEGIES = *SHORTCUTS, *FILTERS, "columns", "ranking", "scan"
 
 CHOSEN = "chosen"

@@ -9,6 +9,7 @@ from howfar.runtime.threads import Run
 from howfar.runtime.tuning import TUNING
 from howfar.search import choices
 from howfar.search.loops.collector import Collector
+from howfar.search.mirroring import Leg
 
 _Built = TypeVar("_Built")
 
@@ -21,6 +22,10 @@ class Filter(NamedTuple):
     """Offers the collector every pair of these rows that it might want."""
     scan_cost: float
     """Roughly the nanoseconds that a pair takes without it."""
+    mirrored: Callable[[], Callable[[Leg, Collector], None]] | None = None
+    """Readies a `find` that serves both items of a pair, and takes a collector of all rows."""
+    cost: float | None = None
+    """For a pair, if the filter has done most of its work already and needs no trial."""
 
 
 class KeptFilters:
@@ -48,6 +53,10 @@ class FilterRequest(NamedTuple):
     """How many a scan would look at."""
     any_order: bool
     """Whether each pair of one collection is wanted once, and may come with any of the rows."""
+    triangle: bool
+    """Whether a row wants only the columns after its own."""
+    mirrors: bool
+    """Whether a pair could serve both of its items."""
     run: Run
     kept_filters: KeptFilters | None
 

@@ -25,6 +25,7 @@ from howfar.search.strategies import (
     Column,
     Strategy,
     by_columns,
+    by_legs,
     by_ranking,
     by_rows,
     by_scan,
@@ -134,17 +135,22 @@ def best_strategy(
         comparison.shape,
         pairs,
         query.triangle and not tallest,
+        query.triangle,
+        query.mirrors,
         run.quietly(),
         comparison.kept_filters,
     )
     choice = choices.current()
     if choice.forced or columns > TUNING.filtered_from * query.k:
         for offered in comparison.filters(request):
-            cost = 0.0 if choice.forced else _probed(offered, query, comparison.shape)
-            if cost < offered.scan_cost:
-                choice.note(offered.name, cost * pairs)
+            cost = (
+                0.0 if choice.forced else offered.cost or _probed(offered, query, comparison.shape)
+            )
+            if offered.cost or cost < offered.scan_cost:
+                strategy = _by_filter(offered, query, comparison.shape, cost * pairs, run, tallest)
+                choice.note(offered.name, strategy.cost)
                 choice.note("scan", offered.scan_cost * pairs, "passed over")
-                return by_rows(offered.find, comparison.shape, cost * pairs, run, tallest)
+                return strategy
             choice.note(offered.name, cost * pairs, "too slow on a sample")
     widest = TUNING.ranked_area // 4 if rows > 1 else inf  # tiles take four rows at a time
     ranks = query.k and (choice.forced or columns <= min(TUNING.ranked_up_to * query.k, widest))
@@ -157,6 +163,19 @@ def best_strategy(
         name, strategy = "scan", by_scan(comparison, query, run, tallest)
     choice.note(name, strategy.cost or nan)
     return strategy
+
+
+def _by_filter(
+    offered: Filter,
+    query: Query,
+    shape: tuple[int, int],
+    cost: float,
+    run: Run,
+    tallest: int | None,
+) -> Strategy:
+    if query.mirrors and offered.mirrored:
+        return by_legs(offered.mirrored(), query, shape[0], max(cost / 2, 1.0), run)
+    return by_rows(offered.find, shape, cost, run, tallest)
 
 
 def _probed(offered: Filter, query: Query, shape: tuple[int, int]) -> float:

@@ -25,6 +25,7 @@ class Query(NamedTuple):
     k: int = 0
     """How many of each row's best pairs it wants, or 0 for all that pass."""
     skipped: Skip = Skip.NOTHING
+    symmetric: bool = False
 
     @property
     def sign(self) -> float:
@@ -34,11 +35,17 @@ class Query(NamedTuple):
     def triangle(self) -> bool:
         return self.skipped is Skip.LOWER_TRIANGLE
 
+    @property
+    def mirrors(self) -> bool:
+        """Whether a pair could serve both of its items."""
+        return self.symmetric and self.skipped is Skip.DIAGONAL
+
     def restricted(self, comparison: Comparison) -> Comparison:
         return comparison.restricted(float(self.limit)) if self.limit < inf else comparison
 
     def of_one_collection(self, symmetric: bool) -> "Query":
-        return Query(*self[:3], Skip.LOWER_TRIANGLE if symmetric and not self.k else Skip.DIAGONAL)
+        skipped = Skip.LOWER_TRIANGLE if symmetric and not self.k else Skip.DIAGONAL
+        return Query(self.similarity, self.limit, self.k, skipped, symmetric)
 
     def collector(self, rows: range, consume: Consumer | None = None) -> Collector:
         room = 0 if self.k else TUNING.batch

@@ -6,6 +6,7 @@ from typing import NamedTuple, TypeVar
 import numpy as np
 
 from howfar.runtime.threads import Run, check_for_stop, cut
+from howfar.runtime.tuning import TUNING
 from howfar.search.comparison import Comparison, Fill
 from howfar.search.query import Query
 
@@ -40,11 +41,14 @@ class Scan:
         run: Run,
         triangle: bool = False,
         tallest: int | None = None,
+        may_mirror: bool = False,
     ) -> None:
         """With `tallest`, strips have so many rows at most, and all of their columns."""
-        self.comparison, self._run, self._triangle = comparison, run, triangle
         self.tiling = tiling = comparison.tiling(tolerance, run)
         rows, columns = comparison.shape
+        self.mirrors = may_mirror and comparison.compiled and tiling.cost > TUNING.mirrored_from
+        triangle = triangle or self.mirrors
+        self.comparison, self._run, self._triangle = comparison, run, triangle
         if triangle and tiling.cost > 2 and tiling.narrows:
             # A tile on the diagonal does the pairs below it too.
             self.tiling = tiling = tiling._replace(
@@ -56,7 +60,7 @@ class Scan:
 
         blocks = -(-rows // min(tiling.height, tallest or rows))
         parts = 1
-        if rows < _FEWEST_ROWS * threads and blocks < threads and not tallest:
+        if rows < _FEWEST_ROWS * threads and blocks < threads and not (tallest or self.mirrors):
             parts = min(threads, columns)
         elif threads > 1:
             # A triangle's strips are unequal, so it takes more of them to even out.
@@ -75,7 +79,9 @@ class Scan:
     def tiles(self, strip: Strip) -> Iterator[Tile]:
         """The strip's tiles from left to right, each of which starts at its first row."""
         fill = self.tiling.prepare(strip.rows)
-        for columns in cut(strip.columns, self.tiling.width):
+        own = len(strip.rows) * self.mirrors  # a mirrored tile keeps to one side of the strip's end
+        parts = strip.columns[:own], strip.columns[own:]
+        for columns in (span for part in parts for span in cut(part, self.tiling.width)):
             rows = strip.rows[: columns.stop - strip.rows.start] if self._triangle else strip.rows
             yield Tile(rows, columns, fill)
             self._run.advance(len(strip.rows) * len(columns))

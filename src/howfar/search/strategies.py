@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from functools import partial
+from math import ceil, inf
 from typing import NamedTuple
 
 import numpy as np
@@ -10,13 +11,15 @@ from howfar.runtime.threads import Run, cut
 from howfar.runtime.tuning import TUNING
 from howfar.search.comparison import TOLERANCE, Comparison
 from howfar.search.loops.collector import Collector, offer_all
+from howfar.search.mirroring import Leg, Relay
 from howfar.search.query import Query
 from howfar.search.ranking import rank_rows
 from howfar.search.scan import Scan, Strip, passes, scored
-from howfar.search.tile_search import TileSearch
+from howfar.search.tile_search import Ceilings, scan_both_ways, scan_strip
 
 TALLEST = 4096
 """The most rows in a strip of a filter, whose kernels count them in 16 bits."""
+_WIDEST_PANEL = 64
 
 
 class Strategy(NamedTuple):
@@ -30,12 +33,49 @@ class Strategy(NamedTuple):
 
 
 def by_scan(comparison: Comparison, query: Query, run: Run, tallest: int | None) -> Strategy:
-    scan = Scan(comparison, TOLERANCE, run, query.triangle, tallest)
+    scan = Scan(comparison, TOLERANCE, run, query.triangle, tallest, query.mirrors)
+    if not scan.mirrors:
+        return Strategy(scan.strips, partial(scan_strip, scan), scan.cost)
+    everyone, relay = range(comparison.shape[0]), Relay()
+    shared, ceilings = query.collector(everyone), Ceilings.of(len(everyone), query.k, query.limit)
 
     def search(strip: Strip, collector: Collector) -> None:
-        TileSearch(scan, strip, collector).run()
+        scan_both_ways(scan, strip, shared, ceilings, relay)
+        _hand_over(shared, strip.rows, relay, collector)
 
     return Strategy(scan.strips, search, scan.cost)
+
+
+def by_legs(
+    find: Callable[[Leg, Collector], None], query: Query, count: int, cost: float, run: Run
+) -> Strategy:
+    """For a filter that serves both items of each pair."""
+    threads = run.threads_for(cost)
+    height = _whole_panels(min(count / max(8 * threads, 16), TALLEST))
+    width = _whole_panels(max(count / 16 / threads, TUNING.thread * count * count / height / cost))
+    shared, relay = query.collector(range(count)), Relay()
+
+    def search(strip: Strip, collector: Collector) -> None:
+        own = shared._replace(tally=collector.tally)
+        for leg in relay.legs(strip.rows, cut(range(strip.rows.stop, count), width)):
+            find(leg, own)
+            run.advance(len(strip.rows) * (leg.right - leg.left))
+        _hand_over(shared, strip.rows, relay, collector)
+
+    strips = [Strip(rows, range(rows.start, count), 0) for rows in cut(range(count), height)]
+    return Strategy(strips, search, cost)
+
+
+def _whole_panels(count: float) -> int:
+    return ceil(count / _WIDEST_PANEL) * _WIDEST_PANEL
+
+
+def _hand_over(shared: Collector, rows: range, relay: Relay, collector: Collector) -> None:
+    """A strip's rows are settled once all the strips above it have ended."""
+    relay.wait(rows, inf)
+    relay.report(rows, inf)
+    collector.best_keys[:] = shared.best_keys[rows.start : rows.stop]
+    collector.best_columns[:] = shared.best_columns[rows.start : rows.stop]
 
 
 def by_rows(

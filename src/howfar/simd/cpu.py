@@ -12,10 +12,16 @@ class Cpu(NamedTuple):
     features: str
     register_bytes: int
     register_count: int
+    byte_dot: str
+    """The feature that adds up products of bytes in one instruction, if it has any."""
+
+    def has(self, feature: str) -> bool:
+        return f"+{feature}" in self.features.split(",")
 
 
 # The feature that brings each register file, widest first.
 _REGISTER_FILES = {"avx512f": (64, 32), "avx": (32, 16), "neon": (16, 32), "sse2": (16, 16)}
+_BYTE_DOTS = "avx512vnni", "avxvnni", "dotprod"
 
 
 @cache
@@ -23,13 +29,9 @@ def cpu() -> Cpu:
     """This machine's processor. `HOWFAR_SIMD` borrows another one's widths, for tests."""
     features = llvm.get_host_cpu_features()
     native = next((name for name in _REGISTER_FILES if features.get(name)), "neon")
-    registers = _REGISTER_FILES[os.environ.get("HOWFAR_SIMD", native)]
-    return Cpu(llvm.get_host_cpu_name(), features.flatten(), *registers)
-
-
-def multiplies_bytes() -> bool:
-    """Whether products of bytes take half the time of those of 16 bits."""
-    return "+avx2" in cpu().features
+    chosen = os.environ.get("HOWFAR_SIMD", native)
+    byte_dot = next((name for name in _BYTE_DOTS if features.get(name) and chosen == native), "")
+    return Cpu(llvm.get_host_cpu_name(), features.flatten(), *_REGISTER_FILES[chosen], byte_dot)
 
 
 def lanes_per_register(itemsize: int) -> int:

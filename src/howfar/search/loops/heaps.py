@@ -56,7 +56,7 @@ def _next_hits(values: Array, start: int, sign: float, cutoff: float, like: Lane
 def sift(
     tile: Array,
     left: int,
-    diagonal: int,
+    top: int,
     skipped: int,
     sign: float,
     relative: float,
@@ -73,8 +73,8 @@ def sift(
 
     A key is within `relative * |key| + absolute` of the tile's value times `sign`, and never below
     `floor`; NaN says nothing about it. `ceilings` are heaps of the lowest upper bounds so far,
-    whose tops lower the limits. Columns must come in ascending order, and the `skipped` columns
-    that end at `row + diagonal` are left out.
+    whose tops lower the limits. Columns must come in ascending order. The tile's corner is at row
+    `top` and column `left`.
     """
     like = zeros(tile.dtype, _SIFTED_AT_ONCE)
     height, width = tile.shape
@@ -102,9 +102,9 @@ def sift(
                 lowest, highest = key - error, key + error
                 # A tie with k earlier columns loses, but an infinite top may be an empty place.
                 beaten = lowest > limit or lowest >= worst != inf
-                if beaten or is_skipped(row + diagonal, left + at, skipped):
+                if beaten or is_skipped(top + row, left + at, skipped):
                     continue
-                put(found, 2 * count, row)
+                put(found, 2 * count, top + row)
                 put(found, 2 * count + 1, left + at)
                 put(found_floors, count, lowest)
                 count += 1

@@ -18,7 +18,8 @@ from howfar.search.comparison import NONE_TO_RESCORE, Comparison, Fill, Tiling
 from howfar.search.filters import Filter, FilterRequest
 from howfar.search.sampling import spaced_sample
 from howfar.shapes.alignment.counting import Counting, InLanes
-from howfar.shapes.alignment.letters import by_letters
+from howfar.shapes.alignment.deletions import by_deletions
+from howfar.shapes.alignment.letters import by_letters, least_cost
 from howfar.shapes.alignment.scorer_loops import listed_sequences
 from howfar.shapes.alignment.tile_loops import (
     FINISHED_AT_ONCE,
@@ -80,7 +81,11 @@ class SequenceComparison(Comparison):
             # A few long items then cost a scan little, since their lengths rule most pairs out.
             a, b = (np.median(spaced_sample(side.lengths())) for side in (self.left, self.right))
             scan_cost = min(scan_cost, 4 * scan_cost * (a + 2) * (b + 2) / self._cells)
-        return by_letters(self.left, self.right, self.formula, self._context, scan_cost, request)
+        sides, rival_cost = (self.left, self.right), scan_cost
+        if self.formula.bound:
+            rival_cost = min(scan_cost, least_cost(self.right, request))
+        yield from by_deletions(self, sides, self.formula, rival_cost, request)
+        yield from by_letters(*sides, self.formula, self._context, scan_cost, request)
 
     def _tile_cost(self) -> float:
         return 1 + self._cells / 100 + self.cost / min(*self.shape, _FEW) / 2

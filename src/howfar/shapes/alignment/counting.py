@@ -26,6 +26,15 @@ class InLanes(NamedTuple):
     """How many to keep in flight. A short step needs more of them to hide its latency."""
 
 
+class Gaps(NamedTuple):
+    """What a number of edits means for `shapes.alignment.deletion_loops`."""
+
+    reach: int
+    """How far apart a gap of each side may be to make one edit. If negative, they never do."""
+    in_place: bool = False
+    """Whether no letter ever moves."""
+
+
 @dataclass(frozen=True, eq=False)
 class Counting:
     count: Function
@@ -42,6 +51,7 @@ class Counting:
     limited: bool = False
     """Whether the count is a number of edits, which a threshold can limit."""
     bound: Bound | None = None
+    gaps: Gaps | None = None
     cost: float = 0.05
     """Roughly the nanoseconds for each cell of the table of distances."""
     constants: tuple[float, ...] = field(default=())

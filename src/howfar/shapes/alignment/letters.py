@@ -21,6 +21,15 @@ _SAMPLE = 1000
 _NO_LISTS = Lists(*np.zeros((3, 2), np.int64))
 
 
+def _building(items: Sequences) -> float:
+    return 1e6 + 250 * items.size + 3 * len(items.codes)
+
+
+def least_cost(items: Sequences, request: FilterRequest) -> float:
+    """Roughly the nanoseconds for a pair, where the filter does well."""
+    return 0.1 + (_building(items) + 1000 * request.shape[0]) / request.pairs
+
+
 def by_letters(
     left: Sequences,
     right: Sequences,
@@ -30,9 +39,7 @@ def by_letters(
     request: FilterRequest,
 ) -> Iterator[Filter]:
     bound, similarity = formula.bound, request.sign < 0
-    if bound is None or not request.wants(
-        "letters", 1e6 + 250 * right.size + 3 * len(right.codes), scan_cost
-    ):
+    if bound is None or not request.wants("letters", _building(right), scan_cost):
         return
     items = request.keep("letters", lambda: _catalogue(right, bound))
     score = formula.score(similarity)

@@ -9,6 +9,7 @@ from howfar.items.equals import first_equal_rows
 from howfar.runtime.threads import Run
 from howfar.search.comparison import NONE_TO_RESCORE, Comparison, Tiling, even_tiling
 from howfar.search.filters import Filter, FilterRequest
+from howfar.shapes.dense.byte_tiles import byte_tiling, suits_bytes
 from howfar.shapes.dense.formula import DenseJob
 from howfar.shapes.dense.plan import pair_cost
 from howfar.shapes.dense.scorer import EXACT, Loop, Scorer
@@ -66,7 +67,8 @@ class DenseComparison(Comparison):
         )
 
     def filters(self, request: FilterRequest) -> Iterator[Filter]:
-        scan_cost = pair_cost(4 * self.left.shape[1])
+        in_bytes = self._byte_tiling()
+        scan_cost = in_bytes.cost if in_bytes else pair_cost(4 * self.left.shape[1])
         if self.formula.grows:
             yield from by_tree(self.left, self.right, self.scorer, scan_cost, request)
         yield from by_sketches(self.left, self.right, self.scorer, scan_cost, request)
@@ -77,6 +79,8 @@ class DenseComparison(Comparison):
         if dimensions <= _MOST_TILED_DIMENSIONS and time > self.formula.tile_cost(
             rows, columns, dimensions
         ):
+            if in_bytes := self._byte_tiling():
+                return in_bytes
             job = DenseJob(self.left, self.right, self.similarity, tolerance, run)
             for plan in self.formula.plans(job):
                 if not plan.cancels or job.size < _WORTH_SAMPLING or plan.rescores_few():
@@ -84,3 +88,9 @@ class DenseComparison(Comparison):
         return even_tiling(
             partial(self._fill_by, loop), self.shape, time / rows / columns, loop.error_bound
         )
+
+    def _byte_tiling(self) -> Tiling | None:
+        form = self.formula.on_bytes(self.similarity) if self._itemsize == 1 else None
+        if form is None or not suits_bytes(self.left, self.right, form):
+            return None
+        return byte_tiling(self.left, self.right, form, self.formula.constants)

@@ -2,7 +2,9 @@
 
 from bisect import bisect_left
 from collections.abc import Iterator
+from functools import cache
 from math import inf
+from operator import itemgetter
 from typing import NamedTuple
 
 import numpy as np
@@ -10,9 +12,8 @@ import numpy as np
 from howfar.compiler import kernel_of
 from howfar.search import choices
 from howfar.search.filters import FilterRequest
-from howfar.shapes.dense.sketch_loops import BYTE_RADIUS
+from howfar.shapes.dense.packing import SHORTS, byte_packing, packing_of
 from howfar.shapes.dense.tile_loops import panel_width
-from howfar.simd.cpu import multiplies_bytes
 from howfar.simd.primitives import Function
 
 MOST_COMPONENTS = 256
@@ -20,6 +21,7 @@ _MOST_BYTES = 4096
 # The projection keeps this share of a squared length at most, so the lost length is never so
 # small that rounding could swamp it.
 _KEPT = 0.99
+_SLIGHT = 0.03  # a share of the distance that matters
 
 
 def reach_of(
@@ -40,12 +42,13 @@ def reach_of(
 class Design(NamedTuple):
     basis: np.ndarray
     """Components and then a zero row, or nothing."""
-    zoom: float = 0.0
-    """Set for a sketch of bytes, which has too few values to spend any on rare long items."""
-
-
-def byte_radius(coordinates: int) -> float:
-    return BYTE_RADIUS - 0.5 * coordinates**0.5
+    in_bytes: bool = False
+    zoom: float = 1.0
+    """Bytes have too few values to spend any on rare long items."""
+    steps: float = float(SHORTS.radius)
+    """The radius that the zoomed ball gets."""
+    is_rough: bool = False
+    """Whether it lets so many pairs through that a finer sketch should come before the scorer."""
 
 
 def _components(items: np.ndarray, count: int) -> np.ndarray:
@@ -72,7 +75,7 @@ def _designs(dimensions: int, most: int) -> Iterator[tuple[int, bool]]:
     width = panel_width(4)
     for kept in sorted({min(n * width, most) for n in (0, 1, 2, 3, 4, 6, 8, 12, 16, 32)}):
         yield kept, False
-        if multiplies_bytes() and (kept or dimensions) <= _MOST_BYTES:
+        if byte_packing() and (kept or dimensions) <= _MOST_BYTES:
             yield kept, True
 
 
@@ -96,35 +99,48 @@ def best_design(
     zoom = 1 / max(float(np.quantile(_squares(items), 0.97)) ** 0.5, 0.25)
     projected = [(side @ basis.T, _squares(side)) for side in (queries, items)]
     pairs = inf if request.kept_filters else request.pairs / sum(request.shape)
-    reading = 0.05 if request.kept_filters else 0.016  # one query waits for memory
 
-    def cost(kept: int, narrow: bool) -> float:
-        """The nanoseconds for a pair."""
-        size, sides = kept or dimensions, [queries, items]
-        if kept:
-            lost = (
-                np.sqrt(np.abs(whole - _squares(side[:, : kept - 1]))) for side, whole in projected
-            )
-            sides = [
-                np.c_[side[:, : kept - 1], rest]
-                for (side, _), rest in zip(projected, lost, strict=True)
-            ]
-        elif narrow:
-            sides = [side.clip(-0.5 / zoom, 0.5 / zoom) for side in sides]
-        margin = narrow * 0.64 * size**0.5 / byte_radius(size) / zoom
+    @cache
+    def placed(kept: int) -> list[np.ndarray]:
+        if not kept:
+            return [queries, items]
+        heads = [side[:, : kept - 1] for side, _ in projected]
+        lost = [
+            abs(whole - _squares(head)) for head, (_, whole) in zip(heads, projected, strict=True)
+        ]
+        return [np.c_[head, np.sqrt(rest)] for head, rest in zip(heads, lost, strict=True)]
+
+    def priced(kept: int, in_bytes: bool) -> tuple[float, Design]:
+        """With the nanoseconds for a pair."""
+        size, sides, packing = kept or dimensions, placed(kept), packing_of(in_bytes)
+        design, margin = Design(basis[:kept], is_rough=bool(kept)), 0.0
+        if in_bytes:
+            steps = min(packing.box / zoom / _usual_size(sides[1], kept), packing.radius)
+            steps -= 0.5 * size**0.5  # which rounding may add
+            if not kept:
+                sides = [side.clip(-(edge := packing.box / steps / zoom), edge) for side in sides]
+            margin = 0.64 * size**0.5 / steps / zoom
+            is_rough = bool(kept) or margin > _SLIGHT * float(np.median(limits))
+            design = Design(design.basis, True, zoom, steps, is_rough)
         share = (_squared_distances(*sides) <= (limits + margin) ** 2).mean()
-        building = (0.03 * kept + narrow) * dimensions / pairs
-        return (
-            size * reading / (1 + narrow)
-            + building
-            + share * count * growth / columns * (120 + 0.17 * dimensions)
-        )
+        # One query waits for memory.
+        reading = 0.1 / packing.in_a_word if request.kept_filters else packing.cost
+        building = (0.03 * kept + design.is_rough) * dimensions / pairs
+        passing = share * count * growth / columns * (120 + 0.17 * dimensions)
+        return size * reading / (1 + request.mirrors) + building + passing, design
 
-    kept, narrow = min(_designs(dimensions, most), key=lambda design: cost(*design))
-    basis = basis[:kept]
-    if kept and narrow:  # turned, so that no coordinate is much larger than the rest
-        basis[:-1] = (
-            np.linalg.qr(np.random.default_rng(0).normal(size=(kept - 1, kept - 1)))[0] @ basis[:-1]
-        )
+    _, design = min((priced(*each) for each in _designs(dimensions, most)), key=itemgetter(0))
+    basis, kept = design.basis, len(design.basis)
+    if kept and design.in_bytes:  # turned, so that no coordinate is much larger than the rest
+        turn = np.linalg.qr(np.random.default_rng(0).normal(size=(kept - 1, kept - 1)))[0]
+        basis[:-1] = turn @ basis[:-1]
     basis[-1:] = 0
-    return Design(basis, zoom * narrow)
+    return design
+
+
+def _usual_size(sketches: np.ndarray, kept: int) -> float:
+    """What few coordinates exceed, once any components are turned."""
+    if not kept:
+        return max(float(np.quantile(np.abs(sketches[::8]), 0.9997)), 1e-6)
+    turned = 3.6 * float(_squares(sketches[:, :-1]).mean() / kept) ** 0.5
+    return max(turned, float(np.quantile(sketches[:, -1], 0.9)), 1e-6)

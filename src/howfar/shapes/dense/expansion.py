@@ -12,13 +12,14 @@ from howfar.runtime.tuning import TUNING
 from howfar.search.sampling import spaced_sample
 from howfar.shapes.dense.fold import FoldFormula, from_expansion, total_itself, unless_huge
 from howfar.shapes.dense.fold_loops import product
-from howfar.shapes.dense.formula import DenseJob, Embedding, SparseForm
+from howfar.shapes.dense.formula import ByteForm, DenseJob, Embedding, SparseForm
 from howfar.shapes.dense.plan import FLOATS, Plan, no_summary, rounding_bound
 from howfar.simd.primitives import (
     Array,
     Function,
     Lanes,
     Product,
+    fma,
     lesser_size,
     sqrt,
     where,
@@ -80,6 +81,12 @@ class _Squares(_Expandable):
             return form
         return form._replace(shared=form.shared._replace(term=product, note_term=product))
 
+    def on_bytes(self, similarity: bool) -> ByteForm | None:
+        if self.weights.size:
+            return None
+        score = _of_products(self.finish_for(similarity))
+        return ByteForm(score, self.error_bound(0.0, similarity))
+
     def plans_of_products(self, job: DenseJob) -> Iterator[Plan]:
         return iter(()) if self.weights.size else self.expanded_plans(job)
 
@@ -95,6 +102,10 @@ class _Squares(_Expandable):
 
 
 class _Absolutes(_Expandable):
+    def on_bytes(self, similarity: bool) -> ByteForm:
+        score = _of_total(self.finish_for(similarity))
+        return ByteForm(score, self.error_bound(0.0, similarity), of_products=False)
+
     def expansion(self, job: DenseJob) -> dict[str, Any]:
         """|x − y| = x + y − 2 min(x, y), after a shift that leaves no number negative."""
         lowest = np.fmin(np.fmin.reduce(job.left), np.fmin.reduce(job.right)).astype(np.float64)
@@ -161,6 +172,16 @@ def root(total: Lanes, constants: Array) -> Lanes:
 @cache
 def _at_distance(finish: Function) -> Function:
     return lambda distance, constants: finish(distance * distance, constants)
+
+
+@cache
+def _of_products(finish: Function) -> Function:
+    return lambda ab, aa, bb, constants: finish(fma(ab, -2.0, aa + bb), constants)
+
+
+@cache
+def _of_total(finish: Function) -> Function:
+    return lambda total, aa, bb, constants: finish(total, constants)
 
 
 def central_point(rows: np.ndarray) -> np.ndarray:

@@ -73,6 +73,16 @@ class SparseForm(NamedTuple):
     """The score of `(a·b, a·a, b·b, constants)`, if prefixes can bound it."""
 
 
+class ByteForm(NamedTuple):
+    """How a formula carries over to the integer tiles of int8 and uint8 vectors."""
+
+    score: Function
+    """Of `(total, a·a, b·b, constants)`, or NaN to leave the pair to the scorer."""
+    error_bound: ErrorBound
+    of_products: bool = True
+    """Whether the total is a·b, or else the sum of absolute differences."""
+
+
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Formula(ABC):
     weights: np.ndarray = field(default_factory=lambda: np.empty(0))
@@ -120,6 +130,9 @@ class Formula(ABC):
 
     def on_bits(self, similarity: bool) -> Function | None:
         """The score of `(ab, aa, bb, constants)`, if the counts of ones settle it."""
+        return None
+
+    def on_bytes(self, similarity: bool) -> ByteForm | None:
         return None
 
     def on_sparse_rows(self, similarity: bool, width: int, longest: int) -> SparseForm:

@@ -20,7 +20,15 @@ from howfar.shapes.dense.fold_loops import (
     product,
     row_fold,
 )
-from howfar.shapes.dense.formula import ANY_LENGTH, DenseJob, Embedding, Formula, Shared, SparseForm
+from howfar.shapes.dense.formula import (
+    ANY_LENGTH,
+    ByteForm,
+    DenseJob,
+    Embedding,
+    Formula,
+    Shared,
+    SparseForm,
+)
 from howfar.shapes.dense.plan import FLOATS, Plan, rounding_bound
 from howfar.shapes.scorer import Context
 from howfar.simd.elementary import clip
@@ -100,6 +108,10 @@ class ProductRatio(Formula):
 
     def on_bits(self, similarity: bool) -> Function | None:
         return None if self.centred else self.on_counts(similarity)
+
+    def on_bytes(self, similarity: bool) -> ByteForm | None:
+        error_bound = ErrorBound(absolute=1e-14)
+        return None if self.centred else ByteForm(ratio_score(self.ratio, similarity), error_bound)
 
     def on_sparse_rows(self, similarity: bool, width: int, longest: int) -> SparseForm:
         pair, score = self.pair(ANY_LENGTH, similarity), ratio_score(self.ratio, similarity)

@@ -9,7 +9,15 @@ from howfar.runtime.tuning import TUNING
 from howfar.search.comparison import DOUBLE, SINGLE, ErrorBound, Tiling
 from howfar.search.sampling import spaced_sample
 from howfar.shapes.dense.fold_loops import RUN, SUM, Combiner, lanes_for, product
-from howfar.shapes.dense.tile_loops import ROWS, panel_kernel, panel_width, row_kernel, tile_kernel
+from howfar.shapes.dense.tile_loops import (
+    ROWS,
+    panel_fold,
+    panel_kernel,
+    panel_width,
+    row_kernel,
+    side_by_side,
+    tile_kernel,
+)
 from howfar.simd.lengths import known_length
 from howfar.simd.primitives import Array, Function, Lanes, Product
 
@@ -33,6 +41,17 @@ def rounding_bound(dimensions: int, dtype: np.dtype) -> float:
 def pair_cost(row_bytes: float) -> float:
     """Roughly the nanoseconds that a tile takes for a pair."""
     return 0.4 + row_bytes / 150
+
+
+def tile_shape(rows: int, columns: int, row_bytes: int, panel: int) -> tuple[int, int]:
+    # Panels are read again for every few rows, so they should fit in the second cache.
+    width = min(max(TUNING.second_cache // row_bytes, 1), columns)
+    if columns <= min(width, TUNING.block_rows // 8):
+        height = 2 * TUNING.second_cache // row_bytes  # few columns: the rows should stay in cache
+    else:
+        height = min(TUNING.block_rows, _BLOCK_BYTES // row_bytes)
+    height = min(max(height, ROWS), rows, TUNING.tile_area // panel)
+    return height, round_up(min(width, max(TUNING.tile_area // height, panel)), panel)
 
 
 def square(x: Lanes, y: Lanes, weight: Lanes, constants: Any) -> Product:
@@ -78,16 +97,7 @@ class Plan:
     def tiling(self) -> Tiling:
         row_bytes = self.left.shape[1] * self.dtype.itemsize
         panel = panel_width(self.dtype.itemsize)
-        # Panels are read again for every few rows, so they should fit in the second cache.
-        width = min(max(TUNING.second_cache // row_bytes, 1), len(self.right))
-        if len(self.right) <= min(width, TUNING.block_rows // 8):
-            height = (
-                2 * TUNING.second_cache // row_bytes
-            )  # few columns: the rows should stay in cache
-        else:
-            height = min(TUNING.block_rows, _BLOCK_BYTES // row_bytes)
-        height = min(max(height, ROWS), len(self.left), TUNING.tile_area // panel)
-        width = _round_up(min(width, max(TUNING.tile_area // height, panel)), panel)
+        height, width = tile_shape(len(self.left), len(self.right), row_bytes, panel)
         cost = pair_cost(row_bytes * (1 + panel / len(self.right) + 16 / len(self.left)))
         return Tiling(
             lambda rows: _Sweep(self, rows, width).fill,
@@ -102,7 +112,7 @@ class Plan:
         """Whether a sample of the pairs leaves few enough to the scorer."""
         left, right = spaced_sample(self.left), spaced_sample(self.right, phase=0.01)
         rows, columns = range(len(left)), range(len(right))
-        width = _round_up(len(right), panel_width(self.dtype.itemsize))
+        width = round_up(len(right), panel_width(self.dtype.itemsize))
         out = np.empty((len(left), len(right)), self.dtype)
         needs_rescore = _Sweep(replace(self, left=left, right=right), rows, width).fill(
             rows, columns, out, 0, 0
@@ -124,26 +134,21 @@ class _Sweep:
         self._panel = panel_width(dtype.itemsize)
         self._copy = row_kernel(plan.summary, plan.transform, self._lanes)
         self._interleave = panel_kernel(plan.note_term, plan.note_finish, dtype.itemsize)
-        weighted = bool(plan.weights.size)
-        self._tile = tile_kernel(
-            plan.term,
-            plan.combiner,
-            weighted,
-            plan.finish,
-            dtype.itemsize,
-            known_length(self._dimensions),
-            plan.second_term,
-        )
+        how = bool(plan.weights.size), self._panel, known_length(self._dimensions)
+        fold = panel_fold(plan.term, plan.combiner, *how)
+        if plan.second_term is not None:
+            fold = side_by_side(fold, panel_fold(plan.second_term, SUM, *how))
+        self._tile = tile_kernel(fold, plan.finish, self._panel)
         unused = np.empty(self._dimensions)
         self._centre = unused if plan.centre is None else plan.centre
         self._scales = unused if plan.scales is None else plan.scales
 
-        height = _round_up(len(rows), self._panel)
+        height = round_up(len(rows), self._panel)
         self._rows, self._row_notes = self._scratch(height), np.empty(height, dtype)
         self._columns, self._column_notes = self._scratch(width), np.empty(width, dtype)
         step = max(
             width,
-            min(height, _round_up(TUNING.second_cache // self._rows.strides[0] + 1, self._panel)),
+            min(height, round_up(TUNING.second_cache // self._rows.strides[0] + 1, self._panel)),
         )
         self._panels = aligned_empty(step * self._dimensions, dtype)
         self._spill = np.empty(self._panel, dtype)
@@ -157,7 +162,7 @@ class _Sweep:
         return np.empty((count + spare, self._dimensions), self._plan.dtype)
 
     def _pack(self, items: np.ndarray, rows: np.ndarray, notes: np.ndarray) -> None:
-        self._copy(items, self._centre, self._scales, _round_up(len(items), self._panel), rows)
+        self._copy(items, self._centre, self._scales, round_up(len(items), self._panel), rows)
         self._interleave(rows, len(items), self._plan.constants, self._panels, notes)
 
     def fill(self, rows: range, columns: range, out: np.ndarray, top: int, left: int) -> np.ndarray:
@@ -180,7 +185,7 @@ class _Sweep:
         return self._needs_rescore[1 : 1 + count]
 
 
-def _round_up(count: int, step: int) -> int:
+def round_up(count: int, step: int) -> int:
     return -(-count // step) * step
 
 

@@ -1,7 +1,6 @@
 """The filter of dense vectors whose score follows from a Euclidean distance."""
 
 from collections.abc import Callable, Iterator
-from math import inf
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,27 +9,25 @@ from howfar.runtime.blas import one_blas_thread
 from howfar.runtime.threads import Run, cut
 from howfar.runtime.tuning import TUNING
 from howfar.search.filters import Filter, FilterRequest
-from howfar.search.loops.collector import Collector
+from howfar.search.loops.collector import Collector, first_column
+from howfar.search.loops.waiting import Waiting
+from howfar.search.mirroring import Leg
 from howfar.search.sampling import spaced_sample
 from howfar.shapes.dense.components import (
     MOST_COMPONENTS,
     Design,
     best_design,
-    byte_radius,
     reach_of,
 )
 from howfar.shapes.dense.expansion import central_point
 from howfar.shapes.dense.fold_loops import lanes_for
 from howfar.shapes.dense.formula import Embedding, Formula
+from howfar.shapes.dense.packing import Packing, packing_of
 from howfar.shapes.dense.plan import FLOATS, aligned_empty, rounding_bound
 from howfar.shapes.dense.scorer import Scorer
 from howfar.shapes.dense.sketch_loops import (
-    BYTE_BOX,
     FINE_LANES,
-    NARROWEST,
-    RADIUS,
     Level,
-    Progress,
     Sketches,
     SketchSearch,
     Space,
@@ -47,7 +44,7 @@ class _Sketcher(NamedTuple):
     space: Space
     kept: int
     """How many components, or 0 for the vector itself."""
-    narrow: bool
+    in_bytes: bool
     words: int
     unit: float
     error: float
@@ -57,17 +54,19 @@ class _Sketcher(NamedTuple):
         cls, centre: np.ndarray, scales: np.ndarray, radius: float, design: Design
     ) -> "_Sketcher":
         """`radius` is that of a ball around the centre that holds most items, once scaled."""
-        narrow, kept = bool(design.zoom), len(design.basis)
-        size, zoom = kept or len(centre), design.zoom or 1.0
-        steps = byte_radius(size) if narrow else float(RADIUS)
+        kept, steps, zoom = len(design.basis), design.steps, design.zoom
+        size, in_a_word = kept or len(centre), packing_of(design.in_bytes).in_a_word
         space = Space(centre, scales / radius, _in_panels(design.basis).ravel(), zoom, steps)
         # A product is off by the rounding bound times the item's length. The lost length is a tenth
         # of that length or more, which makes its error up to 11 times the projection's. Moving into
         # the ball doubles the sum at most.
         error = steps * rounding_bound(len(centre), FLOATS[0]) * (24 * kept**0.5 + 2)
-        return cls(
-            space, kept, narrow, -(-size // (4 if narrow else 2)), radius / zoom / steps, error
-        )
+        words = -(-size // in_a_word)
+        return cls(space, kept, design.in_bytes, words, radius / zoom / steps, error)
+
+    @property
+    def packing(self) -> Packing:
+        return packing_of(self.in_bytes)
 
     def blank(self, count: int, lanes: int = 1) -> Sketches:
         words = np.zeros((count, self.words + -self.words % lanes), np.int32)
@@ -75,7 +74,7 @@ class _Sketcher(NamedTuple):
 
     def fill(self, embedding: Embedding, items: np.ndarray, out: Sketches) -> float:
         """Gives how far a sketch may be from where exact arithmetic would put it."""
-        kernel = sketch_kernel(*embedding[:2], lanes_for(items.shape[1]), self.narrow)
+        kernel = sketch_kernel(*embedding[:2], lanes_for(items.shape[1]), self.packing)
         rows = np.empty((ROWS + 4, items.shape[1]), np.float32)
         projected = np.empty((ROWS, self.kept), np.float32)
         return self.error + kernel(items, self.space, rows, projected, out)
@@ -87,9 +86,13 @@ class _Sketched(NamedTuple):
     error: float
 
     def level(self, embedding: Embedding, queries: np.ndarray, lanes: int = 1) -> Level:
-        own = self.sketcher.blank(len(queries) + -len(queries) % ROWS, lanes)
+        count = len(queries)
+        own = self.sketcher.blank(count + -count % ROWS if count > 1 else 1, lanes)
         error = self.sketcher.fill(embedding, queries, own) + self.error
         return Level(own, self.items, error, self.sketcher.unit)
+
+    def among_themselves(self, in_rows: Sketches) -> Level:
+        return Level(in_rows, self.items, 2 * self.error, self.sketcher.unit)
 
 
 _NOTHING = Sketches(np.empty((0, 0), np.int32), *np.empty((2, 0), np.int32))
@@ -129,23 +132,39 @@ def by_sketches(
     if (built := request.keep("sketches", build)) is None:
         return
     coarse, fine = built
-    kernel = search_kernel(scorer.pair, embedding.floor, coarse.sketcher.narrow)
+    kernel = search_kernel(scorer.pair, embedding.floor, coarse.sketcher.packing)
+
+    def searcher(count: int, first: Level, second: Level) -> Callable[[Leg, Collector], None]:
+        job = SketchSearch(first, second, left, right, scorer.context, formula.rounding)
+        # A fine sketch is for coarse ones that let many pairs through.
+        room = TUNING.deferred if fine or not request.k else 64 + 4 * request.k
+        room = min(room, TUNING.deferred, (TUNING.scratch + right.nbytes) // 8 // count)
+        waiting = Waiting.of(count, max(room, 2 * request.k), panel_width(4))
+
+        def search(leg: Leg, collector: Collector) -> None:
+            kernel(job, waiting, leg, np.empty((ROWS + 1, panel_width(4)), np.int32), collector)
+
+        return search
 
     def find(part: range, collector: Collector) -> None:
-        rows, heaps = left[part.start : part.stop], collector.best_keys.shape
-        levels = (
-            coarse.level(embedding, rows),
-            fine.level(embedding, rows, FINE_LANES) if fine else _NO_LEVEL,
-        )
-        ceilings = np.full(len(part) + ROWS, 2**31 - 1, np.int32)
-        ceilings[len(part) :] = NARROWEST
-        deferred = np.empty((len(part), 2 + 2 * TUNING.deferred), np.int32)
-        deferred[:, :2] = 0, NARROWEST
-        progress = Progress(ceilings, np.full(heaps, inf), np.zeros(heaps, np.int64), deferred)
-        job = SketchSearch(*levels, left, right, scorer.context, formula.rounding)
-        kernel(job, progress, np.empty((ROWS, panel_width(4)), np.int32), collector)
+        rows = left[part.start : part.stop]
+        finer = fine.level(embedding, rows, FINE_LANES) if fine else _NO_LEVEL
+        leg = Leg(part.start, part.stop, first_column(collector, part.start), columns)
+        searcher(len(part), coarse.level(embedding, rows), finer)(leg, collector)
 
-    yield Filter("sketches", find, scan_cost)
+    def mirrored() -> Callable[[Leg, Collector], None]:
+        finer = fine.among_themselves(fine.items) if fine else _NO_LEVEL
+        return searcher(columns, coarse.among_themselves(_out_of_panels(coarse)), finer)
+
+    yield Filter("sketches", find, scan_cost, mirrored)
+
+
+def _out_of_panels(sketched: _Sketched) -> Sketches:
+    panels, notes, sums = sketched.items
+    words = np.ascontiguousarray(panels.transpose(0, 2, 1)).reshape(len(notes), -1)
+    if bias := sketched.sketcher.packing.bias:
+        words.view(np.uint8)[:] -= bias
+    return Sketches(words, notes, sums)
 
 
 def _in_panels(rows: np.ndarray) -> np.ndarray:
@@ -172,7 +191,7 @@ def _in_item_panels(
     items: np.ndarray, sketcher: _Sketcher, embedding: Embedding, run: Run
 ) -> _Sketched:
     width = panel_width(4)
-    notes = np.empty(len(items) + -len(items) % width, np.int32)
+    notes, sums = np.empty((2, len(items) + -len(items) % width), np.int32)
     panels = aligned_empty(len(notes) * sketcher.words, notes.dtype).reshape(
         -1, sketcher.words, width
     )
@@ -181,13 +200,14 @@ def _in_item_panels(
         rows = items[part]
         made = sketcher.blank(len(rows) + -len(rows) % width)
         error = sketcher.fill(embedding, rows, made)
-        if sketcher.narrow:
-            made.words.view(np.int8)[:] += BYTE_BOX
+        if bias := sketcher.packing.bias:
+            made.words.view(np.uint8)[:] += bias
         panels[part.start // width :][: len(made.notes) // width] = _in_panels(made.words)
         notes[part.start :][: len(made.notes)] = made.notes
+        sums[part.start :][: len(made.notes)] = made.sums
         return error
 
-    return _Sketched(sketcher, Sketches(panels, notes, notes[:0]), _in_parts(fill, items, run))
+    return _Sketched(sketcher, Sketches(panels, notes, sums), _in_parts(fill, items, run))
 
 
 def _sketchers(
@@ -198,7 +218,7 @@ def _sketchers(
     scan_cost: float,
     request: FilterRequest,
 ) -> tuple[_Sketcher | None, _Sketcher | None]:
-    """The coarse one if there can be any, and a fine one if that is projected or of bytes."""
+    """The coarse one if there can be any, and a fine one if that lets many pairs through."""
     dimensions = right.shape[1]
     projects = dimensions >= 48 and request.affords(
         1.2 * _SAMPLE * dimensions * MOST_COMPONENTS, scan_cost, sure=True
@@ -233,6 +253,4 @@ def _sketchers(
     reach = reach_of(embedding.floor, formula.constants, radius, request)
     with one_blas_thread():
         design = best_design(queries, sample, reach, projects, request)
-    if not (len(design.basis) or design.zoom):
-        return whole, None
-    return _Sketcher.of(*frame, radius, design), whole
+    return _Sketcher.of(*frame, radius, design), whole if design.is_rough else None

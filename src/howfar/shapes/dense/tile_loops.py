@@ -42,11 +42,8 @@ def panel_width(itemsize: int) -> int:
 
 
 @cache
-def panel_fold(
-    term: Function, combiner: Combiner, weighted: bool, width: int, length: int = 0
-) -> Function:
-    """The totals of `ROWS` rows against one panel. A known `length` unrolls the loop."""
-    combine = combiner.combine_numbers
+def _stepper(term: Function, combine: Function, weighted: bool, width: int) -> Function:
+    """Takes one dimension into the totals of `ROWS` rows against one panel."""
 
     def step(totals: Any, k: int, source: Any) -> Any:
         rows, row, panels, column, weights, constants = source
@@ -61,6 +58,36 @@ def panel_fold(
             combine(c, term(splat(get(rows, at + 2 * dimensions), y), y, weight, constants)),
             combine(d, term(splat(get(rows, at + 3 * dimensions), y), y, weight, constants)),
         )
+
+    return step
+
+
+@cache
+def integer_fold(add: Function, width: int) -> Function:
+    """Like `panel_fold`, by `add(total, x, y)`. Integers do not round, and so need no runs."""
+    step = _stepper(
+        lambda x, y, weight, constants: (x, y),
+        lambda total, sides: add(total, sides[0], sides[1]),
+        False,
+        width,
+    )
+
+    def fold(rows: Array, row: int, panels: Array, column: int) -> Any:
+        totals = several(zeros(panels.dtype, width), ROWS)
+        for k in range(rows.shape[1]):
+            totals = step(totals, k, (rows, row, panels, column, rows, 0))
+        return totals
+
+    return fold
+
+
+@cache
+def panel_fold(
+    term: Function, combiner: Combiner, weighted: bool, width: int, length: int = 0
+) -> Function:
+    """The totals of `ROWS` rows against one panel. A known `length` unrolls the loop."""
+    combine = combiner.combine_numbers
+    step = _stepper(term, combine, weighted, width)
 
     def unrolled(source: Any) -> Any:
         assume(source[0].shape[1] == length)
@@ -145,24 +172,12 @@ def panel_kernel(note_term: Function, note_finish: Function, itemsize: int) -> K
 
 
 @cache
-def tile_kernel(
-    term: Function,
-    combiner: Combiner,
-    weighted: bool,
-    finish: Function,
-    itemsize: int,
-    length: int,
-    second_term: Function | None,
-) -> Kernel:
+def tile_kernel(fold: Function, finish: Function, width: int) -> Kernel:
     """Writes each pair's `finish(total, row's note, column's note, constants)` into `out`.
 
     A finish gives a value and whether it is sound. The places of those that are not get NaN and
     are listed in `needs_rescore`, after their number, which the kernel also returns.
     """
-    width = panel_width(itemsize)
-    fold = panel_fold(term, combiner, weighted, width, length)
-    if second_term is not None:
-        fold = _side_by_side(fold, panel_fold(second_term, SUM, weighted, width, length))
     write = finishing(finish, width)
 
     def tile(
@@ -184,7 +199,7 @@ def tile_kernel(
         for i in range(0, row_count, ROWS):
             for j in range(0, column_count, width):
                 a, b, c, d = fold((rows, i, panels, j, weights, constants))
-                notes = load(column_notes, j, zeros(panels.dtype, width))
+                notes = load(column_notes, j, zeros(column_notes.dtype, width))
                 at, count = corner + i * stride + j, column_count - j
                 write(a, get(row_notes, i), notes, constants, count, collector, at)
                 if i + 1 < row_count:
@@ -215,7 +230,7 @@ def tile_kernel(
 
 
 @cache
-def _side_by_side(first: Function, second: Function) -> Function:
+def side_by_side(first: Function, second: Function) -> Function:
     """One after the other, since the registers hold only one block of totals."""
 
     def both(source: Any) -> Any:

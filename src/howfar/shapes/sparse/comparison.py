@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from functools import cache, partial
-from math import nan
+from math import inf, nan
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,8 +11,10 @@ from howfar.items.equals import first_equal_runs
 from howfar.items.sparse import SparseRows
 from howfar.runtime.threads import Run
 from howfar.runtime.tuning import TUNING
+from howfar.search import choices
 from howfar.search.comparison import Comparison, ErrorBound, Fill, Tiling
 from howfar.search.filters import Filter, FilterRequest
+from howfar.search.sampling import spaced_sample
 from howfar.shapes.dense.fold_loops import product
 from howfar.shapes.dense.formula import Formula, Shared
 from howfar.shapes.scorer import Context, listed_pairs
@@ -25,9 +27,11 @@ from howfar.shapes.sparse.scorer_loops import (
     by_union,
 )
 from howfar.shapes.sparse.tile_loops import tile_kernel
+from howfar.shapes.sparse.weights import by_weights, cost_by_weights
 from howfar.simd.primitives import Array, Function, Lanes, splat
 
 _LONG_POSTINGS = 100
+_FEW_MEETINGS = 0.05
 _NONE = np.empty(0)
 
 
@@ -40,6 +44,8 @@ class SparseFormula(NamedTuple):
     error_bound: ErrorBound | None = None
     bound: Function | None = None
     """The score of `(a·b, a·a, b·b, constants)`, if `shapes.sparse.prefix_loops` can bound it."""
+    is_cosine: bool = False
+    """Whether that depends on the rows' directions alone."""
 
     def context(self, left: Noted, right: Noted) -> Context:
         scratch = np.empty((3, left.longest + right.longest + 4))
@@ -114,9 +120,25 @@ class SparseComparison(Comparison):
         return self._formula.bound is not None and all((each > 0).all() for each in notes)
 
     def filters(self, request: FilterRequest) -> Iterator[Filter]:
-        if self._formula.bound is not None:
-            (_, left), (_, right) = self._sides
-            yield from by_prefixes(left, right, self._right.span, self._formula, request)
+        ((_, left), (_, right)), formula = self._sides, self._formula
+        if formula.bound is None:
+            return
+        rows, columns = self.shape
+        counts = request.keep("counts", self._right.column_counts)
+        shares, entries = (
+            counts[spaced_sample(left.indices, count=4096)] / columns,
+            len(left.indices) / rows,
+        )
+        meetings = entries * shares.sum() / max(len(shares), 1)
+        given = left, right, counts, formula
+        if not formula.is_cosine:
+            yield from by_prefixes(*given, 1 + meetings, request)
+            return
+        # Without a threshold, prefixes help only where few rows share anything.
+        if request.limit < inf or meetings < _FEW_MEETINGS or choices.current().forced:
+            rival_cost = cost_by_weights(shares, entries) + 15 * len(right.indices) / request.pairs
+            yield from by_prefixes(*given, min(rival_cost, 1 + meetings), request)
+        yield from by_weights(*given, 1 + meetings, request)
 
     def tiling(self, tolerance: float, run: Run) -> Tiling:
         (rows, columns), shared = self.shape, self._formula.shared
@@ -177,7 +199,9 @@ def sparse_vectors(
     if form.shared and form.error_bound == ErrorBound():
         pair = by_intersection(form.shared, pair)
     bound = form.bound if form.bound and _is_tame(left) and _is_tame(right) else None
-    found = SparseFormula(pair, form.shared, form.constants, weights, form.error_bound, bound)
+    found = SparseFormula(
+        pair, form.shared, form.constants, weights, form.error_bound, bound, is_cosine=True
+    )
     second = found.side(right)
     comparison = SparseComparison(second if left is right else found.side(left), second, found)
     comparison.single = left.single and right.single

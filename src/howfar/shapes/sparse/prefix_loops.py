@@ -17,19 +17,22 @@ import numpy as np
 from numpy import int64
 
 from howfar.compiler import Kernel
+from howfar.compiler.foreign import address_of
 from howfar.search.loops.collector import Collector, first_column, limit_of, offer, spend, wants
 from howfar.shapes.scorer import Context
-from howfar.shapes.sparse.scorer_loops import row_at
+from howfar.shapes.sparse.scorer_loops import Noted, row_at
 from howfar.simd.primitives import (
     Array,
     Function,
     get,
     load,
     popcount,
+    prefetch,
     put,
     store,
     sum_lanes,
     trailing_zeros,
+    where,
     zeros,
 )
 from howfar.simd.scratch import MIXER
@@ -37,10 +40,11 @@ from howfar.simd.scratch import MIXER
 WORDS = 4
 LEVELS = 256
 _ROUNDING = 1e-9
+_AHEAD = 32
 
 
 class Ranked(NamedTuple):
-    """Rows with their rarest columns first."""
+    """Rows with their rarest columns first, and without those that cannot be shared."""
 
     starts: Array
     columns: Array
@@ -85,11 +89,46 @@ def _sign(columns: Array, signature: Array) -> None:
 
 
 @Kernel
+def rarity_keys(
+    rows: Noted, counts: Array, fewest: int, least_share: float, starts: Array, keys: Array
+) -> None:
+    """Keys that sort entries by row, rarity and column. A row with too little to share has none."""
+    size = 0
+    put(starts, 0, 0)
+    for n in range(starts.size - 1):
+        first, mass = size, 0.0
+        for at in range(get(rows.starts, n), get(rows.starts, n + 1)):
+            ahead = get(rows.indices, min(at + _AHEAD, rows.indices.size - 1))
+            prefetch(address_of(counts) + counts.itemsize * ahead)
+            count, value = get(counts, get(rows.indices, at)), get(rows.values, at)
+            put(keys, size, n << 50 | min(count, 2**19 - 1) << 31 | at - get(rows.starts, n))
+            size, mass = size + (count >= fewest), mass + where(count >= fewest, value * value, 0.0)
+        size = where(mass < least_share * get(rows.notes, n), first, size)
+        put(starts, n + 1, size)
+
+
+@Kernel
+def in_order(rows: Noted, keys: Array, out: Ranked) -> None:
+    for place in range(keys.size):
+        n = get(keys, place) >> 50
+        at, mass = get(rows.starts, n) + (get(keys, place) & 2**31 - 1), get(rows.notes, n)
+        put(out.columns, place, get(rows.indices, at))
+        put(out.shares, place, get(rows.values, at) ** 2 / mass if mass > 0 else 0.0)
+
+
+def _total(shares: Array) -> float:
+    total = 0.0
+    for at in range(shares.size):
+        total += get(shares, at)
+    return total
+
+
+@Kernel
 def describe(rows: Ranked, levels: Array, signatures: Array, lightest: Array) -> None:
     for n in range(lightest.size):
         start, stop = get(rows.starts, n), get(rows.starts, n + 1)
         _sign(rows.columns[start:stop], signatures[n])
-        before, least = 0.0, 1.0
+        before, least = 1 - _total(rows.shares[start:stop]), 1.0
         for at in range(start, stop):
             put(levels, at, min(int(before * LEVELS), LEVELS - 1))
             before, least = before + get(rows.shares, at), min(least, get(rows.shares, at))
@@ -97,11 +136,18 @@ def describe(rows: Ranked, levels: Array, signatures: Array, lightest: Array) ->
 
 
 @cache
-def search_kernel(pair: Function, score: Function) -> Kernel:
+def floor_of(score: Function) -> Function:
     def floor(u: float, v: float, sign: float, constants: Array) -> float:
         aa, bb = 1 / min(max(u, 0.0) + _ROUNDING, 1.0), 1 / min(max(v, 0.0) + _ROUNDING, 1.0)
         best = sign * score(1.0, 1.0, 1.0, constants)
         return max(sign * score(1.0, aa, bb, constants) - _ROUNDING, best)
+
+    return floor
+
+
+@cache
+def search_kernel(pair: Function, score: Function) -> Kernel:
+    floor = floor_of(score)
 
     def weigh(columns: Array, shares: Array, bit_shares: Array, least_lost: Array) -> None:
         """The share behind each bit, and no more than what any so many columns hold."""
@@ -147,7 +193,8 @@ def search_kernel(pair: Function, score: Function) -> Kernel:
             _sign(columns, signature)
             weigh(columns, shares, bit_shares, least_lost)
             own = load(signature, 0, zeros(int64, WORDS))
-            rest, level, most_lost = 1.0, LEVELS - 1, columns.size
+            rest = whole = _total(shares)
+            level, most_lost = LEVELS - 1, columns.size
             spend(collector, 300 + 40 * columns.size)
             for entry in range(columns.size):
                 limit, column = limit_of(collector, row), get(columns, entry)
@@ -157,7 +204,7 @@ def search_kernel(pair: Function, score: Function) -> Kernel:
                     )
                 if level < 0:
                     break
-                while floor(1 - get(least_lost, most_lost), 1.0, sign, constants) > limit:
+                while floor(whole - get(least_lost, most_lost), 1.0, sign, constants) > limit:
                     most_lost -= 1
                 at = begin = get(postings.starts, column)
                 while at < get(postings.starts, column + 1) and get(postings.levels, at) <= level:
@@ -168,7 +215,7 @@ def search_kernel(pair: Function, score: Function) -> Kernel:
                     if get(seen, item) == n + 1:
                         continue
                     put(seen, item, n + 1)
-                    u = min(rest, 1 - lost(signature, postings.signatures[item], bit_shares))
+                    u = min(rest, whole - lost(signature, postings.signatures[item], bit_shares))
                     v = 1 - max(
                         get(postings.levels, at - 1) / LEVELS,
                         sum_lanes(popcount(other & ~own)) * get(postings.lightest, item),

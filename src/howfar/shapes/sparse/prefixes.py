@@ -1,12 +1,15 @@
 """The filter of sets, TF-IDF weights and other sparse rows."""
 
+from bisect import bisect_left
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
+from howfar.compiler import kernel_of
+from howfar.items.packed import starts_of
 from howfar.items.sparse import SparseRows
-from howfar.runtime.threads import check_for_stop, cut
+from howfar.runtime.threads import cut
 from howfar.search.filters import Filter, FilterRequest
 from howfar.search.loops.collector import Collector
 from howfar.shapes.sparse import prefix_loops
@@ -16,52 +19,89 @@ from howfar.shapes.sparse.scorer_loops import Noted
 _ROWS_AT_ONCE = 1024
 
 
+class _Ranking(NamedTuple):
+    """Which of the rows' columns count, and in what order."""
+
+    counts: np.ndarray
+    fewest: int = 0
+    """Fewer items than this have a column that no pair shares."""
+    least_share: float = 0.0
+    """Of either row's mass, that a passing pair has in common."""
+
+    def of(self, rows: Noted, part: range) -> Ranked:
+        own = rows.part(part)
+        starts, keys = np.empty_like(own.starts), np.empty(own.starts[-1] - own.starts[0], np.int64)
+        prefix_loops.rarity_keys(own, *self, starts, keys)
+        keys = keys[: starts[-1]]
+        keys.sort()
+        ranked = Ranked(starts, np.empty(len(keys), np.int32), np.empty(len(keys)))
+        prefix_loops.in_order(own, keys, ranked)
+        return ranked
+
+
 def by_prefixes(
-    left: Noted, right: Noted, span: int, formula: Any, request: FilterRequest
+    left: Noted,
+    right: Noted,
+    counts: np.ndarray,
+    formula: Any,
+    scan_cost: float,
+    request: FilterRequest,
 ) -> Iterator[Filter]:
-    rows, columns = request.shape
-    counts = request.keep("counts", lambda: np.bincount(right.indices, minlength=span))
-    scan_cost = 1 + counts[left.indices].sum() / rows / columns
-    building = 1e6 + 70 * len(right.indices) + 30 * len(left.indices) + 20 * span
+    """`counts` says how many items have each column."""
+    columns = request.shape[1]
+    building = 1e6 + 25 * len(right.indices) + 15 * len(left.indices) + 5 * len(counts)
     if not request.wants("prefixes", building, scan_cost):
         return
-    ranks, postings = request.keep("prefixes", lambda: _postings(right, columns, counts))
+    ranking = _Ranking(counts)
+    if request.kept_filters is None:
+        alone = left is right and request.triangle
+        ranking = _Ranking(counts, 1 + alone, _least_share(formula, request))
+    postings = request.keep("prefixes", lambda: _postings(right, ranking, request))
     kernel = prefix_loops.search_kernel(formula.pair, formula.bound)
     longest = left.longest + right.longest
 
     def find(part: range, collector: Collector) -> None:
-        ranked, room = _ranked(left, part, ranks), Room.of(longest, columns)
+        ranked, room = ranking.of(left, part), Room.of(longest, columns)
         kernel(ranked, postings, left, right, formula.context(left, right), room, collector)
 
     yield Filter("prefixes", find, scan_cost)
 
 
-def _ranked(rows: Noted, part: range, ranks: np.ndarray) -> Ranked:
-    starts = rows.starts[part.start : part.stop + 1]
-    entries = slice(starts[0], starts[-1])
-    owners = np.repeat(np.arange(part.start, part.stop), starts[1:] - starts[:-1])
-    order = np.argsort(owners << 32 | ranks[rows.indices[entries]])
-    masses, shares = rows.notes[owners], np.zeros(len(owners))
-    np.divide(rows.values[entries][order] ** 2, masses, out=shares, where=masses > 0)
-    return Ranked(starts - starts[0], rows.indices[entries][order], shares)
+def _least_share(formula: Any, request: FilterRequest) -> float:
+    floor = kernel_of(prefix_loops.floor_of(formula.bound))
+
+    def may_pass(level: int) -> bool:
+        either = (level / LEVELS, 1.0), (1.0, level / LEVELS)
+        return any(
+            floor(*each, request.sign, formula.constants) <= request.limit for each in either
+        )
+
+    return max(bisect_left(range(LEVELS + 1), True, key=may_pass) - 2, 0) / LEVELS
 
 
-def _postings(items: Noted, size: int, counts: np.ndarray) -> tuple[np.ndarray, Postings]:
-    ranks = np.empty(len(counts), np.int64)
-    ranks[np.argsort(counts, kind="stable")] = np.arange(len(counts))
-    columns, levels = np.empty_like(items.indices), np.empty_like(items.indices)
+def _postings(items: Noted, ranking: _Ranking, request: FilterRequest) -> Postings:
+    size, last_level = request.shape[1], int((1 - ranking.least_share) * LEVELS)
     signatures, lightest = np.empty((size, WORDS), np.int64), np.empty(size)
-    for part in cut(range(size), _ROWS_AT_ONCE):
-        ranked, first = _ranked(items, part, ranks), items.starts[part.start]
-        columns[first : first + len(ranked.columns)] = ranked.columns
-        own = slice(part.start, part.stop)
-        prefix_loops.describe(ranked, levels[first:], signatures[own], lightest[own])
-        check_for_stop()
+
+    def prefixes(part: range) -> tuple[np.ndarray, ...]:
+        ranked, own = ranking.of(items, part), slice(part.start, part.stop)
+        levels = np.empty_like(ranked.columns)
+        prefix_loops.describe(ranked, levels, signatures[own], lightest[own])
+        kept = SparseRows(ranked.starts, levels, ranked.columns, LEVELS).keeping(
+            levels <= last_level
+        )
+        return kept.lengths(), kept.indices, kept.values
+
+    threads = request.run.threads_for(10 * len(items.indices))
+    parts = request.run.map(prefixes, cut(range(size), _ROWS_AT_ONCE), threads, 0)
+    lengths, levels, columns = map(np.concatenate, zip(*parts, strict=True))
+    del parts
     # Two counting sorts: by level, and then by column.
-    by_level = SparseRows(items.starts, levels, columns, LEVELS).transposed()
+    by_level = SparseRows(starts_of(lengths), levels, columns, LEVELS).transposed()
     del columns, levels
-    lists = SparseRows(by_level.starts, by_level.values, by_level.indices, len(counts)).transposed()
+    span = len(ranking.counts)
+    lists = SparseRows(by_level.starts, by_level.values, by_level.indices, span).transposed()
     empty = np.flatnonzero(items.notes[:size] == 0)
-    return ranks, Postings(
+    return Postings(
         lists.starts, lists.values, lists.indices.astype(np.uint8), signatures, lightest, empty
     )

@@ -1,0 +1,80 @@
+"""The ways to hold several small integers in a lane and to multiply them, by processor."""
+
+from functools import cache
+from typing import Any, NamedTuple
+
+from numpy import int8, int16
+
+from howfar.simd.cpu import cpu
+from howfar.simd.primitives import (
+    Function,
+    Lanes,
+    add_byte_dots,
+    add_halves,
+    byte_products,
+    paired_products,
+)
+
+
+class Packing(NamedTuple):
+    integer: Any
+    box: int
+    """No number is farther from zero."""
+    radius: int
+    """No vector is longer."""
+    bias: int
+    """What is added to each number in a panel, where the instruction needs unsigned ones."""
+    add: Function
+    """Of `(total, x, y)`."""
+    finish: Function
+    """The dot product, from the total and what the bias has added to it."""
+    instructions: int
+
+    @property
+    def in_a_word(self) -> int:
+        return 4 // self.integer().itemsize
+
+    @property
+    def cost(self) -> float:
+        """Roughly the nanoseconds of one product."""
+        return 0.125 * self.instructions * self.integer().itemsize / cpu().register_bytes
+
+
+def _add_pairs(total: Lanes, x: Lanes, y: Lanes) -> Lanes:
+    return total + paired_products(x, y)
+
+
+def _add_fours(total: Lanes, x: Lanes, y: Lanes) -> Lanes:
+    return add_byte_dots(total, x, y)
+
+
+def _add_to_halves(total: Lanes, x: Lanes, y: Lanes) -> Lanes:
+    return add_halves(total, byte_products(x, y))
+
+
+def _without(total: Lanes, excess: int) -> Lanes:
+    return total - excess
+
+
+def _of_halves(halves: Lanes, excess: int) -> Lanes:
+    """The sums have wrapped, but the true one fits."""
+    return (halves + (halves << 16) >> 16) - excess << 16 >> 16
+
+
+_RADIUS = 22_000  # the square of the diameter, with some rounding, fits in 31 bits
+SHORTS = Packing(int16, _RADIUS, _RADIUS, 0, _add_pairs, _without, 2)
+# 16 bits hold a dot product, or two terms with one side made positive.
+_SMALL_BYTES = Packing(int8, 90, 181, 90, _add_to_halves, _of_halves, 2)
+
+
+@cache
+def byte_packing() -> Packing | None:
+    """None if bytes are no quicker than shorts."""
+    if cpu().byte_dot:
+        bias = 0 if cpu().byte_dot == "dotprod" else 128
+        return Packing(int8, 127, _RADIUS, bias, _add_fours, _without, 1)
+    return _SMALL_BYTES if cpu().has("avx2") else None
+
+
+def packing_of(in_bytes: bool) -> Packing:
+    return (in_bytes and byte_packing()) or SHORTS
