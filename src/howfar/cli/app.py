@@ -236,7 +236,7 @@ def dedupe(
         dedupe.by_learning(sides[0], reading, learning, running, previous, merge, output)
         return
     learned.refuse_options(learning, previous)
-    job = Job.of(sides, reading, measuring, output, running)
+    job = Job.of(sides, reading, measuring, output, running, duplicates=True)
     dedupe.by_metric(job, threshold or Threshold(0.7), chain, drop, merge)
 
 

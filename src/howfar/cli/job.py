@@ -13,6 +13,7 @@ from howfar.cli import writing
 from howfar.cli.by_column import record_for
 from howfar.cli.choosing import chosen_metric
 from howfar.cli.columns import own_name
+from howfar.cli.documents import BY_PHRASES, documents_in
 from howfar.cli.equality import identities_of_numbers, identities_of_texts
 from howfar.cli.inputs import line_up_columns, read_sides, side_by_side
 from howfar.cli.options import Measuring, Reading, Running
@@ -70,6 +71,7 @@ class Job:
         running: Running,
         long: bool = False,
         mixed: bool = True,
+        duplicates: bool = False,
     ) -> "Job":
         if measuring.is_by_column:
             line_up_columns(sides, bool(reading.on))
@@ -79,6 +81,9 @@ class Job:
         if long:
             metric = chosen_metric(measuring, "adjusted_cosine", shrinkage=_SHRINKAGE)
             return cls(sides, [side.ratings() for side in sides], metric, output, running.options())
+        of_folder = duplicates and measuring == Measuring() and sides[0].is_folder
+        if of_folder and (texts := documents_in(sides[0])):
+            return cls(sides, [texts], BY_PHRASES, output, running.options(), "texts")
         if mixed and not named and all(all(side.numeric) and side.may_be_codes for side in sides):
             raise ValueError(
                 f"{sides[0].compared[0]!r} may hold codes or quantities. "
@@ -111,12 +116,16 @@ class Job:
 
     @cached_property
     def _cells(self) -> list[pl.DataFrame]:
+        if self.sides[0].is_folder:
+            return [pl.DataFrame({"text": texts}) for texts in self.items]
         return [side.as_typed(side.compared, _with_members_apart) for side in self.sides]
 
     def joined(self, left: np.ndarray, right: np.ndarray) -> pl.DataFrame:
         return side_by_side(self.sides, left, right, isinstance(self.items[0], np.ndarray))
 
     def __str__(self) -> str:
+        if self.metric is BY_PHRASES:
+            return "jaccard on runs of three words"
         compared = list(map(own_name, self.sides[0].compared))
         columns = ", ".join(compared) if len(compared) <= 6 else f"{len(compared):,} columns"
         return f"{self.metric.name} on {columns}" if compared else self.metric.name

@@ -71,7 +71,7 @@ def run(
     if one_to_one and paths[1] is None:
         raise ValueError("--one-to-one needs two files")
     sides = read_sides(paths, reading, output, by)
-    job = Job.of(sides, reading, measuring, output, running)
+    job = Job.of(sides, reading, measuring, output, running, duplicates=len(sides) == 1)
     truth = Truth.read(answers, sides, reading) if answers else None
     if truth and truth.column in sides[0].compared:
         raise ValueError(f"{truth.column!r} holds the answers. Choose the other columns with --on")
