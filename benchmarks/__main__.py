@@ -15,6 +15,9 @@ SUITES = (
     "images",
     "searches",
     "joins",
+    "few_edits",
+    "documents",
+    "specialists",
     "linking",
     "compat",
     "odd_vectors",
@@ -42,6 +45,8 @@ def main() -> None:
                 continue
             if isinstance(case, harness.Result):
                 measured = [case]
+            elif isinstance(case, harness.Elsewhere):
+                measured = map(case.run, options.threads)
             else:
                 measured = (harness.run(case, n) for n in case.threads or options.threads)
             for result in measured:

@@ -1,4 +1,4 @@
-"""Real sentence embeddings: all-MiniLM-L6-v2 on the titles of citations."""
+"""Real sentence embeddings: all-MiniLM-L6-v2 on the titles of citations, and on phrases."""
 
 import numpy as np
 from platformdirs import user_cache_path
@@ -6,14 +6,17 @@ from platformdirs import user_cache_path
 from benchmarks import texts
 
 MODEL = "Xenova/all-MiniLM-L6-v2"
-COUNT = 30_000
 
 
-def load() -> np.ndarray:
-    path = user_cache_path("howfar-benchmarks", ensure_exists=True) / "titles.npy"
-    if not path.exists():
-        np.save(path, _embedded(texts.citations()[:COUNT]))
-    return np.load(path)
+def load(count: int = 30_000) -> np.ndarray:
+    """Beyond the 64,000 titles come phrases of a dictionary. They are kept for next time."""
+    path = user_cache_path("howfar-benchmarks", ensure_exists=True) / "embeddings.npy"
+    known = np.load(path, "r") if path.exists() else np.empty((0, 384), np.float32)
+    if len(known) < count:
+        wanted = [*texts.citations(), *texts.phrases()][len(known) : count]
+        known = np.concatenate([known, _embedded(wanted)])
+        np.save(path, known)
+    return np.array(known[:count])
 
 
 def _embedded(titles: list[str]) -> np.ndarray:

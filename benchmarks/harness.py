@@ -1,9 +1,12 @@
 """Checks that the answers agree, then times howfar and its peers in turns."""
 
 import math
+import os
 import time
 from collections.abc import Callable
+from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
+from multiprocessing import get_context
 from typing import Any
 
 import numpy as np
@@ -53,6 +56,21 @@ class Result:
     def __str__(self) -> str:
         verdict = "" if self.ratio >= self.target else "  MISS"
         return f"{self.ratio:6.2f}x / {self.target:.3g}x{verdict:<6} {self.label}: {self.detail}"
+
+
+@dataclass
+class Elsewhere:
+    """A case that needs a process of its own, since a peer in Rust settles its threads once."""
+
+    label: str
+    measure: Callable[..., Result]
+    """Of the arguments and the number of threads."""
+    arguments: tuple[Any, ...]
+
+    def run(self, threads: int) -> Result:
+        os.environ["RAYON_NUM_THREADS"] = str(threads)
+        with ProcessPoolExecutor(1, get_context("spawn")) as pool:
+            return pool.submit(self.measure, *self.arguments, threads).result()
 
 
 def run(case: Case, threads: int) -> Result:

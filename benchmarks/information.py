@@ -8,7 +8,6 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from itertools import combinations
-from pathlib import Path
 
 import numpy as np
 import zstandard
@@ -17,9 +16,8 @@ from scipy.stats import spearmanr
 
 import howfar as hf
 from benchmarks.harness import Case, Result
-from benchmarks.texts import DATA, column
+from benchmarks.texts import DATA, DICTIONARY, column
 
-DICTIONARY = Path("/usr/share/dictd/gcide")
 RELATIVES = {
     "udhr": ["ces slk", "gle gla", "dan nob"],
     "mammals-mtdna/34-mammals": [

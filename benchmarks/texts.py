@@ -4,11 +4,13 @@ import csv
 import gzip
 import os
 import random
+import re
 import sys
 from pathlib import Path
 
 DATA = Path(os.environ.get("HOWFAR_DATA", "data"))
 WORD_LIST = Path("/usr/share/dict/american-english-insane")
+DICTIONARY = Path("/usr/share/dictd/gcide")
 
 
 def column(path: Path, name: str, encoding: str = "utf-8", **dialect: object) -> list[str]:
@@ -32,6 +34,39 @@ def words(count: int) -> list[str]:
 
 def citations() -> list[str]:
     return column(DATA / "dblp-scholar" / "Scholar.csv.gz", "title", "utf-8-sig")
+
+
+def dictionary_words() -> list[str]:
+    """The running text of the GCIDE dictionary."""
+    with gzip.open(DICTIONARY.with_suffix(".dict.dz"), "rt", encoding="latin-1") as file:
+        return re.findall(r"[A-Za-z]+[,.;]?", re.sub(r"\[.*?\]|\\.*?\\", "", file.read()))
+
+
+def phrases() -> list[str]:
+    """Over a million runs of five words."""
+    words = dictionary_words()
+    return list(dict.fromkeys(" ".join(words[at : at + 5]) for at in range(0, len(words), 4)))
+
+
+def mistyped(text: str, chance: random.Random) -> str:
+    """With a slip for each twenty characters, and at least one."""
+    for _ in range(len(text) // 20 + 1):
+        at = chance.randint(0, len(text))
+        text = text[:at] + chance.choice(["", "e", "st"]) + text[at + 1 :]
+    return text
+
+
+def documents(count: int) -> list[str]:
+    """Passages of the dictionary, of 20 to 80 words. A tenth are copies with up to two changed."""
+    chance, words, found, at = random.Random(count), dictionary_words(), [], 0
+    for n in range(count):
+        if n % 10 == 9:
+            found.append(list(chance.choice(found)))
+            for _ in range(chance.randint(0, 2)):
+                found[-1][chance.randrange(len(found[-1]))] = chance.choice(words)
+        else:
+            found.append(words[at : (at := at + chance.randint(20, 80))])
+    return list(map(" ".join, found))
 
 
 def _pieces(texts: list[str], length: int, count: int) -> list[str]:
