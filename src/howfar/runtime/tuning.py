@@ -13,7 +13,7 @@ class Tuning:
         # Nanoseconds.
         self.set_up = 50_000
         """Packing the items and readying tiles. The scorer alone gets through less work sooner."""
-        self.thread = 400_000
+        self.thread = 300_000
         """The least work for a thread, which takes a good part of that to start and to wait for."""
         self.plan = 600_000
         """Planning a search of its own for one block of `by=`."""

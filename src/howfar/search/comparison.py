@@ -69,6 +69,10 @@ class Comparison(ABC):
     def score(self, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
         """The scores of the listed pairs, which define every result."""
 
+    def least_cost(self) -> float:
+        """For a pair in a tile, as far as that is known without setting any up."""
+        return self.cost
+
     def restricted(self, cutoff: float) -> "Comparison":
         """One in which a pair whose key is above this may get any score whose key is."""
         return self

@@ -111,12 +111,13 @@ def small_tiling(
         return None
     # An index has its filter already.
     longest = TUNING.short_job if comparison.kept_filters is None else 3 * TUNING.set_up
-    if rows * columns * comparison.cost >= longest and not choice.forced:
+    each = comparison.least_cost() if rows * columns <= TUNING.tile_area else comparison.cost
+    if rows * columns * each >= longest and not choice.forced:
         return None
     comparison = query.restricted(comparison)
     tiling = comparison.tiling(TOLERANCE, run)
     cost = rows * columns * tiling.cost
-    if run.threads_for(cost) > 1 and not choice.forced:
+    if run.threads_for(cost) > 1 and cost >= tiling.shared_from and not choice.forced:
         return None
     choice.settle("small", cost)
     return comparison, tiling

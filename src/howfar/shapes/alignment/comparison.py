@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from howfar.compiler import kernel_of
+from howfar.compiler import Kernel, kernel_of
 from howfar.items.equals import first_equal_runs
 from howfar.items.loops.words import arranging_all, as_given
 from howfar.items.packed import Sequences
@@ -19,7 +19,7 @@ from howfar.search.filters import Filter, FilterRequest
 from howfar.search.sampling import spaced_sample
 from howfar.shapes.alignment.counting import Counting, InLanes
 from howfar.shapes.alignment.deletions import by_deletions
-from howfar.shapes.alignment.letters import by_letters, least_cost
+from howfar.shapes.alignment.letters import by_letters, cost_by_letters
 from howfar.shapes.alignment.scorer_loops import listed_sequences
 from howfar.shapes.alignment.tile_loops import (
     FINISHED_AT_ONCE,
@@ -29,7 +29,13 @@ from howfar.shapes.alignment.tile_loops import (
     group_counter,
     line_up,
 )
-from howfar.shapes.alignment.workspace import MOST_CARRIES, RESERVED, workspace
+from howfar.shapes.alignment.workspace import (
+    MOST_CARRIES,
+    RESERVED,
+    borrow_zeros,
+    give_back,
+    workspace,
+)
 from howfar.shapes.scorer import Context
 from howfar.simd.cpu import lanes_per_register
 
@@ -40,6 +46,7 @@ _FEW = 64
 FILLS_LANES = 6
 """With fewer patterns than this, stripes would leave most lanes empty."""
 _LONGEST_TEXT = 2**19
+_line_up = Kernel(line_up, keep_gil=True)  # it is over sooner than the GIL would come back
 
 
 class SequenceComparison(Comparison):
@@ -76,18 +83,20 @@ class SequenceComparison(Comparison):
         return not (self.left.missing.any() or self.right.missing.any())
 
     def filters(self, request: FilterRequest) -> Iterator[Filter]:
-        scan_cost = self.cost if self.formula.lanes is None else self._tile_cost()
+        scan_cost = self.least_cost()
         if self.formula.limited and request.limit < inf and request.kept_filters is None:
             # A few long items then cost a scan little, since their lengths rule most pairs out.
             a, b = (np.median(spaced_sample(side.lengths())) for side in (self.left, self.right))
             scan_cost = min(scan_cost, 4 * scan_cost * (a + 2) * (b + 2) / self._cells)
         sides, rival_cost = (self.left, self.right), scan_cost
         if self.formula.bound:
-            rival_cost = min(scan_cost, least_cost(self.right, request))
+            rival_cost = min(scan_cost, cost_by_letters(self.right, request))
         yield from by_deletions(self, sides, self.formula, rival_cost, request)
         yield from by_letters(*sides, self.formula, self._context, scan_cost, request)
 
-    def _tile_cost(self) -> float:
+    def least_cost(self) -> float:
+        if self.formula.lanes is None:
+            return self.cost
         return 1 + self._cells / 100 + self.cost / min(*self.shape, _FEW) / 2
 
     def score(self, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
@@ -105,7 +114,7 @@ class SequenceComparison(Comparison):
         few = self.left if rows < columns else self.right
         fills_lanes = few.size >= FILLS_LANES or int(few.lengths().max()) <= 64
         rows_in_lanes = few.size < _FEW and fills_lanes == (few is self.left)
-        cost = self._tile_cost()
+        cost = self.least_cost()
         if few.size < _FEW:
             many = int(np.clip(TUNING.strip / cost / few.size, _FEW, 8192))
             height, width = (rows, many) if rows < columns else (many, columns)
@@ -113,8 +122,8 @@ class SequenceComparison(Comparison):
             height = int(np.clip(TUNING.strip / cost / 128, _FEW, 512))
             width = 512 if cost < 50 else 128
         # A threshold spares most of the work on long items that the cost counts.
-        spared = 3 if self._context.cutoff < inf and self.formula.limited else 1
-        shared_from = TUNING.short_job * spared * (few.size >= _FEW)
+        spared = 10 if self._context.cutoff < inf and self.formula.limited else 1
+        shared_from = 3 * TUNING.thread * spared * (few.size >= _FEW)
         lineups: dict[range, _Side] = {}
 
         def prepare(strip: range) -> Fill:
@@ -186,18 +195,18 @@ class SequenceComparison(Comparison):
             members = order[done : done + needed + -needed % width]
             longest = int(starts[members[0] + 1] - starts[members[0]])
             stripes = -(-longest // 32) if striped else 1
-            table = np.zeros(
-                (min(self._alphabet, width * longest) + RESERVED) * stripes * width, dtype
-            )
+            words = (min(self._alphabet, width * longest) + RESERVED) * stripes * width
+            zeros = borrow_zeros(words * itemsize)
             carried = texts.longest if longest > unstriped else 0
             scratch = np.empty((MOST_CARRIES * carried + stripes + 1) * width, dtype)
             count = group_counter(
                 lanes.measure_for, self.formula.limit(), 8 * itemsize, width, striped
             )
-            work = lookup, table, scratch, check_for_stop
+            work = lookup, zeros.view(dtype), scratch, check_for_stop
             kernel_of(count)(
                 patterns.lineup, members, texts.lineup, *work, self._context, counts, done
             )
+            give_back(zeros)
             done += len(members)
         return counts, too_long
 
@@ -222,7 +231,7 @@ def _side(items: Sequences, part: range) -> _Side:
         np.empty(padded),
         np.empty(min(items.longest, LONGEST_RANKED) + 2, np.int32),
     )
-    return _Side(lineup, kernel_of(line_up)(lineup, items.missing[part.start :]))
+    return _Side(lineup, _line_up(lineup, items.missing[part.start :]))
 
 
 def arranged(items: Sequences, formula: Counting) -> Sequences:

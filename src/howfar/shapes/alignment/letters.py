@@ -25,7 +25,7 @@ def _building(items: Sequences) -> float:
     return 1e6 + 250 * items.size + 3 * len(items.codes)
 
 
-def least_cost(items: Sequences, request: FilterRequest) -> float:
+def cost_by_letters(items: Sequences, request: FilterRequest) -> float:
     """Roughly the nanoseconds for a pair, where the filter does well."""
     return 0.1 + (_building(items) + 1000 * request.shape[0]) / request.pairs
 

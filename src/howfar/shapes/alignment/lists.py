@@ -19,6 +19,8 @@ from howfar.simd.cpu import lanes_per_register
 
 # In nanoseconds: how long to hold the GIL, and to go on without a progress bar.
 _A_CALL, _IN_ALL = 2_000_000, 1_000_000_000
+_PACKING = 60
+"""What threads add for each item, which must first be packed and lined up."""
 
 _spare_spaces: list[list_loops.Space] = []
 
@@ -55,7 +57,9 @@ class OfLists:
         elif longest > (LONGEST_PATTERN if len(few) >= FILLS_LANES else 64):
             return None
         else:
-            kernel = self._in_lanes(len(few) <= 4 or 32 < longest <= 64, longest > 64)
+            kernel = self._in_lanes(
+                len(few) <= 4 or 32 < longest <= 64, longest > 64, len(few) == 1
+            )
             each = 2 + len(few) * longest / 150
         scores = self._scores(kernel, few, many, each, (rows, columns), steps, run)
         return scores.astype(SINGLE) if self._single and scores is not None else scores
@@ -66,11 +70,11 @@ class OfLists:
         each = self._formula.cost * (len(left[0]) + 40)
         return self._scores(self._paired, left, right, each + 0.1, (len(left),), (0, 1), run)
 
-    def _groups_kernel(self, wide: bool, striped: bool) -> Kernel:
+    def _groups_kernel(self, wide: bool, striped: bool, alone: bool) -> Kernel:
         formula, word = self._formula, np.int64 if wide else np.int32
         assert formula.lanes is not None
         size = word().itemsize
-        lanes = 2 * lanes_per_register(size)
+        lanes = 1 if alone else 2 * lanes_per_register(size)
         count = group_counter(formula.lanes.measure_for, formula.limit(), 8 * size, lanes, striped)
         finish = finisher(formula.lanes.unpack, formula.score(self._similarity))
         return list_loops.groups_kernel(
@@ -93,7 +97,8 @@ class OfLists:
             sample = many[:: count // 4]
             lengths = [len(text) for text in sample if type(text) is str]
             time = count * each * (1 + sum(lengths) / len(sample))
-            if time > _IN_ALL or run.threads_for(time) > 1:
+            saved = time - time / run.threads_for(time)
+            if time > _IN_ALL or saved > TUNING.thread + _PACKING * count:
                 return None
         try:
             space = _spare_spaces.pop()

@@ -1,5 +1,6 @@
 """Scratch space for scoring sequences, since kernels cannot allocate."""
 
+from contextlib import suppress
 from math import inf
 from typing import Any, NamedTuple
 
@@ -14,6 +15,9 @@ RESERVED = 129
 MOST_CARRIES = 5
 WAVE_LANES = 8
 WAVE_ROWS = 64 * WAVE_LANES
+
+_MOST_SPARE_BYTES = 2**23
+_spare_zeros: list[Array] = []
 
 
 class Workspace(NamedTuple):
@@ -34,6 +38,20 @@ def workspace(alphabet: int, length: int) -> Workspace:
         np.empty(3 * length + 512, np.int32),
         check_for_stop,
     )
+
+
+def borrow_zeros(size: int) -> Array:
+    """At least so many bytes. Fresh ones can take longer to get than a small job takes."""
+    with suppress(IndexError):
+        if len(zeros := _spare_zeros.pop()) >= size:
+            return zeros
+    return np.zeros(size + -size % 8, np.uint8)
+
+
+def give_back(zeros: Array) -> None:
+    """Only after work that has ended well, and so has left them zero."""
+    if len(zeros) <= _MOST_SPARE_BYTES:
+        _spare_zeros.append(zeros)
 
 
 def without_cutoff(constants: Array, work: Any) -> Context:
