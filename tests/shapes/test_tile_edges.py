@@ -86,6 +86,8 @@ def test_integer_tiles(small_tiles, metric, kinds):
         with np.errstate(invalid="ignore"):
             expected = cdist(left.astype(float), right.astype(float), BYTE_METRICS[metric])
         np.testing.assert_allclose(hf.pairwise(left, right, metric), expected, 1e-12, 1e-14)
+        rough = hf.pairwise(left, right, metric, dtype=np.float32)
+        np.testing.assert_allclose(rough, expected, 1e-6, 1e-6)
 
 
 @pytest.mark.parametrize("dimensions", [33_025, 33_026, 140_000])

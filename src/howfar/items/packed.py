@@ -92,8 +92,7 @@ def starts_of(lengths: Any) -> np.ndarray:
 
 
 def packed(codes: np.ndarray, starts: np.ndarray, missing: np.ndarray, alphabet: int) -> Sequences:
-    # For a small collection, a bound is as good as the maximum and takes no time.
-    longest = len(codes) if len(codes) < 1000 else int((starts[1:] - starts[:-1]).max())
+    longest = int((starts[1:] - starts[:-1]).max(initial=0)) if len(missing) > 1 else len(codes)
     if longest > _LONGEST:
         raise ValueError(f"a sequence of {longest:,} is beyond the limit of {_LONGEST:,}")
     return Sequences(codes, starts, missing, alphabet, longest)

@@ -13,6 +13,7 @@ from howfar.search.comparison import Comparison
 from howfar.search.planner import OneCall, PlainJob
 from howfar.shapes.alignment.comparison import SequenceComparison, arranged
 from howfar.shapes.alignment.counting import Counting
+from howfar.shapes.alignment.direct_texts import aim_at_texts
 from howfar.shapes.alignment.lists import OfLists
 from howfar.shapes.direct import Direct
 
@@ -58,8 +59,8 @@ class SequenceMetric(TokenMetric):
         score, counting = super()._score(a, b, similarity, direct), self._counting
         whole = counting.whole_numbers and not similarity
         if isinstance(a, str) and isinstance(b, str) and self.tokens == PLAIN:
-            direct.aim_at_texts(
-                counting.pair(), counting.arrange, self._unlimited[similarity], whole
+            aim_at_texts(
+                direct, counting.pair(), counting.arrange, self._unlimited[similarity], whole
             )
         return int(score) if whole and score == score else score
 

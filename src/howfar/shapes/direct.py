@@ -11,31 +11,25 @@ from math import inf
 from typing import Any
 
 import numpy as np
-from numpy import float64, int32, int64, uint64
+from numpy import float64, int32, int64
 
 from howfar.compiler.cache import entry_address
 from howfar.compiler.foreign import (
     HEADER_WORDS,
     array_at,
     call,
-    copy_text,
-    text_length,
     type_of,
     word_at,
 )
 from howfar.compiler.loader import builtin
-from howfar.shapes.alignment.workspace import CODE_POINTS, Workspace, without_cutoff, workspace
 from howfar.shapes.scorer import Context
 from howfar.simd.primitives import Array, Function, get
 
 FASTCALL = (int, int, int)
-_SLOTS = 13
-_ENTRY, _GENERAL, _CONSTANTS, _CONSTANT_COUNT, _OWN = range(5)
-LONGEST_TEXT = 2048
-TEXT_SLOTS = 9
+SLOTS = 13
+_ENTRY, _GENERAL, CONSTANTS, _CONSTANT_COUNT, OWN = range(5)
 # NumPy's ABI fixes these words after the object's header: data, ndim, shape, strides, base, dtype.
 _ARRAY_FIELDS = HEADER_WORDS
-_spaces: list[tuple[Array, Workspace]] = []
 
 
 class _Binding(tuple[Any, ...]):
@@ -47,7 +41,7 @@ class _Binding(tuple[Any, ...]):
 
 class Direct:
     def __init__(self, owner: object, name: str, general: Function) -> None:
-        self._slots = np.zeros(_SLOTS, int64)
+        self._slots = np.zeros(SLOTS, int64)
         self._general = general
         binding = _Binding((self._slots.ctypes.data, owner, self._slots, general))
         self._slots[_GENERAL] = id(general)
@@ -58,27 +52,14 @@ class Direct:
         constants, weights, *_ = context
         entry = _vector_entry(pair, a.dtype.type, b.dtype.type, weights.ndim)
         kinds = id(np.ndarray), id(np.dtype(a.dtype.type)), id(np.dtype(b.dtype.type))
-        self._aim(entry, constants, *kinds, len(a), weights.ctypes.data, len(weights))
+        self.aim(entry, constants, *kinds, len(a), weights.ctypes.data, len(weights))
 
-    def aim_at_texts(
-        self, pair: Function, arrange: Function, constants: Array, whole: bool
-    ) -> None:
-        self._aim(_text_entry(pair, arrange, whole), constants, *text_slots())
-
-    def _aim(self, entry: Function, constants: Array, *own: int) -> None:
+    def aim(self, entry: Function, constants: Array, *own: int) -> None:
+        """The entry finds its `own` numbers in the slots from `OWN` on."""
         if getattr(sys, "_is_gil_enabled", lambda: True)():
             address = entry_address(entry, FASTCALL, "bare")
             values = address, id(self._general), constants.ctypes.data, constants.size, *own
             self._slots[: len(values)] = np.array(values)  # one step, so no thread sees half of it
-
-
-def _shared_space() -> tuple[Array, Workspace]:
-    """Entries point into it, so of two threads that make one, only the first's is kept."""
-    if not _spaces:
-        _spaces.append(
-            (np.empty((4, LONGEST_TEXT), int32), workspace(CODE_POINTS, 2 * LONGEST_TEXT))
-        )
-    return _spaces[0]
 
 
 def slots_of(*arrays: Array) -> list[int]:
@@ -86,22 +67,9 @@ def slots_of(*arrays: Array) -> list[int]:
     return [value for array in arrays for value in (array.ctypes.data, array.size)]
 
 
-def text_slots() -> list[int]:
-    codes, work = _shared_space()
-    return [codes.ctypes.data, *slots_of(*work[:4])]
-
-
-def text_space(slots: Array, at: int) -> tuple[Array, Workspace]:
-    """From `text_slots`: room for four texts, and to compare them."""
-    lookup, table = listed(slots, at + 1, int64), listed(slots, at + 3, int64)
-    words, numbers = listed(slots, at + 5, int64), listed(slots, at + 7, int32)
-    codes = array_at(get(slots, at), (4, LONGEST_TEXT), int32)
-    return codes, Workspace(lookup, table, words, numbers, uint64(0))
-
-
 def _dispatch(binding: int, arguments: int, count: int) -> int:
     address = call("PyLong_AsLongLong", (call("PyTuple_GetItem", (binding, 0)),))
-    slots = array_at(address, (_SLOTS,), int64)
+    slots = array_at(address, (SLOTS,), int64)
     if count == 2 and get(slots, _ENTRY):
         result = call(get(slots, _ENTRY), (address, word_at(arguments, 0), word_at(arguments, 1)))
         if result:
@@ -122,7 +90,7 @@ def listed(slots: Array, at: int, dtype: Any) -> Array:
     return array_at(get(slots, at), (get(slots, at + 1),), dtype)
 
 
-def _boxed(score: float, whole: bool) -> int:
+def boxed(score: float, whole: bool) -> int:
     if score != score:
         return 0  # the general way says why
     if whole:
@@ -149,32 +117,15 @@ def _vector_entry(pair: Function, a_type: Any, b_type: Any, weight_axes: int) ->
     )
 
     def vectors(address: int, first: int, second: int) -> int:
-        slots = array_at(address, (_SLOTS,), int64)
-        array_type, length = get(slots, _OWN), get(slots, _OWN + 3)
-        a = _vector_data(first, array_type, get(slots, _OWN + 1), a_size, length)
-        b = _vector_data(second, array_type, get(slots, _OWN + 2), b_size, length)
+        slots = array_at(address, (SLOTS,), int64)
+        array_type, length = get(slots, OWN), get(slots, OWN + 3)
+        a = _vector_data(first, array_type, get(slots, OWN + 1), a_size, length)
+        b = _vector_data(second, array_type, get(slots, OWN + 2), b_size, length)
         if not (a and b):
             return 0
-        weights = array_at(get(slots, _OWN + 4), shape(get(slots, _OWN + 5), length), float64)
+        weights = array_at(get(slots, OWN + 4), shape(get(slots, OWN + 5), length), float64)
         x, y = array_at(a, (length,), a_type), array_at(b, (length,), b_type)
-        context = Context(listed(slots, _CONSTANTS, float64), weights, None, inf)
-        return _boxed(pair(x, y, context), False)
+        context = Context(listed(slots, CONSTANTS, float64), weights, None, inf)
+        return boxed(pair(x, y, context), False)
 
     return vectors
-
-
-@cache
-def _text_entry(pair: Function, arrange: Function, whole: bool) -> Function:
-    def texts(address: int, first: int, second: int) -> int:
-        a_length, b_length = text_length(first), text_length(second)
-        if not (0 <= a_length <= LONGEST_TEXT and 0 <= b_length <= LONGEST_TEXT):
-            return 0
-        slots = array_at(address, (_SLOTS,), int64)
-        codes, work = text_space(slots, _OWN)
-        a, b = codes[0][:a_length], codes[1][:b_length]
-        copy_text(first, a)
-        copy_text(second, b)
-        a, b = arrange(a, codes[2], work.numbers), arrange(b, codes[3], work.numbers)
-        return _boxed(pair(a, b, without_cutoff(listed(slots, _CONSTANTS, float64), work)), whole)
-
-    return texts

@@ -20,12 +20,12 @@ from howfar.cli.reading.numbers import parse
 from howfar.cli.terminal import say
 from howfar.items.vectors import as_numbers
 from howfar.measures import catalogue
-from howfar.operations.pairs import paired
 from howfar.runtime.progress import Meter
 
 Row = tuple[str, float, float]
 """A metric's name, distance and similarity."""
 
+_FIRST = np.zeros(1, np.int64)
 _COMPARED = {
     "text": {"sequences", "sets", "texts", "files"},
     "vectors": {"vectors"},
@@ -65,9 +65,10 @@ def run(
     def scores(name: str) -> Row:
         metric = chosen_metric(replace(measuring, metric=name))
         metric = metric.fit(items) if metric.compares == "texts" else metric
-        distance, similarity = (
-            paired(items[:1], items[1:], metric, similarity=unit)[0] for unit in (False, True)
-        )
+        metric.require_fitted()
+        # Unlike `paired`, this compiles nothing for reading long lists.
+        pairs = (metric.compare(items[:1], items[1:], unit) for unit in (False, True))
+        distance, similarity = (pair.score(_FIRST, _FIRST)[0] for pair in pairs)
         return metric.name, distance, similarity
 
     rows = [scores(named.name)] if named else _by_every_metric(kind, scores)

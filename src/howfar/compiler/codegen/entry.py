@@ -1,7 +1,7 @@
 """The doors between CPython and compiled functions, on the stable ABI."""
 
 import sys
-from functools import partial
+from functools import partial, reduce
 from typing import Any
 
 from llvmlite import ir
@@ -47,10 +47,6 @@ class _Unpacker:
     def _item(self, members: Any, position: int) -> Any:
         return self._code.call("PyTuple_GetItem", _POINTER, members, INT64(position))
 
-    def _field(self, item: Any, layout: Any, field: int) -> Any:
-        fields = self._builder.bitcast(item, layout.as_pointer())
-        return self._builder.load(cgutils.gep_inbounds(self._builder, fields, 0, field))
-
     def require(self, found: Any, relation: str, wanted: Any) -> None:
         onward = self._builder.append_basic_block()
         holds = self._builder.icmp_unsigned(relation, found, wanted)
@@ -59,7 +55,7 @@ class _Unpacker:
 
     def unpacked(self, given: Any, wanted: Any) -> Any:
         code, builder = self._code, self._builder
-        self.require(self._field(given, _ARRAY, _TYPE), "==", self._expected())
+        self.require(_field(builder, given, _ARRAY, _TYPE), "==", self._expected())
         if isinstance(wanted, types.BaseTuple):
             self.require(code.call("PyTuple_Size", INT64, given), "==", INT64(len(wanted)))
             members = [self.unpacked(self._item(given, n), each) for n, each in enumerate(wanted)]
@@ -74,15 +70,35 @@ class _Unpacker:
 
     def _array(self, given: Any, wanted: Any) -> Any:
         builder = self._builder
-        data, ndim, sizes, dtype, flags = (
-            self._field(given, _ARRAY, n) for n in (_DATA, _NDIM, _SHAPE, _ELEMENTS, _FLAGS)
-        )
-        self.require(self._field(dtype, _DTYPE, _SCALAR_TYPE), "==", self._expected())
-        self.require(self._field(dtype, _DTYPE, _BYTE_ORDER), "!=", _BYTE(_SWAPPED))
-        self.require(ndim, "==", INT32(wanted.ndim))
-        self.require(builder.and_(flags, INT32(_C_CONTIGUOUS)), "!=", INT32(0))
+        arguments = given, self._expected(), INT32(wanted.ndim)
+        self.require(builder.call(self._array_check(), arguments), "!=", ir.IntType(1)(0))
+        data, sizes = (_field(builder, given, _ARRAY, n) for n in (_DATA, _SHAPE))
         shape = [builder.load(builder.gep(sizes, [INT64(axis)])) for axis in range(wanted.ndim)]
         return array_over(self._code, data, shape, wanted)
+
+    def _array_check(self) -> Any:
+        """Of an array, its scalar type and its axes. Inlining it would slow down compiling."""
+        signature = ir.FunctionType(ir.IntType(1), [_POINTER, _POINTER, INT32])
+        check = cgutils.get_or_insert_function(self._builder.module, signature, "array_fits")
+        if check.blocks:
+            return check
+        check.attributes.add("noinline")
+        builder, (given, scalar_type, axes) = ir.IRBuilder(check.append_basic_block()), check.args
+        ndim, dtype, flags = (_field(builder, given, _ARRAY, n) for n in (_NDIM, _ELEMENTS, _FLAGS))
+        conditions = (
+            ("==", _field(builder, dtype, _DTYPE, _SCALAR_TYPE), scalar_type),
+            ("!=", _field(builder, dtype, _DTYPE, _BYTE_ORDER), _BYTE(_SWAPPED)),
+            ("==", ndim, axes),
+            ("!=", builder.and_(flags, INT32(_C_CONTIGUOUS)), INT32(0)),
+        )
+        builder.ret(reduce(builder.and_, (builder.icmp_unsigned(*each) for each in conditions)))
+        return check
+
+
+def _field(builder: ir.IRBuilder, item: Any, layout: Any, field: int) -> Any:
+    return builder.load(
+        cgutils.gep_inbounds(builder, builder.bitcast(item, layout.as_pointer()), 0, field)
+    )
 
 
 def _unpacking_entry(compiled: Any, name: str, keep_gil: bool) -> ir.Module:

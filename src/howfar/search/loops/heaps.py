@@ -116,12 +116,15 @@ def sift(
     return count
 
 
+def sort_heap(keys: Array, columns: Array) -> None:
+    for size in range(keys.size - 1, 0, -1):
+        key, column = get(keys, size), get(columns, size)
+        put(keys, size, get(keys, 0))
+        put(columns, size, get(columns, 0))
+        replace_worst(keys, columns, size, key, column)
+
+
 @Kernel
 def sort_heaps(best_keys: Array, best_columns: Array) -> None:
     for row in range(len(best_keys)):
-        keys, columns = best_keys[row], best_columns[row]
-        for size in range(keys.size - 1, 0, -1):
-            key, column = get(keys, size), get(columns, size)
-            put(keys, size, get(keys, 0))
-            put(columns, size, get(columns, 0))
-            replace_worst(keys, columns, size, key, column)
+        sort_heap(best_keys[row], best_columns[row])

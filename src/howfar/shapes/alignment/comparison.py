@@ -102,7 +102,8 @@ class SequenceComparison(Comparison):
     def score(self, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
         work = workspace(self._alphabet, self.left.longest + self.right.longest)
         context = Context(*self._context[:2], work, self._context.cutoff)
-        return listed_sequences(self.formula.pair())(self.left, self.right, context, rows, columns)
+        pair = self.formula.pair(min(self.left.longest, self.right.longest))
+        return listed_sequences(pair)(self.left, self.right, context, rows, columns)
 
     def tiling(self, tolerance: float, run: Run) -> Tiling:
         rows, columns = self.shape

@@ -2,13 +2,14 @@
 
 from dataclasses import dataclass, field
 from functools import cache
+from math import inf
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy import float64
 
 from howfar.items.loops.words import as_given
-from howfar.shapes.alignment.edit_loops import Alignment, pair_distance
+from howfar.shapes.alignment.edit_loops import SHORT, Alignment, pair_distance, short_distance
 from howfar.shapes.alignment.letter_loops import Bound
 from howfar.shapes.alignment.tile_loops import LONGEST_RANKED, group_distances
 from howfar.shapes.scorer import Context
@@ -43,6 +44,8 @@ class Counting:
     """The part that differs and the whole, from `(counts, a's length, b's length, constants)`."""
     whole_numbers: bool = False
     """Whether the distance is the part itself, not its share of the whole."""
+    short_count: Function | None = None
+    """For pairs with a `SHORT` item, which is quicker to compile."""
     lanes: InLanes | None = None
     alignment: Alignment | None = None
     """Set if the count is a bit-parallel step's."""
@@ -62,9 +65,13 @@ class Counting:
     def limit(self) -> Function:
         return _limit(self.ratio, self.whole_numbers) if self.limited else _no_limit
 
-    def pair(self) -> Function:
-        """The scorer, whose scratch is a `Workspace`. One compilation serves both units."""
-        return _pair(self.count, self.limit(), self.score(False), self.score(True))
+    def pair(self, longest: float = inf) -> Function:
+        """The scorer, whose scratch is a `Workspace`. One compilation serves both units.
+
+        `longest` is the most that the shorter item of a pair can have.
+        """
+        count = self.short_count if self.short_count and longest <= SHORT else self.count
+        return _pair(count, self.limit(), self.score(False), self.score(True))
 
     def constants_for(self, similarity: bool) -> np.ndarray:
         """The formula's own, and then the unit."""
@@ -82,6 +89,7 @@ def aligned(alignment: Alignment, ratio: Function, registers: int = 2, **more: A
     return Counting(
         _edit_count(pair_distance(alignment)),
         ratio,
+        short_count=_edit_count(short_distance(alignment)),
         lanes=lanes,
         alignment=alignment,
         limited=True,

@@ -85,7 +85,7 @@ def by_deletions(
     size = right.size + left.size * (left is not right)
     if gaps is None or request.limit == inf or size >= 2**31:
         return
-    edits = _most_edits(formula, max(left.lengths().max(), right.longest), request)
+    edits = _most_edits(formula, max(left.longest, right.longest), request)
     if edits > _MOST_EDITS or not request.wants("deletions", 1e6 + 50 * size, rival_cost):
         return
     items = request.keep("distinct", lambda: _Distinct.of(right))
@@ -147,7 +147,7 @@ def _abridged(chosen: Chosen, window: Window, gaps: Gaps) -> Chosen:
 def _best_design(items: _Distinct, edits: int, gaps: Gaps, bits: int) -> _Design:
     """A narrow window leaves fewer remainders, but more pairs that are alike only there."""
     sample, designs, is_settled = items.sample(), list[_Design](), False
-    count, longest = max(len(sample.numbers), 1), int(sample.items.lengths().max(initial=1))
+    count, longest = max(len(sample.numbers), 1), max(sample.items.longest, 1)
     if gaps.in_place:
         widths = {max(min(width, longest), 1) + edits for width in _FOLDED_WIDTHS}
     else:

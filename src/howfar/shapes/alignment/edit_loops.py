@@ -38,6 +38,7 @@ from howfar.simd.primitives import (
 )
 from howfar.simd.scratch import wipe
 
+SHORT = 64
 _LAG = WAVE_LANES - 1
 _NARROW_BAND = 256
 
@@ -188,20 +189,33 @@ def _in_one_stripe(alignment: Alignment, words: int) -> Function:
 
 
 @cache
-def pair_distance(alignment: Alignment) -> Function:
-    """`distance(a, b, limit, workspace)`. Above the limit it may give any number above it."""
-    in_one_word, in_two_words, in_four_words = (_in_one_stripe(alignment, n) for n in (1, 2, 4))
-    sweep = in_waves(alignment)
+def short_distance(alignment: Alignment) -> Function:
+    """`pair_distance` where one side is `SHORT` at most. It takes a third as long to compile."""
+    in_one_word = _in_one_stripe(alignment, 1)
 
     def distance(a: Array, b: Array, limit: int, work: Workspace) -> int:
         a, b = without_common_ends(a, b)
+        if abs(a.size - b.size) > limit or not (a.size and b.size):
+            return abs(a.size - b.size)
+        swaps = a.size > SHORT or a.size < b.size <= SHORT
+        return in_one_word(b if swaps else a, a if swaps else b, work)
+
+    return distance
+
+
+@cache
+def pair_distance(alignment: Alignment) -> Function:
+    """`distance(a, b, limit, workspace)`. Above the limit it may give any number above it."""
+    in_two_words, in_four_words = (_in_one_stripe(alignment, n) for n in (2, 4))
+    if_short, sweep = short_distance(alignment), in_waves(alignment)
+
+    def distance(a: Array, b: Array, limit: int, work: Workspace) -> int:
+        if min(a.size, b.size) > SHORT:
+            a, b = without_common_ends(a, b)
         long, short = (a, b) if a.size >= b.size else (b, a)
         gap = long.size - short.size
-        if gap > limit or not short.size:
-            return gap
-        if short.size <= 64:
-            pattern, text = (long, short) if long.size <= 64 else (short, long)
-            return in_one_word(pattern, text, work)
+        if gap > limit or short.size <= SHORT:
+            return if_short(a, b, limit, work)
         if short.size <= 128:
             return in_two_words(short, long, work)
         if short.size <= 256:

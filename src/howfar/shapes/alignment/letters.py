@@ -57,7 +57,9 @@ def by_letters(
         return pieces, _by_piece(items, pieces)
 
     cuts = request.keep(("pieces", request.sign, request.limit), build)
-    kernel = letter_loops.search_kernel(formula.pair(), score, bound)
+    kernel = letter_loops.search_kernel(
+        formula.pair(min(left.longest, right.longest)), score, bound
+    )
 
     def find(rows: range, collector: Collector) -> None:
         scratch = np.empty(CLASSES + 1, np.int8), np.zeros(right.size, np.int16)

@@ -15,6 +15,7 @@ from howfar.compiler.foreign import (
     unwind,
     word_at,
 )
+from howfar.shapes.alignment.direct_texts import LONGEST_TEXT, TEXT_SLOTS, text_space
 from howfar.shapes.alignment.edit_loops import (
     Alignment,
     first_column,
@@ -24,7 +25,7 @@ from howfar.shapes.alignment.edit_loops import (
     without_common_ends,
 )
 from howfar.shapes.alignment.workspace import WAVE_LANES, WAVE_ROWS, Workspace
-from howfar.shapes.direct import LONGEST_TEXT, TEXT_SLOTS, listed, text_space
+from howfar.shapes.direct import listed
 from howfar.simd.primitives import Array, Function, get, load, on_stack, put, several, store, zeros
 
 OPERATIONS = ["replace", "delete", "insert"]

@@ -11,10 +11,11 @@ from howfar.compiler.cache import entry_address
 from howfar.compiler.loader import builtin
 from howfar.items.packed import Sequences
 from howfar.shapes.alignment import script_loops
+from howfar.shapes.alignment.direct_texts import LONGEST_TEXT, text_slots
 from howfar.shapes.alignment.edit_loops import Alignment, in_waves, pair_distance
 from howfar.shapes.alignment.script_loops import Factory, Record, record_size, turns_for
 from howfar.shapes.alignment.workspace import WAVE_LANES, WAVE_ROWS, Workspace, workspace
-from howfar.shapes.direct import FASTCALL, LONGEST_TEXT, slots_of, text_slots
+from howfar.shapes.direct import FASTCALL, slots_of
 from howfar.simd.primitives import Array
 
 _LARGEST_RECORD = 2**20  # words

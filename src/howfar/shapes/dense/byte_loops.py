@@ -1,9 +1,9 @@
 """The parts of the tile loop for int8 and uint8 vectors, whose sums are exact."""
 
 from functools import cache
-from typing import Any
+from typing import Any, NamedTuple
 
-from numpy import float64, int32
+from numpy import int32
 
 from howfar.compiler import Kernel
 from howfar.shapes.dense.tile_loops import integer_fold
@@ -28,25 +28,41 @@ from howfar.simd.transposing import transposed
 COPIED_AT_ONCE = 32
 
 
+class Shift(NamedTuple):
+    """What is added to one side's numbers, and how an item makes up for that in its totals."""
+
+    amount: int
+    per_sum: int
+    per_square: int
+    constant: int
+
+
+class Packed(NamedTuple):
+    rows: Array
+    """Whole words long, and with a few rows to spare."""
+    words: Array
+    """The same memory."""
+    panels: Array
+    """Empty for the rows of a tile."""
+    added: Array
+    squares: Array
+
+
 @Kernel
-def copy_shifted(items: Array, shift: int, out: Array, sums: Array, squares: Array) -> None:
-    """Adds `shift` to each number. `out` has longer rows, which get zeros, and a few to spare."""
-    count, dimensions = items.shape
+def pack(items: Array, shift: Shift, out: Packed) -> None:
+    (count, dimensions), length, width = items.shape, out.rows.shape[1], out.panels.shape[2]
     for i in range(count):
         total = squared = zeros(int32, COPIED_AT_ONCE)
-        for k in range(0, out.shape[1], COPIED_AT_ONCE):
+        for k in range(0, length, COPIED_AT_ONCE):
             x = load_up_to(items, i * dimensions + k, dimensions - k, total)
             total, squared = total + x, squared + x * x
-            store(out, i * out.shape[1] + k, where(lane_numbers(x) < dimensions - k, x + shift, 0))
-        put(sums, i, sum_lanes(total))
-        put(squares, i, sum_lanes(squared))
-
-
-@Kernel
-def interleave(words: Array, panels: Array) -> None:
-    width = panels.shape[2]
-    for n in range(len(words) // width):
-        transposed(words[n * width : (n + 1) * width], panels[n])
+            shifted = where(lane_numbers(x) < dimensions - k, x + shift.amount, 0)
+            store(out.rows, i * length + k, shifted)
+        added = sum_lanes(total) * shift.per_sum + sum_lanes(squared) * shift.per_square
+        put(out.added, i, added + shift.constant)
+        put(out.squares, i, sum_lanes(squared))
+    for first in range(0, count if out.panels.size else 0, width):
+        transposed(out.words[first : first + width], out.panels[first // width])
 
 
 def add_distances(total: Lanes, x: Lanes, y: Lanes) -> Lanes:
@@ -54,24 +70,26 @@ def add_distances(total: Lanes, x: Lanes, y: Lanes) -> Lanes:
 
 
 @cache
-def unshifted_fold(add: Function, width: int) -> Function:
-    """A fold for `tile_kernel`, whose weights are what the shifts take from rows and columns."""
+def adjusted_fold(add: Function, factor: int, width: int) -> Function:
+    """A fold for `tile_kernel`, whose weights are what each row and each column adds to a total."""
     fold = integer_fold(add, width)
 
     def totals(source: Any) -> Any:
         rows, i, panels, j, (own, theirs), _ = source
         a, b, c, d = fold(rows, i, panels, j)
         more = load(theirs, j, a)
-        a, b = a + more + get(own, i), b + more + get(own, i + 1)
-        return a, b, c + more + get(own, i + 2), d + more + get(own, i + 3)
+        a, b = a * factor + more + get(own, i), b * factor + more + get(own, i + 1)
+        return a, b, c * factor + more + get(own, i + 2), d * factor + more + get(own, i + 3)
 
     return totals
 
 
 @cache
-def finished_as_floats(score: Function) -> Function:
+def finished_as_floats(score: Function, dtype: Any) -> Function:
+    real = dtype.type
+
     def finish(total: Lanes, aa: Lanes, bb: Lanes, constants: Array) -> Any:
-        values = score(convert(convert(total, int32), float64), aa, bb, constants)
+        values = score(convert(convert(total, int32), real), aa, bb, constants)
         return values, values == values
 
     return finish

@@ -4,8 +4,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from howfar.search.comparison import DOUBLE, Fill, Tiling
+from howfar.search.comparison import Fill, Tiling
 from howfar.shapes.dense import byte_loops
+from howfar.shapes.dense.byte_loops import Packed, Shift
 from howfar.shapes.dense.formula import ByteForm
 from howfar.shapes.dense.packing import SHORTS, Packing, byte_packing
 from howfar.shapes.dense.plan import aligned_empty, round_up, tile_shape
@@ -28,7 +29,7 @@ class _Layout(NamedTuple):
 
 
 def _layout(left: np.ndarray, right: np.ndarray, form: ByteForm) -> _Layout:
-    if not form.of_products:
+    if form.total == "absolutes":
         shift = 128 * (left.dtype == np.int8)
         cost = 0.25 / cpu().register_bytes
         return _Layout(np.uint8, np.int64, byte_loops.add_distances, shift, shift, cost)
@@ -39,7 +40,7 @@ def _layout(left: np.ndarray, right: np.ndarray, form: ByteForm) -> _Layout:
 
 
 def suits_bytes(left: np.ndarray, right: np.ndarray, form: ByteForm) -> bool:
-    alike = form.of_products or left.dtype == right.dtype
+    alike = form.total != "absolutes" or left.dtype == right.dtype
     return alike and left.shape[1] <= _MOST_DIMENSIONS
 
 
@@ -48,35 +49,36 @@ def byte_tiling(left: np.ndarray, right: np.ndarray, form: ByteForm, constants: 
     dimensions, panel = left.shape[1], panel_width(word().itemsize)
     length = round_up(dimensions, word().itemsize // integer().itemsize)
     height, width = tile_shape(len(left), len(right), length * integer().itemsize, panel)
-    fold = byte_loops.unshifted_fold(add, panel)
-    kernel = tile_kernel(fold, byte_loops.finished_as_floats(form.score), panel)
+    factor = -2 if form.total == "squares" else 1
+    finish = byte_loops.finished_as_floats(form.score, form.dtype)
+    kernel = tile_kernel(byte_loops.adjusted_fold(add, factor, panel), finish, panel)
 
-    def copied(items: np.ndarray, shift: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """In words, with each item's sum and its sum of squares. Sums of differences are zero."""
-        count = round_up(len(items), panel)
-        out = np.empty((count + byte_loops.COPIED_AT_ONCE // length + 1, length), integer)
-        sums, squares = np.zeros(count, np.int32), np.ones(count)
-        byte_loops.copy_shifted(items, shift, out, sums, squares)
-        return out[:count].view(word), sums * form.of_products, squares
+    def shift(own: int, other: int) -> Shift:
+        # Σxy = Σ(x + s)(y + t) − tΣ(x + s/2) − sΣ(y + t/2). Steps on the way may wrap.
+        per_sum = -factor * other * (form.total != "absolutes")
+        return Shift(own, per_sum, int(form.total == "squares"), per_sum * own * dimensions // 2)
+
+    def room_for(count: int, in_panels: bool) -> Packed:
+        count = round_up(count, panel)
+        rows = np.empty((count + byte_loops.COPIED_AT_ONCE // length + 1, length), integer)
+        words = rows.view(word)
+        panels = aligned_empty(count * words.shape[1] * in_panels, words.dtype)
+        notes = np.zeros(count, np.int32), np.ones(count, form.dtype)
+        return Packed(rows, words, panels.reshape(-1, words.shape[1], panel), *notes)
 
     def prepare(strip: range) -> Fill:
-        # Σxy = Σ(x + s)(y + t) − tΣx − sΣy − st·dimensions
-        words, sums, row_notes = copied(left[strip.start : strip.stop], left_shift)
-        own = -right_shift * (sums + left_shift * dimensions * form.of_products)
-        panels = aligned_empty(width * words.shape[1], words.dtype).reshape(
-            -1, words.shape[1], panel
-        )
-        room = np.empty(panel), np.empty(1 + len(strip) * width, np.int64)
+        own, theirs = room_for(len(strip), False), room_for(width, True)
+        byte_loops.pack(left[strip.start : strip.stop], shift(left_shift, right_shift), own)
+        their_shift, added = shift(right_shift, left_shift), (own.added, theirs.added)
+        room = np.empty(panel, form.dtype), np.empty(1 + len(strip) * width, np.int64)
 
         def fill(rows: range, columns: range, out: np.ndarray, top: int, first: int) -> np.ndarray:
-            items, sums, notes = copied(right[columns.start : columns.stop], right_shift)
-            byte_loops.interleave(items, panels)
-            sides = words, row_notes, len(rows), panels, notes, len(columns)
-            corner = top * out.shape[1] + first
-            count = kernel(*sides, (own, -left_shift * sums), constants, *room, out, corner)
+            byte_loops.pack(right[columns.start : columns.stop], their_shift, theirs)
+            sides = own.words, own.squares, len(rows), theirs.panels, theirs.squares, len(columns)
+            count = kernel(*sides, added, constants, *room, out, top * out.shape[1] + first)
             return room[1][1 : 1 + count]
 
         return fill
 
-    cost = 0.6 + cost * dimensions * (1 + panel / len(right) + 64 / len(left))
-    return Tiling(prepare, height, width, cost, DOUBLE, form.error_bound)
+    cost = 0.4 + cost * dimensions * (1 + panel / len(right) + 64 / len(left))
+    return Tiling(prepare, height, width, cost, form.dtype, form.error_bound)

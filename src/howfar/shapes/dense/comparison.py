@@ -7,7 +7,16 @@ import numpy as np
 
 from howfar.items.equals import first_equal_rows
 from howfar.runtime.threads import Run
-from howfar.search.comparison import NONE_TO_RESCORE, Comparison, Tiling, even_tiling
+from howfar.search.comparison import (
+    ACCURACY,
+    DOUBLE,
+    NONE_TO_RESCORE,
+    SINGLE,
+    TOLERANCE,
+    Comparison,
+    Tiling,
+    even_tiling,
+)
 from howfar.search.filters import Filter, FilterRequest
 from howfar.shapes.dense.byte_tiles import byte_tiling, suits_bytes
 from howfar.shapes.dense.formula import DenseJob
@@ -67,7 +76,7 @@ class DenseComparison(Comparison):
         )
 
     def filters(self, request: FilterRequest) -> Iterator[Filter]:
-        in_bytes = self._byte_tiling()
+        in_bytes = self._byte_tiling(TOLERANCE)
         scan_cost = in_bytes.cost if in_bytes else pair_cost(4 * self.left.shape[1])
         if self.formula.grows:
             yield from by_tree(self.left, self.right, self.scorer, scan_cost, request)
@@ -79,7 +88,7 @@ class DenseComparison(Comparison):
         if dimensions <= _MOST_TILED_DIMENSIONS and time > self.formula.tile_cost(
             rows, columns, dimensions
         ):
-            if in_bytes := self._byte_tiling():
+            if in_bytes := self._byte_tiling(tolerance):
                 return in_bytes
             job = DenseJob(self.left, self.right, self.similarity, tolerance, run)
             for plan in self.formula.plans(job):
@@ -89,8 +98,9 @@ class DenseComparison(Comparison):
             partial(self._fill_by, loop), self.shape, time / rows / columns, loop.error_bound
         )
 
-    def _byte_tiling(self) -> Tiling | None:
-        form = self.formula.on_bytes(self.similarity) if self._itemsize == 1 else None
+    def _byte_tiling(self, tolerance: float) -> Tiling | None:
+        dtype = SINGLE if tolerance >= ACCURACY[SINGLE] else DOUBLE
+        form = self.formula.on_bytes(self.similarity, dtype) if self._itemsize == 1 else None
         if form is None or not suits_bytes(self.left, self.right, form):
             return None
         return byte_tiling(self.left, self.right, form, self.formula.constants)

@@ -19,7 +19,6 @@ from howfar.simd.primitives import (
     Function,
     Lanes,
     Product,
-    fma,
     lesser_size,
     sqrt,
     where,
@@ -44,6 +43,11 @@ class _Expandable(FoldFormula):
                 if not direct or plan.dtype.itemsize <= direct[0].dtype.itemsize:
                     yield plan
         yield from direct
+
+    def _byte_form(self, total: Any, similarity: bool, dtype: np.dtype) -> ByteForm:
+        dtype = dtype if self.suits(dtype) else FLOATS[1]
+        error_bound = self.error_bound(rounding_bound(1, dtype), similarity)
+        return ByteForm(_of_total(self.finish_for(similarity)), error_bound, total, dtype)
 
     def expanded_plans(self, job: DenseJob, least_share: float = 0.0, **how: Any) -> Iterator[Plan]:
         """An expansion is off by at most `2γ(f(a) + f(b))`, for the rounding bound γ.
@@ -81,11 +85,8 @@ class _Squares(_Expandable):
             return form
         return form._replace(shared=form.shared._replace(term=product, note_term=product))
 
-    def on_bytes(self, similarity: bool) -> ByteForm | None:
-        if self.weights.size:
-            return None
-        score = _of_products(self.finish_for(similarity))
-        return ByteForm(score, self.error_bound(0.0, similarity))
+    def on_bytes(self, similarity: bool, dtype: np.dtype) -> ByteForm | None:
+        return None if self.weights.size else self._byte_form("squares", similarity, dtype)
 
     def plans_of_products(self, job: DenseJob) -> Iterator[Plan]:
         return iter(()) if self.weights.size else self.expanded_plans(job)
@@ -102,9 +103,8 @@ class _Squares(_Expandable):
 
 
 class _Absolutes(_Expandable):
-    def on_bytes(self, similarity: bool) -> ByteForm:
-        score = _of_total(self.finish_for(similarity))
-        return ByteForm(score, self.error_bound(0.0, similarity), of_products=False)
+    def on_bytes(self, similarity: bool, dtype: np.dtype) -> ByteForm:
+        return self._byte_form("absolutes", similarity, dtype)
 
     def expansion(self, job: DenseJob) -> dict[str, Any]:
         """|x − y| = x + y − 2 min(x, y), after a shift that leaves no number negative."""
@@ -172,11 +172,6 @@ def root(total: Lanes, constants: Array) -> Lanes:
 @cache
 def _at_distance(finish: Function) -> Function:
     return lambda distance, constants: finish(distance * distance, constants)
-
-
-@cache
-def _of_products(finish: Function) -> Function:
-    return lambda ab, aa, bb, constants: finish(fma(ab, -2.0, aa + bb), constants)
 
 
 @cache

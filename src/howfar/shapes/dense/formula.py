@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 
@@ -79,8 +79,10 @@ class ByteForm(NamedTuple):
     score: Function
     """Of `(total, a·a, b·b, constants)`, or NaN to leave the pair to the scorer."""
     error_bound: ErrorBound
-    of_products: bool = True
-    """Whether the total is a·b, or else the sum of absolute differences."""
+    total: Literal["products", "squares", "absolutes"]
+    """What is summed: the sides' products, or their differences' squares or sizes."""
+    dtype: np.dtype
+    """In which the score is worked out from the exact sums."""
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -132,7 +134,7 @@ class Formula(ABC):
         """The score of `(ab, aa, bb, constants)`, if the counts of ones settle it."""
         return None
 
-    def on_bytes(self, similarity: bool) -> ByteForm | None:
+    def on_bytes(self, similarity: bool, dtype: np.dtype) -> ByteForm | None:
         return None
 
     def on_sparse_rows(self, similarity: bool, width: int, longest: int) -> SparseForm:

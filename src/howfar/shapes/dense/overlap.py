@@ -109,9 +109,11 @@ class ProductRatio(Formula):
     def on_bits(self, similarity: bool) -> Function | None:
         return None if self.centred else self.on_counts(similarity)
 
-    def on_bytes(self, similarity: bool) -> ByteForm | None:
-        error_bound = ErrorBound(absolute=1e-14)
-        return None if self.centred else ByteForm(ratio_score(self.ratio, similarity), error_bound)
+    def on_bytes(self, similarity: bool, dtype: np.dtype) -> ByteForm | None:
+        if self.centred:
+            return None
+        error_bound = ErrorBound(absolute=8 * rounding_bound(1, dtype))
+        return ByteForm(ratio_score(self.ratio, similarity), error_bound, "products", dtype)
 
     def on_sparse_rows(self, similarity: bool, width: int, longest: int) -> SparseForm:
         pair, score = self.pair(ANY_LENGTH, similarity), ratio_score(self.ratio, similarity)

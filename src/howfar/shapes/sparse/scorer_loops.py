@@ -88,13 +88,10 @@ READERS = {1: _one_total, 4: _four_totals}
 
 
 @cache
-def by_intersection(shared: Shared, otherwise: Function | None = None) -> Function:
-    """The scorer that sums over the shared columns. Unsound pairs go to `otherwise`."""
-    term, _, finish, totals = shared
-    step, read = stepper(term, False), READERS[totals]
+def _shared_sum(term: Function, totals: int) -> Function:
+    step = stepper(term, False)
 
-    def finished(a: Row, b: Row, context: Context) -> Any:
-        constants, _, scratch, _ = context
+    def summed(a: Row, b: Row, constants: Array) -> Lanes:
         total, i, j = zeros(float64, totals), 0, 0
         while i < a.indices.size and j < b.indices.size:
             first, second = get(a.indices, i), get(b.indices, j)
@@ -102,7 +99,20 @@ def by_intersection(shared: Shared, otherwise: Function | None = None) -> Functi
                 total = step(total, get(a.values, i), get(b.values, j), first, constants, constants)
             i += first <= second
             j += second <= first
-        store(scratch, 0, total)
+        return total
+
+    return summed
+
+
+@cache
+def by_intersection(shared: Shared, otherwise: Function | None = None) -> Function:
+    """The scorer that sums over the shared columns. Unsound pairs go to `otherwise`."""
+    term, _, finish, totals = shared
+    summed, read = _shared_sum(term, totals), READERS[totals]
+
+    def finished(a: Row, b: Row, context: Context) -> Any:
+        constants, _, scratch, _ = context
+        store(scratch, 0, summed(a, b, constants))
         one = zeros(float64, 1)
         return finish(read(scratch, 0, one), splat(a.note, one), splat(b.note, one), constants)
 
