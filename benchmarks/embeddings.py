@@ -25,7 +25,7 @@ def _embedded(titles: list[str]) -> np.ndarray:
     from tokenizers import Tokenizer
 
     tokenizer = Tokenizer.from_file(hf_hub_download(MODEL, "tokenizer.json")).compile()
-    model = InferenceSession(hf_hub_download(MODEL, "onnx/model.onnx"))
+    model = InferenceSession(hf_hub_download(MODEL, "onnx/model_quantized.onnx"))
     tokens = [list(each.ids)[: sum(each.attention_mask)] for each in map(tokenizer.encode, titles)]
     lengths, vectors = np.array(list(map(len, tokens))), np.empty((len(titles), 384), np.float32)
     for length in np.unique(lengths):

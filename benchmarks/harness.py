@@ -97,10 +97,14 @@ def run(case: Case, threads: int) -> Result:
     detail = ", ".join(
         f"{name} {_duration(seconds / case.calls)}" for name, seconds in best.items()
     )
-    row = f"{case.row} ({'1 thread' if threads == 1 else 'all cores'})"
+    row = on_threads(case.row, threads)
     return Result(
         row, f"{case.label} t={threads}", case.target, best[peer] / best["howfar"], detail
     )
+
+
+def on_threads(row: str, threads: int) -> str:
+    return f"{row} ({'1 thread' if threads == 1 else 'all cores'})"
 
 
 def _timed(work: Work, threads: int, expected: float) -> float:

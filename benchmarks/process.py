@@ -5,6 +5,7 @@ import subprocess
 import sys
 import tempfile
 from collections.abc import Iterator
+from pathlib import Path
 
 import numpy as np
 
@@ -20,6 +21,18 @@ answer = hf.{call}
 allowed = 3 * (items.nbytes + queries.nbytes) + sum(part.nbytes for part in answer) + 300e6
 print(int(open("/proc/self/status").read().split("VmHWM:")[1].split()[0]) * 1024, allowed)
 """
+MUSEUMS = str(Path(__file__).parents[1] / "examples" / "museums.csv")
+COMMAND = "import sys; from howfar.cli.app import main; sys.argv[1:] = {}; main()"
+FIRST_USES = {
+    "compare": (COMMAND.format(["compare", "kitten", "sitting"]), 4),
+    "dedupe": (COMMAND.format(["dedupe", MUSEUMS, "--on", "name,city"]), 4),
+    "a large search": (
+        "import numpy as np, howfar as hf;"
+        "hf.nearest(np.random.default_rng(0).random((20_000, 100), np.float32), metric='cosine')",
+        3,
+    ),
+}
+"""With how many times as long as the yardstick each may take."""
 
 
 def _python(code: str, cold: bool = False) -> Work:
@@ -48,6 +61,10 @@ def cases() -> Iterator[Case | Result]:
     yield _start(
         "first result ever", 0.5, _python(FIRST_RESULT, cold=True), "import sklearn.metrics"
     )
+
+    for name, (code, times) in FIRST_USES.items():
+        ours = _python(code, cold=True)
+        yield _start(f"first use: {name}", 1 / times, ours, "import sklearn.metrics")
 
     a, b = np.random.default_rng(0).random((2, 6000, 100), np.float32)
     yield _cores("pairwise manhattan", lambda n: hf.pairwise(a, b, "manhattan", workers=n))

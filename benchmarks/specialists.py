@@ -2,9 +2,9 @@
 
 import random
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from functools import cache
+from timeit import timeit
 from typing import Any
 
 import faiss
@@ -13,10 +13,11 @@ import numpy as np
 from rapidfuzz.distance import Levenshtein
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sparse_dot_topn import sp_matmul_topn
+from threadpoolctl import threadpool_limits
 
 import howfar as hf
-from benchmarks import embeddings, texts
-from benchmarks.harness import Case, close, one_at_a_time
+from benchmarks import embeddings, harness, texts
+from benchmarks.harness import Case, Elsewhere, Result, close, one_at_a_time
 
 K = 10
 _QUERIES = 1000
@@ -32,36 +33,33 @@ def _lowest_setting(search: Any, settings: list[int], items: np.ndarray, recall:
     return setting
 
 
-def _graph(count: int, recipe: str, recall: float, target: float) -> Case:
-    def built() -> Any:
-        index = faiss.index_factory(384, recipe, faiss.METRIC_INNER_PRODUCT)
-        index.train(items())
-        index.add(items())
-
-        def search(queries: np.ndarray, setting: int) -> Any:
-            faiss.ParameterSpace().set_index_parameter(index, name, setting)
-            return index.search(queries, K + 1)
-
-        return search
-
-    items = cache(lambda: embeddings.load(count))
+def _graph(count: int, recipe: str, recall: float, target: float, threads: int) -> Result:
+    """Each side runs once, since that takes minutes. Choosing FAISS's setting is not counted."""
+    items = embeddings.load(count)
     name, settings = ("k_factor_rf", [1, 2, 3, 4, 6, 8, 12, 16, 32])
     if "HNSW" in recipe:
         name, settings = "efSearch", [16, 24, 32, 48, 64, 96, 128, 192, 256, 384, 512]
-    chosen: list[int] = []
+    index = faiss.index_factory(items.shape[1], recipe, faiss.METRIC_INNER_PRODUCT)
 
-    def peer(threads: int) -> Any:
-        search = built()
-        chosen[:] = chosen or [_lowest_setting(search, settings, items(), recall)]
-        return search(items(), chosen[0])
+    def search(queries: np.ndarray, setting: int) -> Any:
+        faiss.ParameterSpace().set_index_parameter(index, name, setting)
+        return index.search(queries, K + 1)
 
-    return Case(
-        f"the neighbour graph of embeddings, against {recipe}",
-        f"graph {count}",
+    def seconds(work: Callable[[], Any]) -> float:
+        return timeit(work, number=1)
+
+    hf.nearest(items[:30_000], metric="cosine", k=K)  # compiles
+    ours = seconds(lambda: hf.nearest(items, metric="cosine", k=K, workers=threads))
+    with threadpool_limits(threads):
+        theirs = seconds(lambda: index.train(items)) + seconds(lambda: index.add(items))
+        setting = _lowest_setting(search, settings, items, recall)
+        theirs += seconds(lambda: search(items, setting))
+    return Result(
+        harness.on_threads(f"the neighbour graph of embeddings, against {recipe}", threads),
+        f"graph {count} t={threads}",
         target,
-        lambda n: hf.nearest(items(), metric="cosine", k=K, workers=n),
-        {"FAISS": peer},
-        None,
+        theirs / ours,
+        f"howfar {ours:.3g} s, FAISS {theirs:.3g} s at {name} = {setting}",
     )
 
 
@@ -120,7 +118,7 @@ def _edits(kind: str, items: list[str]) -> Iterator[Case]:
         )
 
 
-def cases() -> Iterator[Case]:
+def cases() -> Iterator[Case | Elsewhere]:
     for kind in (np.int8, np.uint8):
         for dimensions in (64, 200, 512, 1536):
             yield from _bytes(kind, dimensions)
@@ -138,6 +136,6 @@ def cases() -> Iterator[Case]:
         {"sparse_dot_topn": lambda n: _tfidf_peer(titles, n)},
         None,
     )
-    yield _graph(100_000, "PQ128x4fs,RFlat", 0.99, 2)
-    yield _graph(400_000, "PQ128x4fs,RFlat", 0.99, 2)
-    yield _graph(1_000_000, "HNSW32", 0.98, 1)
+    yield Elsewhere("graph 100000", _graph, (100_000, "PQ128x4fs,RFlat", 0.99, 2))
+    yield Elsewhere("graph 400000", _graph, (400_000, "PQ128x4fs,RFlat", 0.99, 2))
+    yield Elsewhere("graph 1000000", _graph, (1_000_000, "HNSW32", 0.98, 1))
