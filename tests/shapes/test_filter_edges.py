@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_equal
 from scipy import sparse
+from scipy.spatial.distance import cdist
 
 import howfar as hf
 from howfar.search.choices import only
@@ -39,6 +40,18 @@ def test_every_length_of_a_sketch(filters):
         rows = chance.normal(size=(300, 3)) @ chance.normal(size=(3, dimensions))
         check(rows[: dimensions % 5 + 1], rows, "euclidean", max_distance=dimensions**0.5 / 2)
     assert filters()
+
+
+@pytest.mark.parametrize("filters", ["bytes"], indirect=True)
+@pytest.mark.parametrize("dimensions", [61, 64, 150])
+def test_every_number_of_bands_of_sketches(filters, dimensions):
+    rows = np.random.default_rng(0).normal(size=(333, dimensions))
+    apart = cdist(rows, rows)
+    for count in [31, 32, 33, 63, 64, 100]:
+        found = hf.nearest(rows[:count], rows, k=4)
+        assert_equal(found.indices, apart[:count].argsort()[:, :4])
+    assert_equal(hf.nearest(rows, k=4).indices, apart.argsort()[:, 1:5])
+    assert set(filters()) == {"sketches"}
 
 
 def test_more_deferred_pairs_than_there_is_room_for(filters, retune):

@@ -90,6 +90,15 @@ def test_integer_tiles(small_tiles, metric, kinds):
         np.testing.assert_allclose(rough, expected, 1e-6, 1e-6)
 
 
+@pytest.mark.parametrize("dimensions", [17, 64, 65, 200])
+def test_integer_tiles_of_several_bands(retune, dimensions):
+    retune(block_rows=101, tile_area=20_000, second_cache=30_000)
+    left, right = np.random.default_rng(0).integers(256, size=(2, 270, dimensions), dtype=np.uint8)
+    for rows in [31, 32, 33, 64, 65, 270]:
+        expected = cdist(left[:rows], right, "sqeuclidean")
+        np.testing.assert_array_equal(hf.pairwise(left[:rows], right, "sqeuclidean"), expected)
+
+
 @pytest.mark.parametrize("dimensions", [33_025, 33_026, 140_000])
 @pytest.mark.parametrize("kind", [np.int8, np.uint8])
 def test_sums_of_bytes_do_not_wrap(small_tiles, dimensions, kind):

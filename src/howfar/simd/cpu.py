@@ -1,6 +1,8 @@
 """The processor that kernels are compiled for, and the SIMD widths that suit it."""
 
+import ctypes
 import os
+import sys
 from functools import cache
 from typing import NamedTuple
 
@@ -19,9 +21,12 @@ class Cpu(NamedTuple):
         return f"+{feature}" in self.features.split(",")
 
 
+CACHE_LINE = 64
+
 # The feature that brings each register file, widest first.
 _REGISTER_FILES = {"avx512f": (64, 32), "avx": (32, 16), "neon": (16, 32), "sse2": (16, 16)}
 _BYTE_DOTS = "avx512vnni", "avxvnni", "dotprod"
+_ASK_FOR_MATRICES = 158, 0x1023, 18  # arch_prctl, ARCH_REQ_XCOMP_PERM, XFEATURE_XTILEDATA
 
 
 @cache
@@ -32,6 +37,14 @@ def cpu() -> Cpu:
     chosen = os.environ.get("HOWFAR_SIMD", native)
     byte_dot = next((name for name in _BYTE_DOTS if features.get(name) and chosen == native), "")
     return Cpu(llvm.get_host_cpu_name(), features.flatten(), *_REGISTER_FILES[chosen], byte_dot)
+
+
+@cache
+def has_matrices() -> bool:
+    """Whether bytes can be multiplied a matrix at a time. Linux wants to be asked first."""
+    if not (cpu().byte_dot and cpu().has("amx-int8") and sys.platform == "linux"):
+        return False
+    return ctypes.CDLL(None).syscall(*map(ctypes.c_long, _ASK_FOR_MATRICES)) == 0
 
 
 def lanes_per_register(itemsize: int) -> int:

@@ -177,6 +177,31 @@ def add_byte_dots(total: Lanes, x: Lanes, y: Lanes) -> Lanes:
 
 
 @primitive
+def claim_matrices() -> None:
+    """Readies eight registers of 16 × 16 int32 for this thread. Needs `cpu.has_matrices()`."""
+
+
+@primitive
+def clear_matrix(register: int) -> None:
+    """Zeroes a register, whose number is a constant."""
+
+
+@primitive
+def load_matrix(register: int, array: Array, at: int, stride: int) -> None:
+    """Fills a register from rows that are `stride` apart."""
+
+
+@primitive
+def store_matrix(register: int, array: Array, at: int, stride: int) -> None:
+    """The reverse of `load_matrix`."""
+
+
+@primitive
+def add_matrix_product(total: int, x: int, y: int) -> None:
+    """`total += x @ y` on registers, where two int32 multiply as in `add_byte_dots`."""
+
+
+@primitive
 def byte_distances(x: Lanes, y: Lanes) -> Lanes:
     """In each int64 lane, the sum of the absolute differences of the unsigned bytes there."""
 

@@ -21,6 +21,7 @@ from numba.core import codegen, compiler, compiler_lock, registry
 
 from howfar.compiler.codegen import (
     arithmetic,  # noqa: F401  (they register the primitives)
+    matrices,  # noqa: F401  (they register the primitives)
     memory,  # noqa: F401  (they register the primitives)
     small_integers,  # noqa: F401  (they register the primitives)
 )

@@ -58,7 +58,7 @@ def _on_stack(code: Code, dtype: Value, count: Value) -> Any:
     return array_over(code, data, [INT64(size)], code.result)
 
 
-def _address(code: Code, array: Value, at: Any, count: Any) -> Any:
+def address_in(code: Code, array: Value, at: Any, count: Any) -> Any:
     """Where element `at` is. With bounds checking on, `count` elements must exist from there."""
     builder = code.builder
     if code.context.enable_boundscheck:
@@ -71,14 +71,14 @@ def _address(code: Code, array: Value, at: Any, count: Any) -> Any:
 
 def _read(code: Code, array: Value, at: Any, count: int) -> Value:
     lanes = LanesType(array.type.dtype, count)
-    address = _address(code, array, at, INT64(count))
+    address = address_in(code, array, at, INT64(count))
     pointer = code.builder.bitcast(address, code.context.get_value_type(lanes).as_pointer())
     return Value(lanes, code.builder.load(pointer, align=1))
 
 
 def _write(code: Code, array: Value, at: Any, value: Value) -> None:
     vector = code.convert(value, LanesType(array.type.dtype, value.type.count))
-    address = _address(code, array, at, INT64(value.type.count))
+    address = address_in(code, array, at, INT64(value.type.count))
     code.builder.store(vector, code.builder.bitcast(address, vector.type.as_pointer()), align=1)
 
 
@@ -89,12 +89,12 @@ def _strided(code: Code, at: Value, stride: Value, count: int) -> list[Any]:
 
 @lowers(primitives.get, lambda array, at: array.dtype)
 def _get(code: Code, array: Value, at: Value) -> Any:
-    return code.builder.load(_address(code, array, code.index(at), INT64(1)))
+    return code.builder.load(address_in(code, array, code.index(at), INT64(1)))
 
 
 @lowers(primitives.put, lambda array, at, value: types.none)
 def _put(code: Code, array: Value, at: Value, value: Value) -> None:
-    address = _address(code, array, code.index(at), INT64(1))
+    address = address_in(code, array, code.index(at), INT64(1))
     code.builder.store(code.convert(value, array.type.dtype), address)
 
 
@@ -117,7 +117,7 @@ def _in_a_row(code: Code, at: Value, group: Value) -> list[tuple[Value, Value]]:
     lambda array, at, words: given(words, lambda n: LanesType(types.Integer(f"int{64 * n}"), 1)),
 )
 def _load_joined(code: Code, array: Value, at: Value, words: Value) -> Any:
-    address = _address(code, array, code.index(at), code.index(words))
+    address = address_in(code, array, code.index(at), code.index(words))
     wide = code.context.get_value_type(code.result)
     joined = code.builder.load(code.builder.bitcast(address, wide.element.as_pointer()), align=1)
     return code.builder.insert_element(wide(None), joined, INT32(0))
@@ -136,7 +136,7 @@ def _load_up_to(code: Code, array: Value, at: Value, count: Value, like: Value) 
     vector = code.context.get_value_type(stored)
 
     def masked(mask: Any) -> Any:
-        address = _address(code, array, code.index(at), code.index(count))
+        address = address_in(code, array, code.index(at), code.index(count))
         pointer = code.builder.bitcast(address, vector.as_pointer())
         name = f"llvm.masked.load.v{vector.count}{vector.element.intrinsic_name}.p0"
         loaded = code.call(name, vector, pointer, INT32(1), mask, vector(None))

@@ -6,12 +6,13 @@ from typing import Any, NamedTuple
 from numpy import int32
 
 from howfar.compiler import Kernel
-from howfar.shapes.dense.tile_loops import integer_fold
+from howfar.shapes.dense.integer_loops import integer_fold
 from howfar.simd.primitives import (
     Array,
     Function,
     Lanes,
     byte_distances,
+    claim_matrices,
     convert,
     get,
     lane_numbers,
@@ -70,13 +71,18 @@ def add_distances(total: Lanes, x: Lanes, y: Lanes) -> Lanes:
 
 
 @cache
-def adjusted_fold(add: Function, factor: int, width: int) -> Function:
-    """A fold for `tile_kernel`, whose weights are what each row and each column adds to a total."""
-    fold = integer_fold(add, width)
+def adjusted_fold(add: Function, factor: int, width: int, by_matrices: bool) -> Function:
+    """A fold for `tile_kernel`, whose weights are what each row and each column adds to a total.
+
+    After those comes room for a band's totals with each panel.
+    """
+    fold = integer_fold(add, width, by_matrices)
 
     def totals(source: Any) -> Any:
-        rows, i, panels, j, (own, theirs), _ = source
-        a, b, c, d = fold(rows, i, panels, j)
+        rows, i, panels, j, (own, theirs, bands), _ = source
+        if by_matrices and i + j == 0:
+            claim_matrices()
+        a, b, c, d = fold(rows, i, panels, j, bands[j // width])
         more = load(theirs, j, a)
         a, b = a * factor + more + get(own, i), b * factor + more + get(own, i + 1)
         return a, b, c * factor + more + get(own, i + 2), d * factor + more + get(own, i + 3)

@@ -8,6 +8,7 @@ from howfar.search.comparison import Fill, Tiling
 from howfar.shapes.dense import byte_loops
 from howfar.shapes.dense.byte_loops import Packed, Shift
 from howfar.shapes.dense.formula import ByteForm
+from howfar.shapes.dense.integer_loops import BAND, SIDE
 from howfar.shapes.dense.packing import SHORTS, Packing, byte_packing
 from howfar.shapes.dense.plan import aligned_empty, round_up, tile_shape
 from howfar.shapes.dense.tile_loops import panel_width, tile_kernel
@@ -26,6 +27,7 @@ class _Layout(NamedTuple):
     right_shift: int
     cost: float
     """Roughly the nanoseconds for one dimension of a pair."""
+    by_matrices: bool = False
 
 
 def _layout(left: np.ndarray, right: np.ndarray, form: ByteForm) -> _Layout:
@@ -36,7 +38,10 @@ def _layout(left: np.ndarray, right: np.ndarray, form: ByteForm) -> _Layout:
     packing: Packing = (cpu().byte_dot and byte_packing()) or SHORTS
     # Bytes are shifted into the range that the instruction reads on each side.
     x, y = (-128 * (side.dtype == np.uint8 and packing is not SHORTS) for side in (left, right))
-    return _Layout(packing.integer, np.int32, packing.add, x, y + packing.bias, packing.cost)
+    shifts = x, y + packing.bias
+    return _Layout(
+        packing.integer, np.int32, packing.add, *shifts, packing.cost, packing.by_matrices
+    )
 
 
 def suits_bytes(left: np.ndarray, right: np.ndarray, form: ByteForm) -> bool:
@@ -45,13 +50,14 @@ def suits_bytes(left: np.ndarray, right: np.ndarray, form: ByteForm) -> bool:
 
 
 def byte_tiling(left: np.ndarray, right: np.ndarray, form: ByteForm, constants: Any) -> Tiling:
-    integer, word, add, left_shift, right_shift, cost = _layout(left, right, form)
+    integer, word, add, left_shift, right_shift, cost, by_matrices = _layout(left, right, form)
     dimensions, panel = left.shape[1], panel_width(word().itemsize)
-    length = round_up(dimensions, word().itemsize // integer().itemsize)
+    in_a_word = word().itemsize // integer().itemsize
+    length = round_up(dimensions, in_a_word * (SIDE if by_matrices and dimensions > SIDE else 1))
     height, width = tile_shape(len(left), len(right), length * integer().itemsize, panel)
     factor = -2 if form.total == "squares" else 1
     finish = byte_loops.finished_as_floats(form.score, form.dtype)
-    kernel = tile_kernel(byte_loops.adjusted_fold(add, factor, panel), finish, panel)
+    kernel = tile_kernel(byte_loops.adjusted_fold(add, factor, panel, by_matrices), finish, panel)
 
     def shift(own: int, other: int) -> Shift:
         # Σxy = Σ(x + s)(y + t) − tΣ(x + s/2) − sΣ(y + t/2). Steps on the way may wrap.
@@ -60,7 +66,8 @@ def byte_tiling(left: np.ndarray, right: np.ndarray, form: ByteForm, constants: 
 
     def room_for(count: int, in_panels: bool) -> Packed:
         count = round_up(count, panel)
-        rows = np.empty((count + byte_loops.COPIED_AT_ONCE // length + 1, length), integer)
+        spare = byte_loops.COPIED_AT_ONCE // length + 1
+        rows = aligned_empty((count + spare) * length, np.dtype(integer)).reshape(-1, length)
         words = rows.view(word)
         panels = aligned_empty(count * words.shape[1] * in_panels, words.dtype)
         notes = np.zeros(count, np.int32), np.ones(count, form.dtype)
@@ -69,7 +76,8 @@ def byte_tiling(left: np.ndarray, right: np.ndarray, form: ByteForm, constants: 
     def prepare(strip: range) -> Fill:
         own, theirs = room_for(len(strip), False), room_for(width, True)
         byte_loops.pack(left[strip.start : strip.stop], shift(left_shift, right_shift), own)
-        their_shift, added = shift(right_shift, left_shift), (own.added, theirs.added)
+        bands = aligned_empty(width * BAND, np.dtype(word)).reshape(-1, BAND * panel)
+        their_shift, added = shift(right_shift, left_shift), (own.added, theirs.added, bands)
         room = np.empty(panel, form.dtype), np.empty(1 + len(strip) * width, np.int64)
 
         def fill(rows: range, columns: range, out: np.ndarray, top: int, first: int) -> np.ndarray:

@@ -11,6 +11,7 @@ from howfar.runtime.threads import Run
 from howfar.runtime.tuning import TUNING
 from howfar.search.comparison import ErrorBound
 from howfar.shapes.dense.plan import Plan
+from howfar.simd.cpu import cpu
 from howfar.simd.primitives import Function
 
 ANY_LENGTH = 1000
@@ -128,7 +129,8 @@ class Formula(ABC):
     def tile_cost(self, rows: int, columns: int, dimensions: int) -> float:
         """Roughly the nanoseconds that tiles take in all: to set up, to pack and to run."""
         packing = (rows + columns) * (5 + 0.6 * dimensions)
-        return TUNING.set_up + packing + rows * max(columns, 12) * dimensions / 25
+        pair = dimensions * 1.28 / cpu().register_bytes
+        return TUNING.set_up + packing + rows * max(columns, 12) * pair
 
     def on_bits(self, similarity: bool) -> Function | None:
         """The score of `(ab, aa, bb, constants)`, if the counts of ones settle it."""

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 from numpy import int8, int16
 
-from howfar.simd.cpu import cpu
+from howfar.simd.cpu import cpu, has_matrices
 from howfar.simd.primitives import (
     Function,
     Lanes,
@@ -29,6 +29,8 @@ class Packing(NamedTuple):
     finish: Function
     """The dot product, from the total and what the bias has added to it."""
     instructions: int
+    by_matrices: bool = False
+    """Whether the matrix registers do most of the adding, where there are many rows."""
 
     @property
     def in_a_word(self) -> int:
@@ -37,7 +39,8 @@ class Packing(NamedTuple):
     @property
     def cost(self) -> float:
         """Roughly the nanoseconds of one product."""
-        return 0.125 * self.instructions * self.integer().itemsize / cpu().register_bytes
+        instructions = 0.25 if self.by_matrices else self.instructions
+        return 0.125 * instructions * self.integer().itemsize / cpu().register_bytes
 
 
 def _add_pairs(total: Lanes, x: Lanes, y: Lanes) -> Lanes:
@@ -72,7 +75,7 @@ def byte_packing() -> Packing | None:
     """None if bytes are no quicker than shorts."""
     if cpu().byte_dot:
         bias = 0 if cpu().byte_dot == "dotprod" else 128
-        return Packing(int8, 127, _RADIUS, bias, _add_fours, _without, 1)
+        return Packing(int8, 127, _RADIUS, bias, _add_fours, _without, 1, has_matrices())
     return _SMALL_BYTES if cpu().has("avx2") else None
 
 

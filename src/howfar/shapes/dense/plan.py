@@ -18,13 +18,13 @@ from howfar.shapes.dense.tile_loops import (
     side_by_side,
     tile_kernel,
 )
+from howfar.simd.cpu import CACHE_LINE
 from howfar.simd.lengths import known_length
 from howfar.simd.primitives import Array, Function, Lanes, Product
 
 FLOATS = SINGLE, DOUBLE
 
 _BLOCK_BYTES = 2**23
-_CACHE_LINE = 64
 
 
 def rounding_bound(dimensions: int, dtype: np.dtype) -> float:
@@ -191,5 +191,5 @@ def round_up(count: int, step: int) -> int:
 
 def aligned_empty(size: int, dtype: np.dtype) -> np.ndarray:
     """An array that starts on a cache line, so that no load from it spans two."""
-    space = np.empty(size + _CACHE_LINE, dtype)
-    return space[-space.ctypes.data % _CACHE_LINE // dtype.itemsize :][:size]
+    space = np.empty(size + CACHE_LINE, dtype)
+    return space[-space.ctypes.data % CACHE_LINE // dtype.itemsize :][:size]

@@ -24,14 +24,16 @@ from howfar.search.loops.collector import Collector, offer, spend, wants
 from howfar.search.loops.waiting import Judge, Waiting, waiting_room
 from howfar.search.mirroring import Leg
 from howfar.shapes.dense.fold_loops import SUM, product, row_fold
+from howfar.shapes.dense.integer_loops import BAND, integer_fold
 from howfar.shapes.dense.packing import Packing
-from howfar.shapes.dense.tile_loops import ROWS, integer_fold, panel_fold, panel_width, row_copier
+from howfar.shapes.dense.tile_loops import ROWS, panel_fold, panel_width, row_copier
 from howfar.shapes.scorer import Context
 from howfar.simd.elementary import clip
 from howfar.simd.primitives import (
     Array,
     Function,
     any_lane,
+    claim_matrices,
     convert,
     fma,
     get,
@@ -203,13 +205,15 @@ def _judge(pair: Function, floor: Function) -> Judge:
 @cache
 def _sifter(packing: Packing) -> Function:
     width = panel_width(4)
-    _, _, _, bias, add, finish, _ = packing
-    fold = integer_fold(add, width)
+    bias, add, finish = packing.bias, packing.add, packing.finish
+    fold = integer_fold(add, width, packing.by_matrices)
 
-    def products(queries: Sketches, n: int, panels: Array, first: int) -> Any:
+    def products(
+        queries: Sketches, top: int, n: int, panels: Array, first: int, band: Array
+    ) -> Any:
         words, _, sums = queries
         if len(words) > 1:
-            a, b, c, d = fold(words, n, panels, first)
+            a, b, c, d = fold(words[top:], n - top, panels, first, band)
             a, b = finish(a, bias * get(sums, n)), finish(b, bias * get(sums, n + 1))
             return a, b, finish(c, bias * get(sums, n + 2)), finish(d, bias * get(sums, n + 3))
         total, length = zeros(int32, width), words.shape[1]
@@ -218,25 +222,30 @@ def _sifter(packing: Packing) -> Function:
             total = add(total, splat(get(words, k), total), panel)
         return several(finish(total, bias * get(sums, 0)), ROWS)
 
-    def next_hits(
-        n: int, first: int, stop: int, mirrors: bool, level: Level, ceilings: Array, out: Array
-    ) -> int:
-        """The next panel in which some pair is wanted. It leaves their products in `out`."""
-        own = level.queries.notes
-        while first < stop:
-            a, b, c, d = products(level.queries, n, level.items.words, first)
+    def next_hits(place: Any, leg: Leg, level: Level, ceilings: Array, room: Array) -> Any:
+        """The next `ROWS` rows and panel, from `place` on, in which some pair is wanted.
+
+        The `leg` is one band high. Their products are left at the start of `room`.
+        """
+        (n, first), own, band = place, level.queries.notes, room[ROWS + 1 :]
+        while True:
+            if n >= leg.bottom:
+                n, first = leg.top, first + width
+            if first >= leg.right:
+                break
+            a, b, c, d = products(level.queries, leg.top, n, level.items.words, first, band)
             notes = load(level.items.notes, first, a)
             near = (notes - a <= get(ceilings, n)) | (notes - b <= get(ceilings, n + 1))
             near |= (notes - c <= get(ceilings, n + 2)) | (notes - d <= get(ceilings, n + 3))
-            if mirrors:
+            if leg.mirrors:
                 theirs = load(ceilings, first, a)
                 near |= (get(own, n) - a <= theirs) | (get(own, n + 1) - b <= theirs)
                 near |= (get(own, n + 2) - c <= theirs) | (get(own, n + 3) - d <= theirs)
             if any_lane(near):
-                store(out, 0, (a, b, c, d))
+                store(room, 0, (a, b, c, d))
                 break
-            first += width
-        return first
+            n += ROWS
+        return n, first
 
     return next_hits
 
@@ -245,6 +254,8 @@ def _sifter(packing: Packing) -> Function:
 def search_kernel(pair: Function, floor: Function, packing: Packing) -> Kernel:
     """`floor(distance, constants)` is the score of a pair that is so far apart."""
     width, cost, next_hits = panel_width(4), packing.cost * packing.in_a_word, _sifter(packing)
+    by_matrices = packing.by_matrices
+    height = BAND if by_matrices else ROWS
     admit, catch_up = waiting_room(_judge(pair, floor))
 
     def admit_hits(
@@ -281,14 +292,17 @@ def search_kernel(pair: Function, floor: Function, packing: Packing) -> Kernel:
         for block in range(leg.left // width * width, leg.right, step):
             stop = min(block + step, leg.right)
             spend(collector, (leg.bottom - leg.top) * (stop - block) * (0.05 + cost * length))
-            for top in range(leg.top, leg.bottom, ROWS):
-                n, first = top - collector.top, block
+            for top in range(leg.top - collector.top, leg.bottom - collector.top, height):
+                bottom = min(top + height, leg.bottom - collector.top)
+                if by_matrices:  # anew, since Python may have run in between
+                    claim_matrices()
+                band, n, first = Leg(top, bottom, block, stop, leg.mirrors), top, block
                 while True:
-                    first = next_hits(n, first, stop, leg.mirrors, level, waiting.ceilings, room)
+                    n, first = next_hits((n, first), band, level, waiting.ceilings, room)
                     if first >= stop:
                         break
-                    admit_hits(top, first, leg, room, job, waiting, collector)
-                    first += width
+                    admit_hits(collector.top + n, first, leg, room, job, waiting, collector)
+                    n += ROWS
         for row in range(leg.top, leg.bottom if leg.right == len(job.right) else 0):
             catch_up(0, row, job, waiting, collector)
 

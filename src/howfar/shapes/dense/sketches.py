@@ -1,6 +1,7 @@
 """The filter of dense vectors whose score follows from a Euclidean distance."""
 
 from collections.abc import Callable, Iterator
+from math import prod
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -22,6 +23,7 @@ from howfar.shapes.dense.components import (
 from howfar.shapes.dense.expansion import central_point
 from howfar.shapes.dense.fold_loops import lanes_for
 from howfar.shapes.dense.formula import Embedding, Formula
+from howfar.shapes.dense.integer_loops import BAND
 from howfar.shapes.dense.packing import Packing, packing_of
 from howfar.shapes.dense.plan import FLOATS, aligned_empty, rounding_bound
 from howfar.shapes.dense.scorer import Scorer
@@ -38,6 +40,12 @@ from howfar.shapes.dense.tile_loops import ROWS, panel_width, row_kernel
 
 _MOST_DIMENSIONS = 2**15
 _SAMPLE, _SAMPLED_QUERIES = 2048, 48
+
+
+def _aligned_zeros(*shape: int) -> np.ndarray:
+    words = aligned_empty(prod(shape), np.dtype(np.int32)).reshape(shape)
+    words.fill(0)
+    return words
 
 
 class _Sketcher(NamedTuple):
@@ -69,7 +77,7 @@ class _Sketcher(NamedTuple):
         return packing_of(self.in_bytes)
 
     def blank(self, count: int, lanes: int = 1) -> Sketches:
-        words = np.zeros((count, self.words + -self.words % lanes), np.int32)
+        words = _aligned_zeros(count, self.words + -self.words % lanes)
         return Sketches(words, np.zeros(count, np.int32), np.zeros(count, np.int32))
 
     def fill(self, embedding: Embedding, items: np.ndarray, out: Sketches) -> float:
@@ -142,7 +150,7 @@ def by_sketches(
         waiting = Waiting.of(count, max(room, 2 * request.k), panel_width(4))
 
         def search(leg: Leg, collector: Collector) -> None:
-            kernel(job, waiting, leg, np.empty((ROWS + 1, panel_width(4)), np.int32), collector)
+            kernel(job, waiting, leg, _aligned_zeros(ROWS + 1 + BAND, panel_width(4)), collector)
 
         return search
 
@@ -161,7 +169,8 @@ def by_sketches(
 
 def _out_of_panels(sketched: _Sketched) -> Sketches:
     panels, notes, sums = sketched.items
-    words = np.ascontiguousarray(panels.transpose(0, 2, 1)).reshape(len(notes), -1)
+    words = _aligned_zeros(len(notes), panels.shape[1])
+    _in_panels(words)[:] = panels
     if bias := sketched.sketcher.packing.bias:
         words.view(np.uint8)[:] -= bias
     return Sketches(words, notes, sums)

@@ -12,8 +12,9 @@ from typing import Any
 from numpy import float64
 
 from howfar.compiler import Kernel
+from howfar.compiler.foreign import address_of
 from howfar.shapes.dense.fold_loops import RUN, SUM, Combiner
-from howfar.simd.cpu import cpu, lanes_per_register
+from howfar.simd.cpu import CACHE_LINE, cpu, lanes_per_register
 from howfar.simd.primitives import (
     Array,
     Function,
@@ -24,6 +25,7 @@ from howfar.simd.primitives import (
     get,
     load,
     load_up_to,
+    prefetch,
     put,
     several,
     splat,
@@ -42,7 +44,7 @@ def panel_width(itemsize: int) -> int:
 
 
 @cache
-def _stepper(term: Function, combine: Function, weighted: bool, width: int) -> Function:
+def stepper(term: Function, combine: Function, weighted: bool, width: int) -> Function:
     """Takes one dimension into the totals of `ROWS` rows against one panel."""
 
     def step(totals: Any, k: int, source: Any) -> Any:
@@ -63,31 +65,12 @@ def _stepper(term: Function, combine: Function, weighted: bool, width: int) -> F
 
 
 @cache
-def integer_fold(add: Function, width: int) -> Function:
-    """Like `panel_fold`, by `add(total, x, y)`. Integers do not round, and so need no runs."""
-    step = _stepper(
-        lambda x, y, weight, constants: (x, y),
-        lambda total, sides: add(total, sides[0], sides[1]),
-        False,
-        width,
-    )
-
-    def fold(rows: Array, row: int, panels: Array, column: int) -> Any:
-        totals = several(zeros(panels.dtype, width), ROWS)
-        for k in range(rows.shape[1]):
-            totals = step(totals, k, (rows, row, panels, column, rows, 0))
-        return totals
-
-    return fold
-
-
-@cache
 def panel_fold(
     term: Function, combiner: Combiner, weighted: bool, width: int, length: int = 0
 ) -> Function:
     """The totals of `ROWS` rows against one panel. A known `length` unrolls the loop."""
     combine = combiner.combine_numbers
-    step = _stepper(term, combine, weighted, width)
+    step = stepper(term, combine, weighted, width)
 
     def unrolled(source: Any) -> Any:
         assume(source[0].shape[1] == length)
@@ -198,9 +181,13 @@ def tile_kernel(fold: Function, finish: Function, width: int) -> Kernel:
         put(needs_rescore, 0, 0)
         for i in range(0, row_count, ROWS):
             for j in range(0, column_count, width):
+                at, count = corner + i * stride + j, column_count - j
+                # The processor does not foresee writes that skip to other rows.
+                for row in range(ROWS, 2 * ROWS):
+                    for offset in range(0, width * out.itemsize, CACHE_LINE):
+                        prefetch(address_of(out) + (at + row * stride) * out.itemsize + offset)
                 a, b, c, d = fold((rows, i, panels, j, weights, constants))
                 notes = load(column_notes, j, zeros(column_notes.dtype, width))
-                at, count = corner + i * stride + j, column_count - j
                 write(a, get(row_notes, i), notes, constants, count, collector, at)
                 if i + 1 < row_count:
                     write(b, get(row_notes, i + 1), notes, constants, count, collector, at + stride)
