@@ -4,7 +4,12 @@ from typing import Any, Self
 
 import numpy as np
 
+from howfar.engines.cuda.arrays import is_on_device, on_host
 from howfar.search.found import Ranked, ScoredPairs
+
+
+def _on_host(array: Any) -> np.ndarray:
+    return on_host(array) if is_on_device(array) else array
 
 
 class _Found:
@@ -61,7 +66,7 @@ class Neighbors(Ranked, _Found):
     """Each query's best items, best first. A short row is padded with -1 and NaN."""
 
     def _entries(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        return self.without_padding()
+        return Ranked(*map(_on_host, self)).without_padding()
 
     def as_pairs(self) -> "Pairs":
         """Without the padding, and best first within a row."""
@@ -74,4 +79,4 @@ class Pairs(ScoredPairs, _Found):
     """Pairs of positions with their scores, sorted by (left, right)."""
 
     def _entries(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        return self.left, self.right, self.scores
+        return ScoredPairs(*map(_on_host, self))

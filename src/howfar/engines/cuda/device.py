@@ -1,7 +1,6 @@
 """Makes a function of lanes into one of a GPU thread's plain numbers."""
 
 import math
-import warnings
 from functools import cache
 from types import CellType, FunctionType
 from typing import Any
@@ -17,6 +16,9 @@ from howfar.simd.primitives import Function
 SIMULATED = bool(config.ENABLE_CUDASIM)
 """Whether Numba's simulator runs the kernels, as Python on NumPy's arrays."""
 
+unsigned = np.uint64
+"""An index of this type is spared the check for counting from the end."""
+
 # In the simulator, `math` would raise where a GPU gives NaN or infinity.
 _library: Any = np if SIMULATED else math
 _log, _log1p, _exp, _expm1, _sqrt = (
@@ -26,6 +28,10 @@ _log, _log1p, _exp, _expm1, _sqrt = (
 
 def is_available() -> bool:
     return cuda.is_available()
+
+
+def _put(array: Any, at: int, value: Any) -> None:
+    array[at] = value
 
 
 def _polynomial(x: Any, coefficients: Any) -> Any:
@@ -44,6 +50,7 @@ def _scalar_forms(real: type) -> dict[Any, Function]:
         primitives.add: lambda total, term: real(total + term),
         primitives.fma: lambda x, y, z: real(x) * real(y) + real(z),
         primitives.get: lambda array, at: array[at],
+        primitives.put: _put,
         primitives.splat: lambda number, like: real(number),
         primitives.where: lambda condition, yes, no: real(yes) if condition else real(no),
         primitives.by_precision: (lambda like, a, b: a) if single else lambda like, a, b: b,
@@ -90,16 +97,3 @@ def on_device(function: Any, real: type) -> Function:
 
 def _compiled(function: Function) -> Function:
     return function if SIMULATED else cuda.jit(device=True)(function)
-
-
-class Launcher:
-    """A kernel that is called with its grid, in blocks, and its arguments."""
-
-    def __init__(self, function: Function, threads: tuple[int, ...]) -> None:
-        self.kernel, self._threads = cuda.jit(function), threads
-
-    def __call__(self, grid: tuple[int, ...], *arguments: Any) -> None:
-        if all(grid):
-            with warnings.catch_warnings():
-                warnings.filterwarnings("ignore", "Grid size")  # a small job is the user's choice
-                self.kernel[grid, self._threads](*arguments)

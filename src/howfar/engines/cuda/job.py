@@ -1,22 +1,24 @@
 """Matrices and searches on the device, where only what is wanted leaves a tile."""
 
 from collections.abc import Iterator
-from functools import partial
 from math import inf
 from typing import Any
 
 import numpy as np
 
-from howfar.engines.cuda import arrays
+from howfar.engines.cuda import arrays, finish_loops, search_loops
 from howfar.engines.cuda.arrays import library, on_host
+from howfar.engines.cuda.shapes import shape_of
+from howfar.engines.cuda.tiles import Tile
 from howfar.measures.base import Metric
 from howfar.measures.vector import VectorMetric
+from howfar.runtime.memory import require_memory
 from howfar.runtime.progress import Meter, Progress
 from howfar.runtime.threads import cut
-from howfar.search.comparison import Comparison
-from howfar.search.selection import Skip, error_at, is_skipped, widened
-
-_GROUPS_A_NEIGHBOUR = 8
+from howfar.search.comparison import ACCURACY, TOLERANCE, Comparison
+from howfar.search.found import Ranked, ScoredPairs
+from howfar.search.query import Query
+from howfar.search.selection import NOBODY
 
 
 class OnDevice:
@@ -65,10 +67,8 @@ class OnDevice:
     def result(self, array: Any) -> Any:
         return arrays.returned(array, self._like) if self.keeps_results else on_host(array)
 
-    def _tiles(self, tolerance: float, triangle: bool) -> Iterator[tuple[range, range, Any, Any]]:
-        """Rows, columns, their values, and the error bound with what scores listed pairs."""
-        from howfar.engines.cuda.shapes import shape_of
-
+    def tiles(self, tolerance: float, triangle: bool) -> Iterator[Tile]:
+        """For a `triangle` they are square, and none lies below the diagonal."""
         rows, columns = self.comparison.shape
         if not rows * columns:
             return
@@ -77,64 +77,65 @@ class OnDevice:
                 f'{self._metric.name} has no GPU loop for these items. Use engine="cpu"'
             )
         height, width = arrays.block_shape((rows, columns), *shape.item_bytes)
+        if triangle:
+            height = width = min(height, width)
         meter = Meter(rows * columns, self._progress)
         try:
             for down in cut(range(rows), height):
                 left = shape.load(0, down)
                 for across in cut(range(columns), width):
-                    if not (triangle and across.stop <= down.start):
-                        right = shape.load(1, across)
-                        yield (
-                            down,
-                            across,
-                            shape.tile(left, right),
-                            shape.error_bound
-                            and (shape.error_bound, partial(shape.scores, left, right)),
-                        )
+                    if not triangle or across.start >= down.start:
+                        yield Tile(shape, down, across, left, shape.load(1, across))
                     meter.advance(len(down) * len(across))
         finally:
             meter.close()
 
-    def fill(self, out: Any, tolerance: float, mirrored: bool) -> None:
-        xp, moved = self.xp, on_host if isinstance(out, np.ndarray) else lambda array: array
-        for rows, columns, values, rough in self._tiles(tolerance, mirrored):
-            if rough:
-                needs_rescore = xp.nonzero(values != values)
-                values[needs_rescore] = rough[1](*needs_rescore)
-            place = slice(rows.start, rows.stop), slice(columns.start, columns.stop)
-            values = moved(values.astype(out.dtype, copy=False))
-            if not mirrored:
-                out[place] = values
+    def fill(self, out: Any, mirrored: bool) -> None:
+        xp, to_host = self.xp, isinstance(out, np.ndarray)
+        for tile in self.tiles(ACCURACY[out.dtype], mirrored):
+            rows, columns = (slice(part.start, part.stop) for part in (tile.rows, tile.columns))
+            place = out[rows, columns]
+            values = xp.empty(place.shape, out.dtype) if to_host else place
+            tile.write(values)
+            if mirrored and rows == columns:
+                # cuBLAS may round a pair's two orders differently.
+                finish_loops.mirror(values.size, values)
+            elif mirrored:
+                out[columns, rows] = on_host(values.T.copy()) if to_host else values.T
+            if to_host:
+                place[:] = on_host(values)
+
+    def nearest(self, query: Query) -> Ranked:
+        xp, shape = self.xp, (self.comparison.shape[0], query.k)
+        best_keys, best_columns = xp.full(shape, inf), xp.full(shape, NOBODY)
+        for tile in self.tiles(TOLERANCE, triangle=False):
+            rows = slice(tile.rows.start, tile.rows.stop)
+            i, j, keys = tile.candidates(query, best_keys[rows])
+            if not len(i):
                 continue
-            own = np if isinstance(out, np.ndarray) else xp
-            above = own.arange(rows.start, rows.stop)[:, None] <= own.arange(
-                columns.start, columns.stop
+            starts = xp.searchsorted(i, xp.arange(len(tile.rows) + 1))
+            found = starts, j + tile.columns.start, keys, float(query.limit)
+            search_loops.keep_best(len(tile.rows), *found, best_keys[rows], best_columns[rows])
+        search_loops.sort_heaps(len(best_keys), best_keys, best_columns)
+        empty = best_columns == NOBODY
+        indices = xp.where(empty, -1, best_columns)
+        scores = xp.where(empty, np.nan, best_keys * query.sign)
+        return Ranked(self.result(indices), self.result(scores))
+
+    def within(self, query: Query) -> ScoredPairs:
+        # Pairs that are bound for the host go there at once, since it has more room.
+        xp, moved = (self.xp, lambda array: array) if self.keeps_results else (np, on_host)
+        pieces = [(xp.empty(0, np.int64), xp.empty(0, np.int64), xp.empty(0))]
+        count, no_best = 0, self.xp.empty((1, 1))
+        for tile in self.tiles(TOLERANCE, query.triangle):
+            i, j, keys = tile.candidates(query, no_best)
+            passed = self.xp.flatnonzero(keys <= query.limit)
+            count += len(passed)
+            require_memory(
+                32 * count, f"the answer, of {count:,} pairs or more,", "Tighten the threshold"
             )
-            for target in (out, out.T):
-                own.copyto(target[place], values, where=above)
-
-    def pairs(
-        self, sign: float, limit: float, k: int, skipped: Skip
-    ) -> Iterator[tuple[Any, Any, Any]]:
-        """Each tile's rows, columns and keys that pass and, given `k`, may be among the best."""
-        xp = self.xp
-        for rows, columns, values, rough in self._tiles(1e-3, skipped is Skip.LOWER_TRIANGLE):
-            keys = values if sign > 0 else xp.negative(values, out=values)
-            relative, absolute = rough[0] if rough else (0, 0)
-            limits = xp.full((len(rows), 1), limit)
-            if k and len(columns) > k + 1:
-                kth = self._ceilings(keys, k + bool(skipped))
-                limits = xp.minimum(limits, kth + error_at(kth, relative, absolute))
-            limits = widened(limits, relative, absolute)
-            i, j = xp.nonzero(~(keys > limits) if rough else keys <= limits)
-            found = rough[1](i, j) * sign if rough else keys[i, j]
-            i, j = i + rows.start, j + columns.start
-            passed = (found <= limit) & ~is_skipped(i, j, skipped)
-            yield i[passed], j[passed], found[passed]
-
-    def _ceilings(self, keys: Any, k: int) -> Any:
-        """At least each row's k-th key: the k-th among the lowest of some groups of columns."""
-        xp, groups = self.xp, min(_GROUPS_A_NEIGHBOUR * k, keys.shape[1])
-        grouped = keys[:, : keys.shape[1] // groups * groups].reshape(len(keys), -1, groups)
-        lowest = grouped.min(axis=1).astype(float)
-        return xp.sort(xp.where(lowest == lowest, lowest, inf), axis=1)[:, k - 1 : k]
+            i, j = i[passed] + tile.rows.start, j[passed] + tile.columns.start
+            pieces.append((moved(i), moved(j), moved(keys[passed] * query.sign)))
+        i, j, scores = map(xp.concatenate, zip(*pieces, strict=True))
+        order = xp.argsort(i, kind="stable")
+        return ScoredPairs(*(self.result(column[order]) for column in (i, j, scores)))
