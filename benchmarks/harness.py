@@ -26,7 +26,7 @@ def close(ours: Any, theirs: Any) -> bool:
 
 
 def one_at_a_time(function: Callable[[Any, Any], float], left: Any, right: Any) -> Work:
-    return lambda threads: list(map(function, left, right))
+    return lambda threads: list(map(function, left, right, strict=True))
 
 
 @dataclass

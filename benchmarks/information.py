@@ -158,7 +158,7 @@ def _hits() -> Iterator[Case | Result]:
         )
 
 
-def _pair_by_pair(corpus: "hf.Corpus", terms: list[str]) -> np.ndarray:
+def _pair_by_pair(corpus: hf.Corpus, terms: list[str]) -> np.ndarray:
     with corpus._transaction() as database:
         query = "SELECT count(*) FROM documents WHERE documents MATCH ?"
         alone = {a: database.execute(query, [f'"{a}"']).fetchone()[0] for a in terms}

@@ -46,7 +46,9 @@ def huber(x, y):
 )
 def test_a_formula_gives_what_python_gives(term, combine, finish):
     metric, combined = hf.Fold(term, combine, finish), {"sum": math.fsum, "max": max}[combine]
-    expected = [[(finish or float)(combined(map(term, a, b))) for b in ROWS] for a in ROWS[:5]]
+    expected = [
+        [(finish or float)(combined(map(term, a, b, strict=True))) for b in ROWS] for a in ROWS[:5]
+    ]
     assert_allclose(hf.pairwise(ROWS[:5], ROWS, metric), expected, rtol=1e-10, atol=1e-12)
     assert_allclose(hf.pairwise(sparse.csr_array(ROWS[:5]), ROWS, metric), expected, atol=1e-9)
     check_nearest(every_score(metric, ROWS, ROWS), ROWS, None, metric, 3)

@@ -48,7 +48,7 @@ METRICS = pytest.mark.parametrize(
 def outcome(function, *arguments):
     try:
         return float(function(*arguments))
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         return "refused"
 
 

@@ -93,7 +93,7 @@ def test_an_odd_item_anywhere_in_a_list(odd, place):
     items[place] = odd
     for few in (["ba", "c"], [odd, "c"]):
         assert_array_equal(hf.pairwise(few, items, metric), every_score(metric, few, items))
-    expected = list(map(metric.distance, items, items[::-1]))
+    expected = list(map(metric.distance, items, items[::-1], strict=True))
     assert_array_equal(hf.paired(items, items[::-1], metric), expected)
 
 

@@ -347,7 +347,7 @@ def main() -> None:
     gc.set_threshold(100_000)  # compiling and reading rows make many objects that all stay alive
     try:
         sys.exit(app(sys.argv[1:] or ["--help"], prog_name="howfar", standalone_mode=False) or 0)
-    except (KeyboardInterrupt, typer.Abort):
+    except KeyboardInterrupt, typer.Abort:
         sys.exit(130)
     except Exception as error:
         message = _explained(error)

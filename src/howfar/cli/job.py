@@ -52,7 +52,7 @@ class Job:
         long: str | None = None,
         mixed: bool = False,
         formats: Sequence[str] = writing.TABLES,
-    ) -> "Job":
+    ) -> Job:
         """With `mixed`, columns of text and of numbers are joined without being asked for."""
         if long and (by or reading.on):
             raise ValueError("--long names the columns, so it goes with neither --on nor --by")
@@ -72,7 +72,7 @@ class Job:
         long: bool = False,
         mixed: bool = True,
         duplicates: bool = False,
-    ) -> "Job":
+    ) -> Job:
         if measuring.is_by_column:
             line_up_columns(sides, bool(reading.on))
             record, tables = record_for(sides, measuring)

@@ -25,7 +25,7 @@ class Truth(NamedTuple):
     column: str | None = None
 
     @classmethod
-    def read(cls, source: str, sides: list[Side], how: Reading) -> "Truth":
+    def read(cls, source: str, sides: list[Side], how: Reading) -> Truth:
         column = None
         if not Path(source).exists() and source.casefold() in map(
             str.casefold, sides[0].cells.columns

@@ -60,7 +60,7 @@ class Service(Source):
             response = self._send(method, query, body)
             try:
                 reply = dict(response.json())
-            except (ValueError, TypeError):
+            except ValueError, TypeError:
                 reply = {"error": "the reply is not a JSON object"}
             if not (response.status_code in _PASSING_TROUBLE or self._is_busy(reply)):
                 break
@@ -87,7 +87,7 @@ class Service(Source):
         try:
             for name in path:
                 reply = reply[name]
-        except (KeyError, TypeError):
+        except KeyError, TypeError:
             raise CountError(f"{self!r} gave a reply without {'.'.join(path)}") from None
         return reply
 

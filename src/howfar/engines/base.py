@@ -1,7 +1,7 @@
 """What the operations ask of an engine."""
 
 from abc import ABC, abstractmethod
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -10,7 +10,7 @@ from howfar.runtime.threads import Run
 from howfar.search.found import Ranked, ScoredPairs
 from howfar.search.query import Query
 
-Shape: TypeAlias = tuple[int, int]
+type Shape = tuple[int, int]
 """How many items each side has."""
 
 

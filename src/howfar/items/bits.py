@@ -33,10 +33,10 @@ class Bits:
     def __len__(self) -> int:
         return len(np.atleast_2d(self.packed))
 
-    def __getitem__(self, rows: Any) -> "Bits":
+    def __getitem__(self, rows: Any) -> Bits:
         return Bits(np.atleast_2d(self.packed)[rows])
 
-    def copy(self) -> "Bits":
+    def copy(self) -> Bits:
         return Bits(self.packed.copy())
 
     def __repr__(self) -> str:
@@ -49,7 +49,7 @@ class BitRows(NamedTuple):
     """Each row's number of ones, or NaN if it is missing."""
     length: int
 
-    def take(self, chosen: np.ndarray | slice) -> "BitRows":
+    def take(self, chosen: np.ndarray | slice) -> BitRows:
         return BitRows(self.words[chosen], self.counts[chosen], self.length)
 
 

@@ -28,7 +28,7 @@ def json_text(value: Any) -> str:
     """A `Decimal` is a number with all its digits. NaN and infinity are text, as JSON has none."""
     try:
         return _encode(value)
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         pass
     if isinstance(value, list):
         return f"[{','.join(map(json_text, value))}]"

@@ -105,7 +105,7 @@ def table_column(table: Any, name: Any) -> list[Any]:
     if frame is None and not isinstance(table, Mapping):
         try:
             cells = [row[name] if name in row.keys() else None for row in table]  # noqa: SIM118
-        except (AttributeError, TypeError):
+        except AttributeError, TypeError:
             raise TypeError(
                 f"the column {name!r} needs a frame, a dict of columns or a list of dicts"
             ) from None

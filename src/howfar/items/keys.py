@@ -74,7 +74,7 @@ class Blocks(NamedTuple):
         """Of one collection."""
         return (self.left[rows] == self.left[columns]) & (self.left[rows] < len(self.starts) - 2)
 
-    def subset(self, rows: np.ndarray, columns: np.ndarray) -> "Blocks":
+    def subset(self, rows: np.ndarray, columns: np.ndarray) -> Blocks:
         left, right = self.both_labels()
         return _blocks(left[rows], right[columns], len(self.starts) - 2)
 

@@ -30,7 +30,7 @@ class Sequences(NamedTuple):
         starts = self.starts if part is None else self.starts[part.start : part.stop + 1]
         return starts[1:] - starts[:-1]
 
-    def take(self, chosen: np.ndarray) -> "Sequences":
+    def take(self, chosen: np.ndarray) -> Sequences:
         starts, codes = stretches(self.starts, chosen, self.codes)
         return packed(codes, starts, self.missing[chosen], self.alphabet)
 

@@ -57,17 +57,17 @@ class SparseRows(NamedTuple):
         found[self.starts.searchsorted(np.flatnonzero(flags), "right") - 1] = True
         return found
 
-    def keeping(self, flags: np.ndarray) -> "SparseRows":
+    def keeping(self, flags: np.ndarray) -> SparseRows:
         if flags.all():
             return self
         starts = starts_of(flags)[self.starts]
         return self._replace(starts=starts, indices=self.indices[flags], values=self.values[flags])
 
-    def take(self, chosen: np.ndarray) -> "SparseRows":
+    def take(self, chosen: np.ndarray) -> SparseRows:
         starts, indices, values = stretches(self.starts, chosen, self.indices, self.values)
         return self._replace(starts=starts, indices=indices, values=values)
 
-    def transposed(self) -> "SparseRows":
+    def transposed(self) -> SparseRows:
         starts = np.zeros(self.span + 2, np.int64)
         indices, values = np.empty_like(self.indices), np.empty_like(self.values)
         transpose(self.starts, self.indices, self.values, starts, indices, values)

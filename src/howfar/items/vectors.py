@@ -35,7 +35,7 @@ class Vectors(NamedTuple):
     columns: tuple[Any, ...] | None = None
     """Their names, if they came from a frame."""
 
-    def ordered_like(self, columns: Sequence[Any] | None) -> "Vectors":
+    def ordered_like(self, columns: Sequence[Any] | None) -> Vectors:
         if columns is None or self.columns is None or self.columns == tuple(columns):
             return self
         rows = self.rows.take(column_order(self.columns, columns), axis=1)
@@ -89,7 +89,7 @@ def holds_vectors(data: Any) -> bool:
         return True
     try:
         as_vectors(data)
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         return False
     return True
 

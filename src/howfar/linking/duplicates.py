@@ -33,7 +33,7 @@ def group_numbers(previous: Any, count: int) -> np.ndarray:
 
 def duplicates_in(
     given: Tables, least: float, decided: Any, earlier: np.ndarray | None, run: Run
-) -> "Duplicates":
+) -> Duplicates:
     count, least = len(given.blocks), checked_probability(least)
     decisions = Decisions.of(decided, (count, count))
     _require_consistent(decisions, count, earlier)

@@ -40,7 +40,7 @@ class Decisions(NamedTuple):
     same: np.ndarray
 
     @classmethod
-    def of(cls, given: Iterable[Any] | None, shape: tuple[int, int]) -> "Decisions":
+    def of(cls, given: Iterable[Any] | None, shape: tuple[int, int]) -> Decisions:
         triples = [] if given is None else [tuple(each) for each in given]
         for triple in triples:
             if len(triple) != 3 or triple[2] not in (True, False):

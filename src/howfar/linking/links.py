@@ -22,7 +22,7 @@ def partners_for(one_to_one: bool, all_pairs: bool) -> Partners:
     return "one_to_one" if one_to_one else "all_pairs" if all_pairs else "best"
 
 
-def links_in(given: Tables, partners: Partners, least: float, decided: Any, run: Run) -> "Links":
+def links_in(given: Tables, partners: Partners, least: float, decided: Any, run: Run) -> Links:
     rows, columns = (len(next(iter(texts.values()))) for texts in given.texts)
     decisions, least = Decisions.of(decided, (rows, columns)), checked_probability(least)
     _require_consistent(decisions, partners)

@@ -1,6 +1,6 @@
 """Weighs each pair of two tables' records against its rivals, learning from the surest."""
 
-from typing import Literal, TypeAlias
+from typing import Literal
 
 import numpy as np
 import scipy
@@ -9,7 +9,7 @@ from howfar.linking import prior
 from howfar.linking.evidence import Evidence
 from howfar.linking.features import OF_ROWS
 
-Partners: TypeAlias = Literal["best", "one_to_one", "all_pairs"]
+type Partners = Literal["best", "one_to_one", "all_pairs"]
 """How many a row may have. The data cannot tell, so the user does."""
 _NO_PARTNERS = -1.65
 """Tables without partners have a `_standout` of up to about this."""

@@ -21,7 +21,7 @@ def dedupe(
     previous: Any = None,
     workers: int | None = None,
     progress: Progress = None,
-) -> "Duplicates":
+) -> Duplicates:
     """Estimates which rows are the same thing, learning from the table how much each column counts.
 
     `on` names the columns, and `by` those that must be equal. Each of the `decisions` is two rows'
@@ -59,7 +59,7 @@ def link(
     decisions: Iterable[tuple[int, int, bool]] | None = None,
     workers: int | None = None,
     progress: Progress = None,
-) -> "Links":
+) -> Links:
     """Estimates each left row's right row, or that it has none, learning from the two tables.
 
     `one_to_one` uses each right row once, and `all_pairs` lets a row have several partners. `on`

@@ -15,7 +15,7 @@ from howfar.search.filters import KeptFilters
 from howfar.search.planner import Call, OneCall, PlainJob, remembered
 from howfar.shapes.direct import Direct
 
-REGISTRY: dict[str, type["Metric"]] = {}
+REGISTRY: dict[str, type[Metric]] = {}
 """Every metric by its name, in order of definition."""
 ALIASES: dict[str, str] = {}
 
@@ -125,7 +125,7 @@ class Metric(ABC):
         """None for queries of another kind, which make the items change theirs."""
         return None
 
-    def detached(self, given: list[Any]) -> "Metric":
+    def detached(self, given: list[Any]) -> Metric:
         """One that scores these collections alike on another machine."""
         return self
 

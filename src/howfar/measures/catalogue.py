@@ -4,12 +4,12 @@ import inspect
 from collections.abc import Callable
 from functools import cache
 from importlib import import_module
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 from howfar.measures.base import ALIASES, REGISTRY, Metric, fields, suggestion
 from howfar.measures.function import Function
 
-MetricLike: TypeAlias = str | Metric | Callable[[Any, Any], float]
+type MetricLike = str | Metric | Callable[[Any, Any], float]
 
 # Imported in turn until one has the name, so that a first result does not wait for them all.
 _FAMILIES = (

@@ -49,13 +49,13 @@ class _Symbol(np.lib.mixins.NDArrayOperatorsMixin):
     def __init__(self, node: Node, decided: dict[Node, bool]) -> None:
         self.node, self._decided = node, decided
 
-    def __array_ufunc__(self, ufunc: Any, method: str, *inputs: Any, **options: Any) -> "_Symbol":
+    def __array_ufunc__(self, ufunc: Any, method: str, *inputs: Any, **options: Any) -> _Symbol:
         return self._apply(_SYNONYMS.get(ufunc.__name__, ufunc.__name__), inputs)
 
-    def __array_function__(self, function: Any, types: Any, inputs: Any, options: Any) -> "_Symbol":
+    def __array_function__(self, function: Any, types: Any, inputs: Any, options: Any) -> _Symbol:
         return self._apply(function.__name__, inputs)
 
-    def _apply(self, name: str, inputs: Any) -> "_Symbol":
+    def _apply(self, name: str, inputs: Any) -> _Symbol:
         if name not in OPERATIONS:
             raise TypeError(f"{name} is not among the functions that run on SIMD lanes")
         tests = {"where": 1, "logical_and": 2, "logical_or": 2, "logical_not": 1}.get(name, 0)
@@ -132,7 +132,7 @@ class Expression:
     names: tuple[str, ...]
 
     @classmethod
-    def of(cls, function: Any, role: str, *names: str) -> "Expression":
+    def of(cls, function: Any, role: str, *names: str) -> Expression:
         if isinstance(function, cls):
             return function
         try:

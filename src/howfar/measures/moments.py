@@ -1,14 +1,13 @@
 """Means, deviations and whitening that hold at any scale and any distance from the origin."""
 
 from collections.abc import Callable
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 import numpy as np
 
 from howfar.items.sparse import SparseRows
 from howfar.runtime.threads import interruptibly
 
-_Result = TypeVar("_Result")
 _BRIEF = 2e9  # multiplications
 
 # Eigenvalues of a correlation matrix below this share of the largest are rounding, not data.
@@ -41,7 +40,7 @@ class Moments(NamedTuple):
         return _heavy(count * columns**2, lambda: self.centred.T @ self.centred / (count - 1))
 
 
-def _heavy(steps: float, work: Callable[[], _Result]) -> _Result:
+def _heavy[Result](steps: float, work: Callable[[], Result]) -> Result:
     """BLAS and LAPACK do not stop for Ctrl-C."""
     return interruptibly(work) if steps > _BRIEF else work()
 

@@ -21,7 +21,7 @@ def finite_array(name: str, value: Any, dimensions: int, allow_nan: bool = False
     """A read-only float64 copy, so that nothing can change a metric after it is made."""
     try:
         array = np.array(value, np.float64, order="C")
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         raise TypeError(f"{name} must be an array of numbers") from None
     if array.ndim != dimensions or not array.size:
         raise ValueError(f"{name} must be a {dimensions}-D array, not one of shape {array.shape}")

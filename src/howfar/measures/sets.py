@@ -46,7 +46,7 @@ class SetMetric(TokenMetric):
                 raise TypeError(
                     f"{self.name} counts the columns that neither has, so it needs boolean vectors"
                 )
-            sides = list(map(members, sides.sides, sides.missing))
+            sides = list(map(members, sides.sides, sides.missing, strict=True))
         length = max(
             side.length if isinstance(side, BitRows) else side.rows.width for side in sides
         )

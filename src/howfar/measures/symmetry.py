@@ -4,11 +4,11 @@ Both orders are brought to a normal form, by rules that hold for floats to the b
 branch, each way that a comparison can come out is tried. No proof means that it is not assumed.
 """
 
-from typing import Any, TypeAlias
+from typing import Any
 
 from howfar.simd.expressions import Node
 
-_Outcomes: TypeAlias = dict[tuple[Node, Node], str]
+type _Outcomes = dict[tuple[Node, Node], str]
 """For a compared pair: "<", "=", ">", or "?" if one of them is NaN."""
 
 _TRUE_FOR = {

@@ -44,7 +44,7 @@ class TfidfCosine(TokenMetric, name="tfidf_cosine"):
 
     def _compare(self, given: list[Any], similarity: bool) -> Comparison:
         bags, formula = self._weighted(given), _formula(similarity)
-        sides = list(map(formula.side, bags.sides, bags.missing))
+        sides = list(map(formula.side, bags.sides, bags.missing, strict=True))
         return SparseComparison(sides[0], sides[-1], formula)
 
     def _pack_once(self, items: Any) -> KeptBags:

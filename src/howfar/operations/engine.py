@@ -1,13 +1,13 @@
 """What `engine=` stands for."""
 
 import sys
-from typing import Any, Literal, TypeAlias
+from typing import Any, Literal
 
 from howfar.engines.base import Engine
 from howfar.engines.cpu import CpuEngine
 from howfar.items.frames import is_dask_collection
 
-EngineLike: TypeAlias = Literal["cpu", "cuda"] | Any
+type EngineLike = Literal["cpu", "cuda"] | Any
 """One of those, or a `dask.distributed.Client`."""
 
 _CPU = CpuEngine()

@@ -68,7 +68,7 @@ class Neighbors(Ranked, _Found):
     def _entries(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         return Ranked(*map(_on_host, self)).without_padding()
 
-    def as_pairs(self) -> "Pairs":
+    def as_pairs(self) -> Pairs:
         """Without the padding, and best first within a row."""
         if self._shape is None:
             return Pairs(*self._entries())

@@ -5,11 +5,9 @@ import os
 import threading
 import weakref
 from itertools import count
-from typing import Any, TypeVar
+from typing import Any
 
-_Value = TypeVar("_Value")
-
-_locks: "weakref.WeakValueDictionary[int, Lock]" = weakref.WeakValueDictionary()
+_locks: weakref.WeakValueDictionary[int, Lock] = weakref.WeakValueDictionary()
 _numbers = count()
 _forking = threading.local()
 
@@ -57,8 +55,8 @@ if hasattr(os, "register_at_fork"):
     os.register_at_fork(before=_before_fork, after_in_parent=_after_fork, after_in_child=_in_child)
 
 
-class cached_property(functools.cached_property[_Value]):  # noqa: N801
-    """Python 3.11's own holds a lock for the whole class, and later ones let two results race."""
+class cached_property[Value](functools.cached_property[Value]):  # noqa: N801
+    """Of two threads that race, both get the first's result. Python's own lets them differ."""
 
     def __get__(self, instance: Any, owner: Any = None) -> Any:
         if instance is None:

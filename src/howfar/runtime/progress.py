@@ -4,9 +4,9 @@ import sys
 import threading
 import time
 from collections.abc import Callable
-from typing import Any, TypeAlias
+from typing import Any
 
-Progress: TypeAlias = bool | Callable[[int, int], object] | None
+type Progress = bool | Callable[[int, int], object] | None
 """True or False for a bar or none, or a function of (pairs done, pairs in all).
 
 None shows a bar on a terminal or in a notebook, once the work has taken two seconds.

@@ -5,13 +5,10 @@ import threading
 from collections.abc import Callable, Sequence
 from contextvars import copy_context
 from numbers import Integral
-from typing import Any, TypeVar
+from typing import Any
 
 from howfar.runtime.progress import Meter, Progress
 from howfar.runtime.tuning import TUNING
-
-_Task = TypeVar("_Task")
-_Result = TypeVar("_Result")
 
 _current = threading.local()
 
@@ -35,7 +32,7 @@ class Run:
         self.workers, self.progress = workers, progress
         self._errors: list[BaseException] = []
 
-    def quietly(self) -> "Run":
+    def quietly(self) -> Run:
         """A run for preparations, which the progress does not count."""
         quiet = Run(self.workers, progress=False)
         quiet._errors = self._errors
@@ -58,9 +55,9 @@ class Run:
         if self._meter:
             self._meter.advance(amount)
 
-    def map(
-        self, work: Callable[[_Task], _Result], tasks: Sequence[_Task], threads: int, total: int
-    ) -> list[_Result]:
+    def map[Task, Result](
+        self, work: Callable[[Task], Result], tasks: Sequence[Task], threads: int, total: int
+    ) -> list[Result]:
         """`work` on each task. The calling thread takes part, and so it notices Ctrl-C."""
         results: list[Any] = [None] * len(tasks)
         waiting, lock = iter(enumerate(tasks)), threading.Lock()
@@ -103,7 +100,7 @@ def check_for_stop() -> None:
         run.check()
 
 
-def interruptibly(work: Callable[[], _Result]) -> _Result:
+def interruptibly[Result](work: Callable[[], Result]) -> Result:
     """For one long call into a library. After Ctrl-C it runs to its end unheeded."""
     from concurrent.futures import ThreadPoolExecutor
 

@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 import numpy as np
 
@@ -17,13 +17,13 @@ TOLERANCE = 1e-3
 
 NONE_TO_RESCORE = np.empty(0, np.int64)
 
-Fill: TypeAlias = Callable[[range, range, np.ndarray, int, int], np.ndarray]
+type Fill = Callable[[range, range, np.ndarray, int, int], np.ndarray]
 """`fill(rows, columns, out, top, left)` writes a tile into `out`, with its corner at (top, left).
 
 It leaves NaN for the pairs that it cannot vouch for, and returns their flat positions in `out`.
 """
 
-Cover: TypeAlias = list[tuple["Comparison", float]]
+type Cover = list[tuple["Comparison", float]]
 """Similarities of the same pairs, with thresholds of which a passing pair meets at least one."""
 
 
@@ -73,14 +73,14 @@ class Comparison(ABC):
         """For a pair in a tile, as far as that is known without setting any up."""
         return self.cost
 
-    def restricted(self, cutoff: float) -> "Comparison":
+    def restricted(self, cutoff: float) -> Comparison:
         """One in which a pair whose key is above this may get any score whose key is."""
         return self
 
     def check_direction(self) -> None:  # noqa: B027
         """Before a search: raise if what should be distances are evidently similarities."""
 
-    def subset(self, rows: np.ndarray, columns: np.ndarray) -> "Comparison":
+    def subset(self, rows: np.ndarray, columns: np.ndarray) -> Comparison:
         return _Subset(self, rows, columns)
 
     def first_equals(self, labels: np.ndarray, side: int = 0) -> np.ndarray:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Hashable
 from math import inf
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 from howfar.runtime.locks import Lock
 from howfar.runtime.threads import Run
@@ -10,8 +10,6 @@ from howfar.runtime.tuning import TUNING
 from howfar.search import choices
 from howfar.search.loops.collector import Collector
 from howfar.search.mirroring import Leg
-
-_Built = TypeVar("_Built")
 
 _MOST_KEPT = 8
 
@@ -35,7 +33,7 @@ class KeptFilters:
         self.built: dict[Hashable, Any] = {}
         self._lock = Lock()
 
-    def get(self, key: Hashable, build: Callable[[], _Built]) -> _Built:
+    def get[Built](self, key: Hashable, build: Callable[[], Built]) -> Built:
         with self._lock:
             self.built[key] = self.built.pop(key) if key in self.built else build()
             if len(self.built) > _MOST_KEPT:
@@ -82,5 +80,5 @@ class FilterRequest(NamedTuple):
             0.5 if sure or self.limit < inf else 0.08
         )
 
-    def keep(self, key: Hashable, build: Callable[[], _Built]) -> _Built:
+    def keep[Built](self, key: Hashable, build: Callable[[], Built]) -> Built:
         return build() if self.kept_filters is None else self.kept_filters.get(key, build)

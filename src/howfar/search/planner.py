@@ -6,7 +6,7 @@
 from collections.abc import Callable
 from functools import lru_cache
 from math import inf, nan
-from typing import Any, Literal, NamedTuple, TypeAlias
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
@@ -33,9 +33,9 @@ from howfar.search.strategies import (
 
 _ROWS_A_PROBE, _MOST_PROBES = 64, 24
 
-Wanted: TypeAlias = Literal["matrix", "search", "paired"]
+type Wanted = Literal["matrix", "search", "paired"]
 """A matrix may have the error of tiles. The others need the scorer's own values."""
-Call: TypeAlias = Callable[[Any, Any, Run], np.ndarray | None]
+type Call = Callable[[Any, Any, Run], np.ndarray | None]
 """Scores the left and the right items. It gives None if they turn out not to suit it."""
 
 

@@ -43,7 +43,7 @@ class Query(NamedTuple):
     def restricted(self, comparison: Comparison) -> Comparison:
         return comparison.restricted(float(self.limit)) if self.limit < inf else comparison
 
-    def of_one_collection(self, symmetric: bool) -> "Query":
+    def of_one_collection(self, symmetric: bool) -> Query:
         skipped = Skip.LOWER_TRIANGLE if symmetric and not self.k else Skip.DIAGONAL
         return Query(self.similarity, self.limit, self.k, skipped, symmetric)
 

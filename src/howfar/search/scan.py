@@ -1,7 +1,7 @@
 """Shares a comparison's tiles among this machine's cores."""
 
 from collections.abc import Callable, Iterator
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 import numpy as np
 
@@ -9,8 +9,6 @@ from howfar.runtime.threads import Run, check_for_stop, cut
 from howfar.runtime.tuning import TUNING
 from howfar.search.comparison import Comparison, Fill
 from howfar.search.query import Query
-
-_Result = TypeVar("_Result")
 
 # Threads share the columns instead when there are fewer rows than this for each.
 _FEWEST_ROWS = 48
@@ -72,7 +70,7 @@ class Scan:
             for part, span in enumerate(spans)
         ]
 
-    def map(self, work: Callable[[Strip], _Result]) -> list[_Result]:
+    def map[Result](self, work: Callable[[Strip], Result]) -> list[Result]:
         total = sum(len(strip.rows) * len(strip.columns) for strip in self.strips)
         return self._run.map(work, self.strips, self._threads, total)
 

@@ -3,7 +3,7 @@
 import threading
 from collections.abc import Callable
 from functools import partial
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 import numpy as np
 
@@ -21,8 +21,6 @@ from howfar.search.sampling import random_pairs
 from howfar.search.scan import Strip, passes, scored
 from howfar.search.selection import NOBODY, Skip, best_of_lists, is_skipped
 from howfar.search.strategies import Strategy, by_rows
-
-_Result = TypeVar("_Result")
 
 
 class Task(NamedTuple):
@@ -96,7 +94,7 @@ class Search:
                 keys,
             )
 
-    def map(self, work: Callable[[Task], _Result]) -> list[_Result]:
+    def map[Result](self, work: Callable[[Task], Result]) -> list[Result]:
         threads = self._run.threads_for(self._cost) if self.comparison.compiled else 1
         total = sum(len(task.strip.rows) * len(task.strip.columns) for task in self.tasks)
         return self._run.map(work, self.tasks, threads, total)

@@ -27,7 +27,7 @@ class Ceilings(NamedTuple):
     """Of the collector, which several strips may share."""
 
     @classmethod
-    def of(cls, rows: int, k: int, limit: float) -> "Ceilings":
+    def of(cls, rows: int, k: int, limit: float) -> Ceilings:
         best = np.full((rows, k), inf), np.full((rows, k), NOBODY)
         return cls(np.full(rows, limit), *best, threading.Lock())
 

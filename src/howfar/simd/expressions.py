@@ -2,12 +2,12 @@
 
 from functools import cache
 from math import log as real_log
-from typing import Any, TypeAlias
+from typing import Any
 
 from howfar.simd.elementary import exp, log, log1p, one_minus_decay
 from howfar.simd.primitives import Function, Lanes, get, splat, sqrt, where
 
-Node: TypeAlias = float | str | tuple[Any, ...]
+type Node = float | str | tuple[Any, ...]
 
 _FOLDED = 0.5, 1.0, 2.0  # the compiler makes cheaper instructions of these
 _LOG2_E, _LOG10_E = 1 / real_log(2), 1 / real_log(10)

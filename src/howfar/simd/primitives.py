@@ -9,17 +9,16 @@ Positions count a C-contiguous array's elements, whatever its shape, and `like` 
 """
 
 from collections.abc import Callable
-from typing import Any, NamedTuple, TypeAlias, TypeVar
+from typing import Any, NamedTuple
 
-Lanes: TypeAlias = Any
-Array: TypeAlias = Any
-Function: TypeAlias = Callable[..., Any]
+type Lanes = Any
+type Array = Any
+type Function = Callable[..., Any]
 
-_F = TypeVar("_F", bound=Function)
 PRIMITIVES: set[Function] = set()
 
 
-def primitive(declaration: _F) -> _F:
+def primitive[F: Function](declaration: F) -> F:
     PRIMITIVES.add(declaration)
     return declaration
 

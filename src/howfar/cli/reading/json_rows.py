@@ -54,7 +54,7 @@ def _of_lines(text: str, decode: Callable[[str], Any]) -> list[dict[str, Any]]:
     for number, line in enumerate(io.StringIO(text, newline=None), 1):
         try:
             rows += [{**decode(line)}] if line.strip() else []
-        except (ValueError, TypeError):
+        except ValueError, TypeError:
             raise ValueError(
                 f"line {number} is not one whole JSON object, as JSON Lines needs"
             ) from None

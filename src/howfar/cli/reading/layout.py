@@ -5,11 +5,10 @@ These work on the first rows, blank ones included, with each cell as text.
 
 import re
 from collections.abc import Sequence
-from typing import TypeAlias
 
 from howfar.cli.reading.numbers import are_numbers
 
-Row: TypeAlias = Sequence[str]
+type Row = Sequence[str]
 
 SAMPLED_ROWS = 100
 _LONGEST_PREAMBLE, _LONGEST_VALUE = 20, 200

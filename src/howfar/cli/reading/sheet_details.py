@@ -7,7 +7,7 @@ import zipfile
 from collections.abc import Iterator
 from functools import reduce
 from itertools import product
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 from xml.etree import ElementTree
 from xml.etree.ElementTree import Element
 
@@ -15,7 +15,7 @@ import polars as pl
 
 from howfar.cli.reading import limits
 
-Place: TypeAlias = tuple[int, int]
+type Place = tuple[int, int]
 """A row and a column, from 0."""
 
 _TAG = r"<(?:\w+:)?"

@@ -100,7 +100,7 @@ def _json_lines(table: pl.DataFrame) -> Iterator[bytes]:
     keys = list(map(json_text, table.columns))
     for part in _parts(table):
         for cells in cellwise(part, written).iter_rows():
-            yield ("{" + ",".join(map("{}:{}".format, keys, cells)) + "}\n").encode()
+            yield ("{" + ",".join(map("{}:{}".format, keys, cells, strict=True)) + "}\n").encode()
 
 
 def _as_array(table: pl.DataFrame) -> np.ndarray:

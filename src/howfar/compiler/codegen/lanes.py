@@ -119,7 +119,7 @@ def lowers(
 
     def register(emit: Function) -> Function:
         def lower(context: Any, builder: ir.IRBuilder, signature: Any, arguments: Any) -> Any:
-            values = map(Value, signature.args, arguments)
+            values = map(Value, signature.args, arguments, strict=True)
             result = emit(Code(context, builder, signature.return_type), *values)
             return context.get_dummy_value() if result is None else result
 

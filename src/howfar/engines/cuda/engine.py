@@ -53,7 +53,7 @@ class CudaEngine(Engine):
 @contextmanager
 def _job(
     metric: Metric, left: Any, right: Any, similarity: bool, run: Run, by: Any = None
-) -> Iterator["OnDevice"]:
+) -> Iterator[OnDevice]:
     if by is not None:
         raise ValueError(
             'by= is not for engine="cuda", since its blocks are small. Use engine="cpu"'

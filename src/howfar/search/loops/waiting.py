@@ -42,7 +42,7 @@ class Waiting(NamedTuple):
     """Each is a gap in the upper half and a column in the lower."""
 
     @classmethod
-    def of(cls, rows: int, room: int, padding: int) -> "Waiting":
+    def of(cls, rows: int, room: int, padding: int) -> Waiting:
         """The rows of the padding want nothing."""
         ceilings = np.full(rows + padding, WIDEST, np.int32)
         ceilings[rows:] = NARROWEST

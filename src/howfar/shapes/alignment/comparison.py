@@ -68,7 +68,7 @@ class SequenceComparison(Comparison):
         result._context = Context(self._context.constants, cutoff=cutoff)
         return result
 
-    def subset(self, rows: np.ndarray, columns: np.ndarray) -> "SequenceComparison":
+    def subset(self, rows: np.ndarray, columns: np.ndarray) -> SequenceComparison:
         left = self.left.take(rows)
         right = left if rows is columns and self.left is self.right else self.right.take(columns)
         result = type(self)(left, right, self.formula, self.similarity)
@@ -136,8 +136,8 @@ class SequenceComparison(Comparison):
         self,
         lanes: InLanes,
         rows_in_lanes: bool,
-        column_lineups: dict[range, "_Side"],
-        row_lineups: dict[range, "_Side"],
+        column_lineups: dict[range, _Side],
+        row_lineups: dict[range, _Side],
         rows: range,
         columns: range,
         out: np.ndarray,
@@ -174,7 +174,7 @@ class SequenceComparison(Comparison):
             out[np.ix_(top + i, left + j)] = values
         return NONE_TO_RESCORE
 
-    def _count(self, lanes: InLanes, patterns: "_Side", texts: "_Side") -> tuple[np.ndarray, int]:
+    def _count(self, lanes: InLanes, patterns: _Side, texts: _Side) -> tuple[np.ndarray, int]:
         """The counts by text and pattern's rank, and how many patterns were too long."""
         order = patterns.lineup.order
         size, starts = len(order), patterns.lineup.starts

@@ -45,7 +45,7 @@ class _Distinct(NamedTuple):
     """Of the first ones that are not missing."""
 
     @classmethod
-    def of(cls, items: Sequences) -> "_Distinct":
+    def of(cls, items: Sequences) -> _Distinct:
         firsts = first_equal_runs(items.codes, items.starts, items.missing.astype(np.int64))
         numbers = np.flatnonzero((firsts == np.arange(items.size)) & (items.missing == 0))
         return cls(items, firsts, numbers)

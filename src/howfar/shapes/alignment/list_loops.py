@@ -6,7 +6,7 @@ farther than it started if it meets a strange or a long item.
 
 from functools import cache
 from math import nan
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy import float64, int32, int64, uint8, uint64
@@ -53,7 +53,7 @@ def space() -> Space:
     return Space(np.empty((3, MOST_CODES), int32), work.lookup, table, words, work.numbers, counts)
 
 
-Job: TypeAlias = tuple[int, int, int, int, int]
+type Job = tuple[int, int, int, int, int]
 """How many items each list has, how far apart their scores are in `out`, and the rounds."""
 
 

@@ -98,7 +98,7 @@ class FoldFormula(Formula):
             distance = _adjusted(distance, second, self.second.adjust)
         return as_similarity(distance) if similarity else distance
 
-    def _on_a_smaller_scale(self) -> "FoldFormula":
+    def _on_a_smaller_scale(self) -> FoldFormula:
         return replace(
             self,
             degree=None,

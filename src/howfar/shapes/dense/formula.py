@@ -143,7 +143,7 @@ class Formula(ABC):
         """For vectors of this `width`, of which a row stores `longest` columns at most."""
         return SparseForm(self.pair(ANY_LENGTH, similarity), self.constants)
 
-    def uncentred(self) -> "Formula":
+    def uncentred(self) -> Formula:
         """The same formula for rows that have had their own means subtracted, if it needs that."""
         return self
 

@@ -58,9 +58,7 @@ class _Sketcher(NamedTuple):
     error: float
 
     @classmethod
-    def of(
-        cls, centre: np.ndarray, scales: np.ndarray, radius: float, design: Design
-    ) -> "_Sketcher":
+    def of(cls, centre: np.ndarray, scales: np.ndarray, radius: float, design: Design) -> _Sketcher:
         """`radius` is that of a ball around the centre that holds most items, once scaled."""
         kept, steps, zoom = len(design.basis), design.steps, design.zoom
         size, in_a_word = kept or len(centre), packing_of(design.in_bytes).in_a_word

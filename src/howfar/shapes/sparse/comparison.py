@@ -51,7 +51,7 @@ class SparseFormula(NamedTuple):
         scratch = np.empty((3, left.longest + right.longest + 4))
         return Context(self.constants, self.weights, scratch)
 
-    def side(self, rows: SparseRows, missing: Any = ()) -> "Side":
+    def side(self, rows: SparseRows, missing: Any = ()) -> Side:
         notes = np.zeros(rows.size + FINISHED_AT_ONCE)
         if self.shared is not None:
             summed = kernels.notes_kernel(self.shared.note_term, bool(self.weights.size))
@@ -65,7 +65,7 @@ class Side(NamedTuple):
     rows: SparseRows
     noted: Noted
 
-    def take(self, chosen: np.ndarray) -> "Side":
+    def take(self, chosen: np.ndarray) -> Side:
         rows = self.rows.take(chosen)
         notes = np.pad(self.noted.notes[chosen], (0, FINISHED_AT_ONCE))
         return Side(rows, Noted(*rows[:3], notes, self.noted.longest))

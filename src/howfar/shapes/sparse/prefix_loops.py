@@ -71,7 +71,7 @@ class Room(NamedTuple):
     """For each item, the last row that met it, counted from 1."""
 
     @classmethod
-    def of(cls, longest: int, items: int) -> "Room":
+    def of(cls, longest: int, items: int) -> Room:
         signature, seen = np.empty(WORDS, np.int64), np.zeros(items, np.int16)
         shares = np.empty(64 * WORDS), np.empty(longest + 1)
         return cls(signature, *shares, seen)

@@ -35,7 +35,7 @@ class Noted(NamedTuple):
     notes: Array
     longest: int
 
-    def part(self, rows: range) -> "Noted":
+    def part(self, rows: range) -> Noted:
         starts, notes = self.starts[rows.start : rows.stop + 1], self.notes[rows.start :]
         return Noted(starts, self.indices, self.values, notes, self.longest)
 
