@@ -5,7 +5,9 @@ from pathlib import Path
 import pytest
 
 
-@pytest.mark.parametrize("chosen", ["test_vectors", "not test_vectors"])
+@pytest.mark.parametrize(
+    "chosen", ["test_vectors and float32", "test_vectors and not float32", "not test_vectors"]
+)
 @pytest.mark.slow
 def test_the_promises_hold_in_the_simulator(python, chosen):
     promises = Path(__file__).with_name("gpu_promises.py")
