@@ -127,6 +127,8 @@ def best_design(
         reading = 0.1 / packing.in_a_word if request.kept_filters else packing.cost
         building = (0.03 * kept + design.is_rough) * dimensions / pairs
         passing = share * count * growth / columns * (120 + 0.17 * dimensions)
+        if design.is_rough and not kept:
+            passing /= 2  # these pass by the margin alone, and most drop out while they wait
         return size * reading / (1 + request.mirrors) + building + passing, design
 
     _, design = min((priced(*each) for each in _designs(dimensions, most)), key=itemgetter(0))
