@@ -112,7 +112,7 @@ def interruptibly[Result](work: Callable[[], Result]) -> Result:
 
 
 def _cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    return os.process_cpu_count() or 1
 
 
 def cut(span: range, size: int) -> list[range]:

@@ -1,5 +1,6 @@
 """Tiles of int8 and uint8 vectors, in integers."""
 
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,7 +11,7 @@ from howfar.shapes.dense.byte_loops import Packed, Shift
 from howfar.shapes.dense.formula import ByteForm
 from howfar.shapes.dense.integer_loops import BAND, SIDE
 from howfar.shapes.dense.packing import SHORTS, Packing, byte_packing
-from howfar.shapes.dense.plan import aligned_empty, round_up, tile_shape
+from howfar.shapes.dense.plan import aligned_empty, round_up, tile_shape, with_room_to_list
 from howfar.shapes.dense.tile_loops import panel_width, tile_kernel
 from howfar.simd.cpu import cpu
 from howfar.simd.primitives import Function
@@ -78,13 +79,15 @@ def byte_tiling(left: np.ndarray, right: np.ndarray, form: ByteForm, constants: 
         byte_loops.pack(left[strip.start : strip.stop], shift(left_shift, right_shift), own)
         bands = aligned_empty(width * BAND, np.dtype(word)).reshape(-1, BAND * panel)
         their_shift, added = shift(right_shift, left_shift), (own.added, theirs.added, bands)
-        room = np.empty(panel, form.dtype), np.empty(1 + len(strip) * width, np.int64)
+        spill = np.empty(panel, form.dtype)
 
         def fill(rows: range, columns: range, out: np.ndarray, top: int, first: int) -> np.ndarray:
             byte_loops.pack(right[columns.start : columns.stop], their_shift, theirs)
             sides = own.words, own.squares, len(rows), theirs.panels, theirs.squares, len(columns)
-            count = kernel(*sides, added, constants, *room, out, top * out.shape[1] + first)
-            return room[1][1 : 1 + count]
+            write = partial(kernel, *sides, added, constants, spill)
+            return with_room_to_list(
+                write, len(rows) * len(columns), out, top * out.shape[1] + first
+            )
 
         return fill
 

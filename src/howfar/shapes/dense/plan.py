@@ -1,12 +1,13 @@
 """One way to run the dense tile loop: how items are transformed, what is summed, in which type."""
 
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from howfar.runtime.tuning import TUNING
-from howfar.search.comparison import DOUBLE, SINGLE, ErrorBound, Tiling
+from howfar.search.comparison import DOUBLE, NONE_TO_RESCORE, SINGLE, ErrorBound, Tiling
 from howfar.search.sampling import spaced_sample
 from howfar.shapes.dense.fold_loops import RUN, SUM, Combiner, lanes_for, product
 from howfar.shapes.dense.tile_loops import (
@@ -152,7 +153,6 @@ class _Sweep:
         )
         self._panels = aligned_empty(step * self._dimensions, dtype)
         self._spill = np.empty(self._panel, dtype)
-        self._needs_rescore = np.empty(1 + len(rows) * width, np.int64)
         for at in range(0, len(rows), step):
             part = rows[at : at + step]
             self._pack(plan.left[part.start : part.stop], self._rows[at:], self._row_notes[at:])
@@ -168,21 +168,30 @@ class _Sweep:
     def fill(self, rows: range, columns: range, out: np.ndarray, top: int, left: int) -> np.ndarray:
         plan = self._plan
         self._pack(plan.right[columns.start : columns.stop], self._columns, self._column_notes)
-        count = self._tile(
-            self._rows,
-            self._row_notes,
-            len(rows),
-            self._panels,
-            self._column_notes,
-            len(columns),
-            plan.weights,
-            plan.constants,
-            self._spill,
-            self._needs_rescore,
-            out,
-            top * out.shape[1] + left,
-        )
-        return self._needs_rescore[1 : 1 + count]
+        own = self._rows, self._row_notes, len(rows)
+        theirs = self._panels, self._column_notes, len(columns)
+        fill = partial(self._tile, *own, *theirs, plan.weights, plan.constants, self._spill)
+        return with_room_to_list(fill, len(rows) * len(columns), out, top * out.shape[1] + left)
+
+
+_spare_lists: list[np.ndarray] = []
+
+
+def with_room_to_list(fill: Function, pairs: int, out: np.ndarray, corner: int) -> np.ndarray:
+    """Runs a `tile_kernel` that lacks its last three arguments. Gives the places to rescore.
+
+    The list is kept. Freed together with a result as large, both would go back to the system, and
+    the next call would wait longer for new pages than for its scores.
+    """
+    try:
+        places = _spare_lists.pop()
+    except IndexError:
+        places = NONE_TO_RESCORE
+    if len(places) <= pairs:
+        places = np.empty(1 + pairs, np.int64)
+    found = places[1 : 1 + fill(places, out, corner)].copy()
+    _spare_lists.append(places)
+    return found
 
 
 def round_up(count: int, step: int) -> int:
