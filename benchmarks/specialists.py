@@ -21,6 +21,7 @@ from benchmarks.harness import Case, Elsewhere, Result, close, one_at_a_time
 
 K = 10
 _QUERIES = 1000
+_TIMED_QUERIES = 100_000
 
 
 def _lowest_setting(search: Any, settings: list[int], items: np.ndarray, recall: float) -> int:
@@ -53,7 +54,9 @@ def _graph(count: int, recipe: str, recall: float, target: float, threads: int) 
     with threadpool_limits(threads):
         theirs = seconds(lambda: index.train(items)) + seconds(lambda: index.add(items))
         setting = _lowest_setting(search, settings, items, recall)
-        theirs += seconds(lambda: search(items, setting))
+        # Its queries are independent, so an even share of them shows the time for all.
+        queries = items[:: count // _TIMED_QUERIES].copy()
+        theirs += seconds(lambda: search(queries, setting)) * count / len(queries)
     return Result(
         harness.on_threads(f"the neighbour graph of embeddings, against {recipe}", threads),
         f"graph {count} t={threads}",
