@@ -197,6 +197,13 @@ def test_keys_are_equal_whatever_their_units_or_their_columns_order():
         )
 
 
+def test_an_index_of_files(tmp_path):
+    paths = [tmp_path / "a", tmp_path / "b"]
+    for path, words in zip(paths, ["one two three " * 9, "uno dos tres " * 9], strict=True):
+        path.write_text(words)
+    assert hf.Index(paths, "ncd").nearest(paths, k=1).indices.tolist() == [[0], [1]]
+
+
 def test_an_index_pickles_as_the_items_were_when_it_was_made():
     items = [[0.0, 0.0], [5.0, 5.0]]
     index = hf.Index(items)

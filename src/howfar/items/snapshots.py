@@ -3,6 +3,7 @@
 import copy
 import pickle
 from array import array
+from os import PathLike
 from typing import Any
 
 import numpy as np
@@ -13,7 +14,7 @@ from howfar.items.frames import library_of
 
 def snapshot(data: Any) -> Any:
     """Containers are copied at any depth. Other objects, which only a function reads, are not."""
-    if data is None or isinstance(data, str | bytes | int | float):
+    if data is None or isinstance(data, str | bytes | int | float | PathLike):
         return data
     if isinstance(data, list | tuple):
         members = [member if type(member) is str else snapshot(member) for member in data]
