@@ -14,6 +14,7 @@ SUITES = (
     "information",
     "images",
     "searches",
+    "changing",
     "joins",
     "few_edits",
     "documents",

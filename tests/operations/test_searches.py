@@ -123,8 +123,7 @@ def test_keys_may_be_columns_frames_or_names():
         assert hf.groups(table, record, min_similarity=0.7, by=by).tolist() == [0, 0, 1, 2, 3]
     index = hf.Index(table["name"], "levenshtein", by=table["city"])
     assert index.nearest(["anne"] * 3, 1, by=["y", "z", None]).indices.tolist() == [[2], [-1], [-1]]
-    with pytest.raises(ValueError, match="both to the Index"):
-        index.nearest(["ann"])
+    assert index.nearest(["ann"], 1).indices == 0
     with pytest.raises(ValueError, match="2 keys for 5 items"):
         hf.nearest(table, metric=record, by=[1, 2])
     with pytest.raises(TypeError, match="left_keys, right_keys"):

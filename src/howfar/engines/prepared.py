@@ -14,6 +14,7 @@ class PreparedItems:
         self.metric = metric.fit(items) if metric.needs_fit else metric
         self._prepared = self.metric.prepare(items)
         self.size = self.metric.compare_prepared([], self._prepared, False).shape[1]
+        self.is_packed = self._prepared.is_packed
         self._keys = None if by is None else Keys(key_column(by, items), self.size)
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -21,9 +22,7 @@ class PreparedItems:
 
     def compare(self, queries: Any, similarity: bool, by: Any) -> tuple[Comparison, Blocks | None]:
         """What a search of these queries works on."""
-        if (by is None) != (self._keys is None):
-            raise ValueError("give by= both to the Index and to its searches, or to neither")
         comparison = self.metric.compare_prepared(queries, self._prepared, similarity)
-        if self._keys is None:
+        if self._keys is None or by is None:
             return comparison, None
         return comparison, self._keys.blocks(key_column(by, queries, self.by), comparison.shape[0])

@@ -8,8 +8,9 @@ import numpy as np
 from howfar.items.bags import Bags
 from howfar.items.bits import BitRows, Bits, as_bits, from_indicators
 from howfar.items.kinds import Kind, classify
+from howfar.items.sequences import cut_all
 from howfar.items.sparse import SparseRows, as_sparse, is_sparse
-from howfar.items.tokens import Tokens
+from howfar.items.tokens import PLAIN, Tokens
 from howfar.items.vectors import as_vectors
 
 
@@ -53,3 +54,10 @@ def members(rows: SparseRows, missing: np.ndarray) -> Members:
     """It overwrites the values, which must be the caller's own."""
     rows.values[:] = 1
     return Members(rows, missing)
+
+
+def as_members(item: Any) -> Any:
+    """A list or an array as a set. Texts and missing items stay as they are."""
+    if not isinstance(item, list | tuple | np.ndarray):
+        return item
+    return frozenset(cut_all([item], PLAIN, unordered=True)[0])

@@ -119,7 +119,7 @@ def as_sparse(
     if labelled:
         # The items' columns come before the queries', so that no query changes their order.
         names = tuple(dict.fromkeys(name for own in (names or (), *labelled[::-1]) for name in own))
-    matrices = [(_reordered(matrix, own, names), single, own) for matrix, single, own in matrices]
+    matrices = [(reordered(matrix, own, names), single, own) for matrix, single, own in matrices]
     widths = [matrix.shape[1] for matrix, _, _ in matrices if matrix.shape[0]] or [1]
     require_same_length(widths[0], widths[-1])
     width = max(widths[0], 1)
@@ -153,6 +153,11 @@ def _used_columns(indices: list[np.ndarray], width: int) -> tuple[Any, list[np.n
     else:
         used, renumbered = np.unique(every, return_inverse=True)
     return used, np.split(renumbered, np.cumsum([len(part) for part in indices[:-1]], dtype=int))
+
+
+def as_csr(data: Any) -> Any:
+    """A checked float64 CSR array without repeats."""
+    return _as_matrix(data, False)[0]
 
 
 def _as_matrix(data: Any, zeros_count: bool) -> tuple[Any, bool, tuple[Any, ...] | None]:
@@ -190,7 +195,7 @@ def _as_matrix(data: Any, zeros_count: bool) -> tuple[Any, bool, tuple[Any, ...]
     return matrix, single, names
 
 
-def _reordered(matrix: Any, own: tuple[Any, ...] | None, names: tuple[Any, ...] | None) -> Any:
+def reordered(matrix: Any, own: tuple[Any, ...] | None, names: tuple[Any, ...] | None) -> Any:
     if own is None or names is None or own == names:
         return matrix
     position = {name: at for at, name in enumerate(names)}

@@ -8,6 +8,7 @@ from typing import Any, ClassVar, NamedTuple, Self, dataclass_transform
 
 import numpy as np
 
+from howfar.items.batches import as_batch
 from howfar.items.columns import rereadable
 from howfar.runtime.locks import cached_property
 from howfar.search.comparison import Comparison
@@ -27,6 +28,13 @@ class Prepared(NamedTuple):
     packed: Any
     filters: tuple[KeptFilters, KeptFilters]
     """For distances and for similarities, whose formulas may differ."""
+
+    @property
+    def is_packed(self) -> bool:
+        """Whether searches leave the items themselves unread."""
+        if isinstance(self.packed, dict):
+            return all(column.is_packed for column in self.packed.values())
+        return self.packed is not None
 
 
 @dataclass_transform(frozen_default=True, eq_default=False, field_specifiers=(dataclasses.field,))
@@ -105,6 +113,13 @@ class Metric(ABC):
     @cached_property
     def picks(self) -> Callable[..., Call | None]:
         return remembered(self.one_call)
+
+    def as_batch(self, items: Any, earlier: Any) -> Any:
+        """As an index holds them, in a form of `items.batches`. Any part of it must mean the same.
+
+        `earlier` is a batch of at most one item that the index holds already.
+        """
+        return as_batch(items)
 
     def prepare(self, items: Any) -> Prepared:
         return Prepared(items, self._pack_once(items), (KeptFilters(), KeptFilters()))

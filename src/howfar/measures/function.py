@@ -73,6 +73,9 @@ class Function(Metric):
             return Calls(score, left, right)
         return Calls(score, left, right, partial(self._require_distances, left, right))
 
+    def as_batch(self, items: Any, earlier: Any) -> Any:
+        return _listed(items, None)[0] if (frame := as_frame(items)) is None else frame.to_native()
+
     def _require_distances(self, left: list[Any], right: list[Any]) -> None:
         """No distance puts items farther from themselves than from others."""
         sides = [left] if right is left else [left, right]

@@ -88,19 +88,23 @@ class Record(Metric):
         for name, metric in self._metrics.items():
             columns = [_column(data, name, metric) for data in given]
             try:
-                parts.append(metric._compare(columns, True))
+                parts.append(_unknown(*columns) or metric._compare(columns, True))
             except (TypeError, ValueError) as error:
                 raise type(error)(f"column {name!r}: {error}") from None
         return self._mean(parts, similarity)
+
+    def as_batch(self, items: Any, earlier: Any) -> dict[Any, list[Any]]:
+        groups = (name if isinstance(name, tuple) else (name,) for name in self._metrics)
+        return {name: table_column(items, name) for group in groups for name in group}
 
     def _pack_once(self, items: Any) -> dict[Any, Prepared]:
         return {name: m.prepare(_column(items, name, m)) for name, m in self._metrics.items()}
 
     def compare_prepared(self, queries: Any, prepared: Prepared, similarity: bool) -> Comparison:
-        parts = [
-            metric.compare_prepared(_column(queries, name, metric), prepared.packed[name], True)
-            for name, metric in self._metrics.items()
-        ]
+        parts = []
+        for name, metric in self._metrics.items():
+            own, theirs = _column(queries, name, metric), prepared.packed[name]
+            parts.append(_unknown(own, theirs.items) or metric.compare_prepared(own, theirs, True))
         return self._mean(parts, similarity)
 
     def _mean(self, parts: list[Comparison], similarity: bool) -> Comparison:
@@ -130,6 +134,14 @@ def _column(table: Any, name: Any, metric: Metric) -> Any:
         return cells
     column = np.fromiter(map(_in_days, cells), object, len(cells))
     return column.reshape(-1, 1) if single else column
+
+
+def _unknown(*columns: Any) -> Comparison | None:
+    """Every pair as NaN, if one side has only missing vectors, whose length nothing shows."""
+    arrays = (column for column in columns if isinstance(column, np.ndarray))
+    if not any(all(cell is None for cell in array.flat) for array in arrays):
+        return None
+    return resolve("exact")._compare([[None] * len(column) for column in columns], True)
 
 
 def _cells(table: Any, name: Any) -> list[Any]:

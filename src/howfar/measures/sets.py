@@ -11,7 +11,8 @@ import numpy as np
 from howfar.items.bags import Bags
 from howfar.items.bits import BitRows, bit_rows
 from howfar.items.frames import as_frame
-from howfar.items.sets import Members, as_sets, members
+from howfar.items.kinds import Kind, classify
+from howfar.items.sets import Members, as_members, as_sets, members
 from howfar.items.sparse import is_sparse
 from howfar.measures import angles, parameters
 from howfar.measures.tokenized import TokenMetric
@@ -27,6 +28,7 @@ from howfar.simd.primitives import Array, Lanes, where
 
 _MOST_BITS = 4096
 _WORTH_PACKING = 4000
+_LISTED = {Kind.MEMBERS, Kind.LISTS_OF_NUMBERS}
 _BYTE = np.dtype(np.uint8)
 
 
@@ -86,6 +88,14 @@ class SetMetric(TokenMetric):
     def _sparse(self, similarity: bool, length: int = 0) -> SparseFormula:
         ratio = self.formula(length)
         return of_products(ratio.on_counts(similarity), ratio.constants, self.compares == "sets")
+
+    def as_batch(self, items: Any, earlier: Any) -> Any:
+        """Lists of members become sets, since a few of them alone could pass for indicators."""
+        batch = super().as_batch(items, earlier)
+        (own, _), kinds = classify([batch, earlier])
+        if {Kind.INDICATORS, Kind.VECTORS} & {*kinds} or not _LISTED & {*kinds}:
+            return batch
+        return [as_members(item) for item in own]
 
     def _pack_once(self, items: Any) -> KeptBags | BitRows | None:
         known = as_sets([items], self.tokens)

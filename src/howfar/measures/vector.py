@@ -135,6 +135,11 @@ class VectorMetric(Metric):
 
         return OneCall(call, cost, scorer.formula.tile_cost(*shape, dimensions))
 
+    def as_batch(self, items: Any, earlier: Any) -> Any:
+        batch = super().as_batch(items, earlier)
+        is_listed = isinstance(batch, list | np.ndarray) and not is_bits(batch)
+        return as_vectors(batch).rows if is_listed else batch
+
     def _pack_once(self, items: Any) -> Vectors | BitRows | None:
         if is_sparse(items):
             return None

@@ -1,44 +1,100 @@
-"""Items that are prepared once and searched many times."""
+"""Items that are prepared once, searched many times, and added to and removed from."""
 
-from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
+
+import numpy as np
 
 from howfar.engines.prepared import PreparedItems
+from howfar.engines.segments import Contents, Segment, Segments, Wanted
+from howfar.items.batches import Names, form_of, in_order, names_of, size_of, taken
 from howfar.items.columns import rereadable
-from howfar.items.keys import Blocks
+from howfar.items.keys import key_column
+from howfar.items.numbering import as_mask, as_numbers
 from howfar.items.snapshots import snapshot
+from howfar.measures.base import Metric
 from howfar.measures.catalogue import MetricLike, resolve
 from howfar.operations.keyed import without_key
 from howfar.operations.queries import all_passing, best_of
 from howfar.operations.results import Neighbors, Pairs
+from howfar.runtime.locks import Lock
 from howfar.runtime.progress import Progress
 from howfar.runtime.threads import Run
-from howfar.search.comparison import Comparison
-from howfar.search.nearest import best_items
-from howfar.search.within import passing_pairs
+
+
+class _State(NamedTuple):
+    """It is replaced whole, so a search sees the index before a change or after it."""
+
+    metric: Metric
+    segments: Segments
+    numbered: int
+    """How many numbers have been given out."""
+    is_keyed: bool
+    columns: Names = None
+    key_columns: Names = None
+    """The order in which the items' named columns first came, and the keys'."""
 
 
 class Index:
     """A copy of `items`, packed for `metric`, which is fitted on them if it needs that.
 
     Its searches give what `nearest` and `within` would, and may run on several threads at once.
-    The first of them builds a filter for the rest. With `by`, each search needs its queries' keys.
+    The first of them builds a filter for the rest. With `by`, a search may keep to equal keys.
+
+    >>> import howfar as hf
+    >>> hf.Index(["apple", "maple", "grape"], "levenshtein").nearest(["ample"], k=1).indices
+    array([[0]])
     """
 
     def __init__(self, items: Any, metric: MetricLike = "euclidean", *, by: Any = None) -> None:
-        items, chosen = snapshot(rereadable(items)), resolve(metric)
-        items, by = without_key(chosen, items, by)
-        self._prepared = PreparedItems(items, chosen, snapshot(rereadable(by)))
-        self.metric = self._prepared.metric
+        self._state, self._lock = _State(resolve(metric), Segments(), 0, by is not None), Lock()
+        self.add(items, by=by)
+
+    @property
+    def metric(self) -> Metric:
+        """With its fitted statistics, which later changes leave as they are."""
+        return self._state.metric
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return partial(Index, by=self._prepared.by), (self._prepared.items, self.metric)
+        state = self._state
+        contents = [tuple(segment.contents()) for segment in state.segments]
+        return Index, ([], state.metric), (contents, *state[2:])
+
+    def __setstate__(self, stored: tuple[Any, ...]) -> None:
+        contents, *rest = stored
+        segments = Segments(Segment.of(Contents(*each), self.metric) for each in contents)
+        self._state = _State(self.metric, segments, *rest)
 
     def __len__(self) -> int:
-        return self._prepared.size
+        return sum(segment.size for segment in self._state.segments)
 
     def __repr__(self) -> str:
         return f"<Index of {len(self):,} items under {self.metric!r}>"
+
+    def add(self, items: Any, *, by: Any = None) -> np.ndarray:
+        """Takes more items, with their keys if it has any, and gives their numbers.
+
+        >>> import howfar as hf
+        >>> hf.Index(["apple", "maple"], "levenshtein").add(["grape", "pear"])
+        array([2, 3])
+        """
+        with self._lock:
+            earlier = self._state
+            self._state = _with_items(earlier, items, by)
+            return np.arange(earlier.numbered, self._state.numbered)
+
+    def remove(self, numbers: Any) -> None:
+        """Drops these items. The others keep their numbers, and no number is given out again.
+
+        >>> import howfar as hf
+        >>> index = hf.Index(["apple", "maple", "grape"], "levenshtein")
+        >>> index.remove([0])
+        >>> index.nearest(["ample"], k=1).indices
+        array([[1]])
+        """
+        with self._lock:
+            state = self._state
+            segments = state.segments.minus(as_numbers(numbers, state.numbered))
+            self._state = state._replace(segments=segments)
 
     def nearest(
         self,
@@ -49,15 +105,20 @@ class Index:
         max_distance: float | None = None,
         min_similarity: float | None = None,
         by: Any = None,
+        among: Any = None,
         workers: int | None = None,
         progress: Progress = None,
     ) -> Neighbors:
-        """The `k` best items for each query."""
-        run = Run(workers, progress)
-        query = best_of(self.metric, k, max_distance, min_similarity, similarity)
-        comparison, blocks = self._compared(queries, query.similarity, by)
-        found = best_items(comparison, query, run, blocks)
-        return Neighbors.of_search(found, comparison.shape, False)
+        """The `k` best items for each query. `among` is a mask or the numbers of those to search.
+
+        >>> import howfar as hf
+        >>> hf.Index([[0], [1], [5]]).nearest([[0]], k=1, among=[1, 2])
+        Neighbors(indices=array([[1]]), scores=array([[1.]]))
+        """
+        state, run = self._state, Run(workers, progress)
+        query = best_of(state.metric, k, max_distance, min_similarity, similarity)
+        found, rows = state.segments.nearest(_wanted(state, queries, by, among), query, run)
+        return Neighbors.of_search(found, (rows, state.numbered), False)
 
     def within(
         self,
@@ -66,18 +127,61 @@ class Index:
         max_distance: float | None = None,
         min_similarity: float | None = None,
         by: Any = None,
+        among: Any = None,
         workers: int | None = None,
         progress: Progress = None,
     ) -> Pairs:
-        """Every pair of a query and an item that meets the threshold."""
-        run = Run(workers, progress)
-        query = all_passing(self.metric, max_distance, min_similarity, "within")
-        comparison, blocks = self._compared(queries, query.similarity, by)
-        found = passing_pairs(comparison, query, run, blocks)
-        return Pairs.of_search(found, comparison.shape, False)
+        """Every pair of a query and an item that meets the threshold.
 
-    def _compared(
-        self, queries: Any, similarity: bool, by: Any
-    ) -> tuple[Comparison, Blocks | None]:
-        queries, by = without_key(self.metric, rereadable(queries), by)
-        return self._prepared.compare(queries, similarity, by)
+        >>> import howfar as hf
+        >>> hf.Index([[0], [1], [5]]).within([[0]], max_distance=1).right
+        array([0, 1])
+        """
+        state, run = self._state, Run(workers, progress)
+        query = all_passing(state.metric, max_distance, min_similarity, "within")
+        found, rows = state.segments.within(_wanted(state, queries, by, among), query, run)
+        return Pairs.of_search(found, (rows, state.numbered), False)
+
+
+def _opened(state: _State, items: Any, by: Any) -> tuple[Any, list[Any] | None]:
+    """The items and their keys, with any named columns in the index's order."""
+    if by is not None and not state.is_keyed:
+        raise ValueError("this Index has no keys. Give by= when you make it")
+    items, by = without_key(state.metric, rereadable(items), rereadable(by))
+    keys = None if by is None else key_column(in_order(by, state.key_columns), items)
+    return in_order(items, state.columns), keys
+
+
+def _wanted(state: _State, queries: Any, by: Any, among: Any) -> Wanted:
+    mask = None if among is None else as_mask(among, state.numbered)
+    return Wanted(state.metric, *_opened(state, queries, by), mask)
+
+
+def _with_items(state: _State, items: Any, by: Any) -> _State:
+    if by is None and state.is_keyed:
+        raise ValueError("this Index has keys, so new items need theirs as by=")
+    items, keys = _opened(state, items, by)
+    earlier = taken(state.segments[-1].prepared.items, slice(1)) if state.segments else []
+    batch, metric = snapshot(state.metric.as_batch(items, earlier)), state.metric
+    if not size_of(batch):
+        return state  # a metric is fitted on the first items that come
+    if state.segments:
+        _require_comparable(metric, batch, earlier)
+    prepared = PreparedItems(batch, metric, snapshot(keys))
+    numbers = np.arange(state.numbered, state.numbered + prepared.size)
+    return _State(
+        prepared.metric,
+        state.segments.plus(Segment(prepared, form_of(batch), numbers, None, prepared.size)),
+        state.numbered + prepared.size,
+        state.is_keyed,
+        names_of(batch) or state.columns,
+        state.key_columns or names_of(by),
+    )
+
+
+def _require_comparable(metric: Metric, batch: Any, earlier: Any) -> None:
+    """Items of another kind or length would make every later search fail."""
+    if metric.compares not in ("anything", "files", "terms"):
+        comparison = metric.compare(batch, earlier, False)
+        rows = np.arange(comparison.shape[0])
+        comparison.score(rows, np.zeros_like(rows))

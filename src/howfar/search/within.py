@@ -32,8 +32,8 @@ def passing_pairs(
 
 def all_pairs_of(search: Search) -> ScoredPairs:
     budget = _Budget(search)
-    found = _joined(search.map(lambda task: pairs_of(search, task, budget.spend)))
-    return _in_order(found, search.comparison.shape[1])
+    found = joined(search.map(lambda task: pairs_of(search, task, budget.spend)))
+    return in_order(found, search.comparison.shape[1])
 
 
 def pairs_of(search: Search, task: Task, count: Callable[[int], object] = int) -> ScoredPairs:
@@ -45,12 +45,12 @@ def pairs_of(search: Search, task: Task, count: Callable[[int], object] = int) -
         pieces.append(ScoredPairs(rows, columns, keys * search.query.sign))
 
     search.stream(task, keep)
-    found = _joined(pieces)
+    found = joined(pieces)
     scattered = task.rows is None and found.left.size and np.ptp(found.left) >= len(task.strip.rows)
-    return found if scattered else _in_order(found, search.comparison.shape[1])
+    return found if scattered else in_order(found, search.comparison.shape[1])
 
 
-def _joined(pieces: list[Any]) -> ScoredPairs:
+def joined(pieces: list[Any]) -> ScoredPairs:
     """Empties `pieces`, a column at a time, so that the answer is never held twice."""
     columns = list(
         zip(
@@ -63,7 +63,7 @@ def _joined(pieces: list[Any]) -> ScoredPairs:
     return ScoredPairs(*(np.concatenate(columns.pop(0)) for _ in range(3)))
 
 
-def _in_order(pairs: ScoredPairs, columns: int) -> ScoredPairs:
+def in_order(pairs: ScoredPairs, columns: int) -> ScoredPairs:
     places = pairs.left * columns
     places += pairs.right
     if (places[1:] > places[:-1]).all():

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import dask
 import numpy as np
 
+from howfar.items.batches import size_of, taken
 from howfar.items.bits import Bits
 from howfar.items.columns import as_list
 from howfar.items.frames import as_frame, is_dask_collection
@@ -51,21 +52,6 @@ def sliceable(data: Any) -> Any:
     return as_list(data) if frame is None else frame.to_native()
 
 
-def size_of(data: Any) -> int:
-    if isinstance(data, Mapping):
-        return len(next(iter(data.values())))
-    data = data.rows if isinstance(data, LabelledRows) else data
-    return data.shape[0] if hasattr(data, "shape") else len(data)
-
-
-def _part(data: Any, part: slice) -> Any:
-    if isinstance(data, Mapping):
-        return {name: as_list(column)[part] for name, column in data.items()}
-    if isinstance(data, LabelledRows):
-        return LabelledRows(data.rows[part], data.items[part], data.features)
-    return data[part] if (frame := as_frame(data)) is None else frame[part].to_native()
-
-
 def as_blocks(data: Any, by: Any, count: int, client: Any, like: Any = None) -> list[Block]:
     """A Dask collection keeps its own blocks. Any other is cut into `count`.
 
@@ -76,7 +62,7 @@ def as_blocks(data: Any, by: Any, count: int, client: Any, like: Any = None) -> 
         starts = (
             np.unique(np.linspace(0, size, count + 1).astype(int)) if size else np.zeros(2, int)
         )
-        parts = [as_node(_part(data, slice(*span))) for span in pairwise(starts.tolist())]
+        parts = [as_node(taken(data, slice(*span))) for span in pairwise(starts.tolist())]
     elif hasattr(data, "chunks"):
         data = data.rechunk(dict.fromkeys(range(1, data.ndim), -1)) if data.ndim > 1 else data
         parts, sizes = list(data.to_delayed().ravel()), data.chunks[0]

@@ -11,10 +11,11 @@ import numpy as np
 from howfar.engines import cpu
 from howfar.engines.base import Engine, SearchRequest, Shape
 from howfar.engines.dask import tasks
-from howfar.engines.dask.blocks import Block, as_blocks, as_node, size_of, sliceable
+from howfar.engines.dask.blocks import Block, as_blocks, as_node, sliceable
 from howfar.engines.matrices import matrix_for
 from howfar.engines.placing import place
 from howfar.engines.prepared import PreparedItems
+from howfar.items.batches import size_of
 from howfar.items.frames import is_dask_collection
 from howfar.items.keys import both_keys
 from howfar.measures.base import Metric
@@ -22,7 +23,7 @@ from howfar.runtime.memory import require_memory
 from howfar.runtime.progress import Meter
 from howfar.runtime.threads import Run, cut
 from howfar.search.assignment import heaviest_matching
-from howfar.search.found import Ranked, ScoredPairs
+from howfar.search.found import Ranked, ScoredPairs, best_of_several
 from howfar.search.loops.groups import follow
 
 _TASKS_A_THREAD = 6
@@ -122,7 +123,7 @@ class DaskEngine(Engine):
     def nearest(self, request: SearchRequest) -> tuple[Ranked, Shape]:
         (grid, shape), query = self._grid(tasks.best, request), request.query
         require_memory(32.0 * shape[0] * query.k, f"the answer with k={query.k:,}", "Lower k")
-        merged = [_reduced(partial(tasks.best_of_all, query.sign), row) for row in grid]
+        merged = [_reduced(partial(best_of_several, query.sign), row) for row in grid]
         found = self._computed(merged, request.run)
         return Ranked(*map(np.concatenate, zip(*found, strict=True))), shape
 

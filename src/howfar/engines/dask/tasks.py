@@ -15,7 +15,7 @@ from howfar.search.loops.groups import connected
 from howfar.search.nearest import best_items
 from howfar.search.query import Query
 from howfar.search.scan import scored
-from howfar.search.selection import Skip, best_of_lists
+from howfar.search.selection import Skip
 from howfar.search.tasks import Search
 from howfar.search.within import passing_pairs
 
@@ -43,12 +43,6 @@ class Meeting(NamedTuple):
 def best(meeting: Meeting, *given: Any) -> tuple[np.ndarray, np.ndarray]:
     indices, scores = best_items(*meeting.opened(*given))
     return np.where(indices < 0, -1, indices + meeting.first), scores
-
-
-def best_of_all(sign: float, *found: Any) -> tuple[np.ndarray, np.ndarray]:
-    indices, scores = (np.hstack(column) for column in zip(*found, strict=True))
-    indices, keys = best_of_lists(indices, scores * sign, found[0][0].shape[1])
-    return indices, keys * sign
 
 
 def passing(

@@ -3,6 +3,8 @@
 from math import inf
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from howfar.compiler import Kernel
 from howfar.compiler.foreign import check_in
 from howfar.search.loops.heaps import replace_worst
@@ -31,6 +33,8 @@ class Collector(NamedTuple):
     """How many pairs are listed, and an estimate of the nanoseconds spent."""
     drain: Any
     """A Python function that empties the list, and raises if the work should stop."""
+    excluded: Array = np.empty(0, np.uint8)
+    """1 for each column that no row wants. It is empty if there are none."""
 
 
 def limit_of(collector: Collector, row: int) -> float:
@@ -53,9 +57,15 @@ def wants(collector: Collector, row: int, column: int, key: float) -> bool:
     )
 
 
+def is_left_out(collector: Collector, row: int, column: int) -> bool:
+    if collector.excluded.size and get(collector.excluded, column):
+        return True
+    return is_skipped(row, column, collector.skipped)
+
+
 def offer(collector: Collector, row: int, column: int, key: float) -> bool:
     """Take a pair with its exact key, if it is wanted. Says whether the row's limit has moved."""
-    if not wants(collector, row, column, key) or is_skipped(row, column, collector.skipped):
+    if not wants(collector, row, column, key) or is_left_out(collector, row, column):
         return False
     k, count = collector.best_keys.shape[1], get(collector.tally, LISTED)
     if k:

@@ -10,8 +10,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy import int64
 
-from howfar.search.loops.collector import Collector, wants
-from howfar.search.selection import NOBODY, is_skipped
+from howfar.search.loops.collector import Collector, is_left_out, wants
+from howfar.search.selection import NOBODY
 from howfar.simd.primitives import (
     Array,
     Function,
@@ -153,7 +153,7 @@ def waiting_room(judge: Judge) -> tuple[Function, Function]:
             lane, hits = trailing_zeros(hits), hits & hits - 1
             row, column = (first + lane, item) if mirrored else (item, first + lane)
             n, gap = row - collector.top, get(gaps, lane)
-            if gap > get(waiting.ceilings, n) or is_skipped(row, column, collector.skipped):
+            if gap > get(waiting.ceilings, n) or is_left_out(collector, row, column):
                 continue
             count = get(waiting.counts, n) + 1
             put(waiting.pairs, n * room + count - 1, int64(gap) << 32 | column)
