@@ -26,6 +26,7 @@ def cases() -> Iterator[Case]:
     def search(threads: int, among: np.ndarray | None = None) -> np.ndarray:
         return index.nearest(query, K, similarity=True, among=among, workers=threads).scores
 
+    search(1)  # builds the filter
     for share in (0.001, 0.01, 0.05, 0.5):
         mask = np.random.default_rng(0).random(COUNT) < share
         yield Case(
