@@ -28,7 +28,7 @@ def _for_faiss(rows: np.ndarray, name: str) -> np.ndarray:
 def _many(
     kind: str, target: float, queries: np.ndarray, items: np.ndarray, name: str
 ) -> Iterator[Case]:
-    similarity, size = name == "cosine", f"{len(items)}x{items.shape[1]}"
+    similarity, size = name != "sqeuclidean", f"{len(items)}x{items.shape[1]}"
     yield Case(
         f"nearest, {kind}",
         f"nearest {name} {kind} {len(queries)}x{size}",
@@ -110,6 +110,8 @@ def cases() -> Iterator[Case]:
         titles = embeddings.load()
         for name in ("sqeuclidean", "cosine"):
             yield from _many("embeddings", 2, titles[:5000], titles[5000:], name)
+        factors = titles * chance.lognormal(0, 0.2, (len(titles), 1)).astype(np.float32)
+        yield from _many("embeddings", 2, factors[:5000], factors[5000:], "inner_product")
     for dimensions, count, radius in ((2, 200_000, 0.003), (3, 50_000, 0.03)):
         points = chance.random((2 * count, dimensions))
         yield from _few_dimensions(f"uniform {dimensions}", points[:count], points[count:], radius)

@@ -52,3 +52,14 @@ def check_within(scores, left, right, metric, threshold, similarity=False, **opt
 def threshold_on_a_score(scores, similarity=False):
     """A score that occurs, so that some pairs land exactly on the threshold."""
     return np.nanquantile(scores, 0.9 if similarity else 0.1, method="nearest")
+
+
+def assert_within_a_share_of_the_lengths(found, truth, share, left, right):
+    """The accuracy of inner products, and of 1 minus them."""
+    with np.errstate(all="ignore"):
+        lengths = np.outer(*(np.hypot.reduce(side.astype(float), axis=1) for side in (left, right)))
+        truth = truth.astype(found.dtype)
+        close = np.abs(found - truth) <= share * (lengths + np.abs(truth))
+    finite = np.isfinite(truth)
+    assert close[finite].all()
+    assert_array_equal(found[~finite], truth[~finite])

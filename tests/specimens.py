@@ -93,7 +93,7 @@ def is_bounded(metric):
     name = getattr(metric, "name", None)
     if name == "kernel":
         return metric.kernel in ("rbf", "laplacian")
-    return name in BOUNDED
+    return name in BOUNDED or name == "inner_product"  # of vectors that are a few units long
 
 
 def awkward_vectors(count, chance):

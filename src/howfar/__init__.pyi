@@ -16,6 +16,7 @@ from .linking.verbs import dedupe as dedupe
 from .linking.verbs import link as link
 from .measures.angles import Correlation as Correlation
 from .measures.angles import Cosine as Cosine
+from .measures.angles import InnerProduct as InnerProduct
 from .measures.angles import SoftDice as SoftDice
 from .measures.angles import Spearman as Spearman
 from .measures.angles import Tanimoto as Tanimoto

@@ -55,6 +55,7 @@ def plot_matrix(
     square, names = named_square(distances, labels)
     count, finite = len(square), np.isfinite(square)
     tree = merges(np.where(finite, square, square.max(initial=0, where=finite)))
+    tree[:, 2] -= tree[:, 2].min(initial=0)  # SciPy refuses negative heights
     labelled = count <= _MOST_LABELS
     side = np.clip(0.16 * count, 4, 20) if labelled else 8
     figure = _figure(side * 1.25 + 2, side + 1)

@@ -205,3 +205,10 @@ def test_what_is_ambiguous_is_asked_about(howfar):
     assert "-m levenshtein" in howfar(
         "match in.csv in.csv --on phone --min-similarity 0.8", phones, status=1
     )
+
+
+def test_a_heat_map_of_negative_distances_puts_the_closest_together():
+    distances = hf.pairwise([[1, 2], [3, -4], [5, 5]], metric="inner_product")
+    figure = hf.plot_matrix(distances, list("abc"))
+    order = "".join(text.get_text() for text in figure.axes[1].get_xticklabels())
+    assert order in ("bac", "bca", "acb", "cab")

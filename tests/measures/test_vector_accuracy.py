@@ -8,7 +8,13 @@ from sklearn.metrics import pairwise_kernels
 
 import howfar as hf
 from tests import oracle
-from tests.reference import check_nearest, check_within, every_score, threshold_on_a_score
+from tests.reference import (
+    assert_within_a_share_of_the_lengths,
+    check_nearest,
+    check_within,
+    every_score,
+    threshold_on_a_score,
+)
 from tests.specimens import every_vector_metric, is_bounded
 
 
@@ -27,12 +33,14 @@ HARD = {
 }
 
 
-def assert_accurate(found, truth, metric):
+def assert_accurate(found, truth, metric, *sides):
     info = np.finfo(found.dtype)
     tolerance = 1e-4 if found.dtype == np.float32 else 1e-10
     with np.errstate(over="ignore"):
         representable = np.where(np.abs(truth) > info.max, np.inf, truth)
-    if is_bounded(metric):
+    if metric == hf.InnerProduct():
+        assert_within_a_share_of_the_lengths(found, truth, tolerance, *sides)
+    elif is_bounded(metric):
         assert_allclose(found, representable, rtol=0, atol=tolerance)
     else:
         assert_allclose(found, representable, rtol=tolerance, atol=float(info.tiny))
@@ -51,8 +59,8 @@ def test_hard_data(specimen, dtype, subtests):
             metric, queries = specimen.metric_for(plain), rows[::15]
             truth = np.array([[oracle.scores(metric, a, b)[0] for b in rows] for a in queries])
             scores = every_score(metric, queries, rows)
-            assert_accurate(scores, truth, metric)
-            assert_accurate(hf.pairwise(queries, rows, metric), truth, metric)
+            assert_accurate(scores, truth, metric, queries, rows)
+            assert_accurate(hf.pairwise(queries, rows, metric), truth, metric, queries, rows)
             check_nearest(scores, queries, rows, metric, k=3)
             check_within(scores, queries, rows, metric, threshold_on_a_score(scores))
 
@@ -65,7 +73,7 @@ def test_small_integers_do_not_wrap(specimen):
     rows = rows.astype(np.uint8)
     metric = specimen.metric_for(rows)
     truth = np.array([[oracle.scores(metric, a, b)[0] for b in rows] for a in rows[:3]])
-    assert_accurate(hf.pairwise(rows[:3], rows, metric), truth, metric)
+    assert_accurate(hf.pairwise(rows[:3], rows, metric), truth, metric, rows[:3], rows)
 
 
 @pytest.mark.parametrize("name", ["euclidean", "manhattan", "cosine", "tanimoto"])

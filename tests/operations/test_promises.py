@@ -67,7 +67,8 @@ def test_equal_items_are_exactly_alike(specimen):
             diagonal = hf.pairwise(items, other, metric, similarity=similarity).diagonal()
             exact = set(diagonal[~np.isnan(diagonal)]) == {float(similarity)}
             assert exact == (
-                specimen.name != "russellrao" and not specimen.parameters.get("shrinkage")
+                specimen.name not in ("russellrao", "inner_product")
+                and not specimen.parameters.get("shrinkage")
             )
 
 

@@ -138,6 +138,7 @@ VECTORS = {
     "tanimoto": _from_similarity(
         lambda a, b: _ratio(fdot(a, b), fdot(a, a) + fdot(b, b) - fdot(a, b))
     ),
+    "inner_product": _from_similarity(fdot),
     "soft_dice": _from_similarity(lambda a, b: _ratio(2 * fdot(a, b), fdot(a, a) + fdot(b, b))),
     "kernel": _kernel,
     "braycurtis": _from_distance(

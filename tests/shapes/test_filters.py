@@ -4,6 +4,7 @@ import random
 
 import numpy as np
 import pytest
+from numpy.testing import assert_equal
 from scipy import sparse
 
 import howfar as hf
@@ -79,6 +80,33 @@ def test_each_kind_of_sketch(filters, metric, harm):
         left, right = (side * [300, *[1] * 100] for side in (left, right))
     check_searches(left, right, metric, [metric == "cosine"])
     assert filters() or harm == "outliers"
+
+
+@pytest.mark.parametrize("harm", [*HARMS, "varied lengths", "all opposed"])
+@each_sketch
+@pytest.mark.slow
+def test_sketches_of_inner_products(filters, harm):
+    left, right = vectors(101, harm)
+    if harm == "varied lengths":
+        right = right * np.random.default_rng(0).lognormal(size=(len(right), 1))
+        right[77] *= 50
+    elif harm == "all opposed":
+        left, right = abs(left), -abs(right)
+    if harm != "huge":  # where no score is finite
+        check_searches(left, right, "inner_product")
+    found = hf.Index(right, "inner_product").nearest(left, 3)
+    assert_equal(tuple(found), tuple(hf.nearest(left, right, "inner_product", k=3)))
+    assert filters() or harm in ("huge", "tiny", "outliers")
+
+
+def test_inner_products_of_bits_and_bytes():
+    rows = np.random.default_rng(0).integers(256, size=(900, 40), dtype=np.uint8)
+    bits = np.unpackbits(rows, axis=1)
+    for given, numbers in (rows, rows), (rows.view(np.int8),) * 2, (hf.Bits(rows), bits):
+        products = (numbers.astype(int) @ numbers.astype(int).T).astype(float)
+        assert_equal(hf.pairwise(given, metric="inner_product", similarity=True), products)
+        check_nearest(1 - products, given, None, hf.InnerProduct(), 3)
+        check_within(products, given, given, hf.InnerProduct(), np.quantile(products, 0.99), True)
 
 
 def test_the_tree_on_a_sphere(filters):

@@ -14,7 +14,13 @@ from scipy import sparse
 from sklearn.cluster import DBSCAN
 
 import howfar as hf
-from tests.reference import check_nearest, check_within, every_score, threshold_on_a_score
+from tests.reference import (
+    assert_within_a_share_of_the_lengths,
+    check_nearest,
+    check_within,
+    every_score,
+    threshold_on_a_score,
+)
 from tests.specimens import both_units, every_vector_metric, is_bounded
 
 
@@ -38,7 +44,10 @@ def test_sparse_rows_give_what_dense_ones_give(specimen, similarity):
     absolute = 2e-10 * (similarity or is_bounded(metric))
     for left in (matrix, rows):
         found = hf.pairwise(left, matrix, metric, similarity=similarity)
-        assert_allclose(found, expected, rtol=2e-10, atol=absolute)
+        if specimen.name == "inner_product":
+            assert_within_a_share_of_the_lengths(found, expected, 2e-10, rows, rows)
+        else:
+            assert_allclose(found, expected, rtol=2e-10, atol=absolute)
     singles = list(matrix)
     scores = every_score(metric, singles[:4], singles, similarity)
     check_nearest(scores, matrix[:4], matrix, metric, 9, similarity)

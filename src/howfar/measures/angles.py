@@ -1,9 +1,12 @@
 """Similarities made of dot products."""
 
+from math import inf
+
 import numpy as np
 
 from howfar.measures.vector import VectorMetric
 from howfar.runtime.threads import cut
+from howfar.shapes.dense.inner_product import Dot
 from howfar.shapes.dense.overlap import ProductRatio
 from howfar.simd.primitives import Array, Lanes, sqrt
 
@@ -75,3 +78,21 @@ class SoftDice(VectorMetric, name="soft_dice"):
 
     def formula(self, dimensions: int) -> ProductRatio:
         return ProductRatio(dice)
+
+
+class InnerProduct(VectorMetric, name="inner_product"):
+    """s = a·b; d = 1 − s
+
+    Both may have any sign and size, and an item need not be its own nearest.
+
+    >>> import howfar as hf
+    >>> hf.similarity([1, 2], [3, -4], metric="inner_product")
+    -5.0
+    """
+
+    @property
+    def best_similarity(self) -> float:
+        return inf
+
+    def formula(self, dimensions: int) -> Dot:
+        return Dot()

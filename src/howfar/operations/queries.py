@@ -20,18 +20,18 @@ def any_passing(
     k: int = 0,
 ) -> Query:
     """The threshold may be left out."""
+    bounded, limit = metric.best_similarity < inf, inf
     if max_distance is not None:
         if min_similarity is not None or similarity:
             raise ValueError(
                 "a search is by distance or by similarity. "
                 "With max_distance, leave out min_similarity and similarity=True"
             )
-        rule = _ANY if metric.best_similarity == inf else _FROM_ZERO
-        return Query(False, parameters.number("max_distance", max_distance, *rule), k)
-    if min_similarity is not None:
-        rule = _ANY if metric.best_similarity == inf else _UP_TO_ONE
-        return Query(True, -parameters.number("min_similarity", min_similarity, *rule), k)
-    return Query(bool(similarity), inf, k)
+        limit = parameters.number("max_distance", max_distance, *(_FROM_ZERO if bounded else _ANY))
+    elif min_similarity is not None:
+        rule = _UP_TO_ONE if bounded else _ANY
+        similarity, limit = True, -parameters.number("min_similarity", min_similarity, *rule)
+    return Query(bool(similarity), limit, k, bounded=bounded)
 
 
 def all_passing(

@@ -26,6 +26,8 @@ class Query(NamedTuple):
     """How many of each row's best pairs it wants, or 0 for all that pass."""
     skipped: Skip = Skip.NOTHING
     symmetric: bool = False
+    bounded: bool = False
+    """Whether no distance is below 0 and no similarity above 1."""
 
     @property
     def sign(self) -> float:
@@ -45,7 +47,7 @@ class Query(NamedTuple):
 
     def of_one_collection(self, symmetric: bool) -> Query:
         skipped = Skip.LOWER_TRIANGLE if symmetric and not self.k else Skip.DIAGONAL
-        return Query(self.similarity, self.limit, self.k, skipped, symmetric)
+        return Query(self.similarity, self.limit, self.k, skipped, symmetric, self.bounded)
 
     def collector(self, rows: range, consume: Consumer | None = None) -> Collector:
         room = 0 if self.k else TUNING.batch
@@ -58,6 +60,7 @@ class Query(NamedTuple):
                 consume(listed[:count, 0].copy(), listed[:count, 1].copy(), keys[:count].copy())
 
         heaps = np.full((len(rows), self.k), inf), np.full((len(rows), self.k), NOBODY)
+        keys_that_pass = min(self.sign, 0.0) if self.bounded else -inf, self.limit
         return Collector(
-            self.sign, self.limit, rows.start, self.skipped, *heaps, listed, keys, tally, drain
+            self.sign, *keys_that_pass, rows.start, self.skipped, *heaps, listed, keys, tally, drain
         )

@@ -89,7 +89,7 @@ class _Candidates:
             self._collector.skipped,
             sign,
             *(error_bound or ErrorBound()),
-            min(sign, 0.0) if error_bound else -inf,
+            self._collector.lowest if error_bound else -inf,
             limits[first:],
             keys[first:],
             their_columns[first:],

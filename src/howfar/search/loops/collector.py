@@ -18,6 +18,8 @@ _BETWEEN_CHECKS = 20_000_000
 class Collector(NamedTuple):
     sign: float
     """A score times this is its key."""
+    lowest: float
+    """No key is lower."""
     limit: float
     """The highest key that passes."""
     top: int

@@ -80,23 +80,29 @@ def _designs(dimensions: int, most: int) -> Iterator[tuple[int, bool]]:
 
 
 def best_design(
-    queries: np.ndarray, items: np.ndarray, reach: float, projects: bool, request: FilterRequest
+    queries: np.ndarray,
+    items: np.ndarray,
+    lifts: np.ndarray,
+    reach: float,
+    projects: bool,
+    request: FilterRequest,
 ) -> Design:
-    """The one that promises the shortest search."""
+    """The one that promises the shortest search. Each item adds its lift to a squared distance."""
     (count, dimensions), columns, width = items.shape, request.shape[1], panel_width(4)
     most = min(MOST_COMPONENTS * projects, dimensions * 2 // 3, count // 4) // width * width
     basis = _components(items, most) if most else np.empty((0, dimensions), np.float32)
     if not (len(queries) and count):
         return Design(basis[:0])
 
-    apart = _squared_distances(queries, items)
+    apart = _squared_distances(queries, items) + lifts
     limits, growth = np.full((len(queries), 1), reach), columns / count
     if k := 10 if request.kept_filters else request.k:
         rank = min(k, count - 1)
         nearest = np.sqrt(np.abs(np.partition(apart, rank)[:, rank : rank + 1]))
         if np.median(nearest) < reach:
             limits, growth = nearest, max(growth, 1) ** 0.7  # more items also bring a lower limit
-    zoom = 1 / max(float(np.quantile(_squares(items), 0.97)) ** 0.5, 0.25)
+    fitting = 1.0 if lifts.any() else 0.97  # the highest products are those of the longest items
+    zoom = 1 / max(float(np.quantile(_squares(items), fitting)) ** 0.5, 0.25)
     projected = [(side @ basis.T, _squares(side)) for side in (queries, items)]
     pairs = inf if request.kept_filters else request.pairs / sum(request.shape)
 
@@ -122,7 +128,7 @@ def best_design(
             margin = 0.64 * size**0.5 / steps / zoom
             is_rough = bool(kept) or margin > _SLIGHT * float(np.median(limits))
             design = Design(design.basis, True, zoom, steps, is_rough)
-        share = (_squared_distances(*sides) <= (limits + margin) ** 2).mean()
+        share = (_squared_distances(*sides) + lifts <= (limits + margin) ** 2).mean()
         # One query waits for memory.
         reading = 0.1 / packing.in_a_word if request.kept_filters else packing.cost
         building = (0.03 * kept + design.is_rough) * dimensions / pairs

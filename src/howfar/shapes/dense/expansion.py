@@ -77,7 +77,7 @@ class _Squares(_Expandable):
         if not np.isfinite(self.weights).all():
             return None
         floor, scales = _at_distance(self.finish_for(similarity)), self.weights
-        return Embedding(no_summary, _scaled, floor, scales if scales.size else 1.0)
+        return Embedding(no_summary, scaled, floor, scales if scales.size else 1.0)
 
     def on_sparse_rows(self, similarity: bool, width: int, longest: int) -> SparseForm:
         form = super().on_sparse_rows(similarity, width, longest)
@@ -95,7 +95,7 @@ class _Squares(_Expandable):
         """(x − y)² = x² + y² − 2xy, about a centre that keeps the squares small."""
         if self.weights.size:
             return {
-                "transform": _scaled,
+                "transform": scaled,
                 "centre": central_point(job.right),
                 "scales": self.weights,
             }
@@ -189,7 +189,7 @@ def _shifted(x: Lanes, centre: Lanes, scale: Lanes, summary: Any) -> Lanes:
     return x - centre
 
 
-def _scaled(x: Lanes, centre: Lanes, scale: Lanes, summary: Any) -> Lanes:
+def scaled(x: Lanes, centre: Lanes, scale: Lanes, summary: Any) -> Lanes:
     return where(x == centre, 0.0, (x - centre) * scale)
 
 

@@ -43,6 +43,8 @@ class Embedding(NamedTuple):
     floor: Function
     """The score, from `(distance, constants)`."""
     scales: np.ndarray | float = 1.0
+    is_lifted: bool = False
+    """Whether that holds only after `lifting`, which also gives the floor its constants."""
 
 
 class Shared(NamedTuple):

@@ -78,7 +78,7 @@ class ProductRatio(Formula):
     def plans_as_given(self, job: DenseJob) -> Iterator[Plan]:
         if not self.centred:
             finish = _on_vectors_as_given(ratio_score(self.ratio, job.similarity))
-            yield from self._plans(job, finish=finish, note_finish=_if_moderate)
+            yield from self._plans(job, finish=finish, note_finish=if_moderate)
 
     def _plans(self, job: DenseJob, **how: Any) -> Iterator[Plan]:
         for dtype in FLOATS:
@@ -157,7 +157,7 @@ def is_moderate(squared_norm: Lanes) -> Lanes:
     return (squared_norm > 1 / limit) & (squared_norm < limit)
 
 
-def _if_moderate(squared_norm: Lanes) -> Lanes:
+def if_moderate(squared_norm: Lanes) -> Lanes:
     return where(is_moderate(squared_norm), squared_norm, nan)
 
 
@@ -242,7 +242,7 @@ def _rough_pair(finish: Function) -> Function:
 def _direction(products: Function) -> Function:
     def summary(item: Array) -> Any:
         (_, squared_norm, _), frame = products(item, item, 1.0, 1.0)
-        return frame, 1.0 / sqrt(_if_moderate(squared_norm))
+        return frame, 1.0 / sqrt(if_moderate(squared_norm))
 
     return summary
 

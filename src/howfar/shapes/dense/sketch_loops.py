@@ -158,6 +158,8 @@ class SketchSearch(NamedTuple):
     left: Array
     right: Array
     context: Context
+    constants: Array
+    """The floor's: one row for all queries, or one for each."""
     error_bound: float
     """The scorer's rounding."""
 
@@ -176,13 +178,14 @@ def _fetch(column: int, job: SketchSearch, collector: Collector) -> None:
 
 @cache
 def _judge(pair: Function, floor: Function) -> Judge:
-    def lowest_key(n: int, gap: int, level: Level, job: SketchSearch, sign: float) -> float:
+    def lowest_key(n: int, gap: int, level: Level, job: SketchSearch, collector: Any) -> float:
         apart = sqrt(2.0 * max(gap + get(level.queries.notes, n), 0)) - level.error
-        key = sign * floor(max(apart, 0.0) * level.unit, job.context.constants)
-        return max(key - job.error_bound * abs(key), min(sign, 0.0))
+        constants = job.constants[min(n, len(job.constants) - 1)]
+        key = collector.sign * floor(max(apart, 0.0) * level.unit, constants)
+        return max(key - job.error_bound * abs(key), collector.lowest)
 
     def coarse_key(row: int, gap: int, job: SketchSearch, collector: Collector) -> float:
-        return lowest_key(row - collector.top, gap, job.coarse, job, collector.sign)
+        return lowest_key(row - collector.top, gap, job.coarse, job, collector)
 
     def score(row: int, column: int, job: SketchSearch, collector: Collector) -> None:
         (queries, items, _, _), n = job.fine, row - collector.top
@@ -193,7 +196,7 @@ def _judge(pair: Function, floor: Function) -> Judge:
                 total += paired_products(own, load(items.words, column * length + k, total))
             spend(collector, 40 + 0.2 * length)
             gap = get(items.notes, column) - sum_lanes(total)
-            if not wants(collector, row, column, lowest_key(n, gap, job.fine, job, collector.sign)):
+            if not wants(collector, row, column, lowest_key(n, gap, job.fine, job, collector)):
                 return
         found = pair(job.left[row], job.right[column], job.context)
         offer(collector, row, column, collector.sign * found)

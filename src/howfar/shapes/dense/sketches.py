@@ -1,7 +1,7 @@
 """The filter of dense vectors whose score follows from a Euclidean distance."""
 
 from collections.abc import Callable, Iterator
-from math import prod
+from math import inf, prod
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -24,6 +24,7 @@ from howfar.shapes.dense.expansion import central_point
 from howfar.shapes.dense.fold_loops import lanes_for
 from howfar.shapes.dense.formula import Embedding, Formula
 from howfar.shapes.dense.integer_loops import BAND
+from howfar.shapes.dense.lifting import Lift, squared_lengths
 from howfar.shapes.dense.packing import Packing, packing_of
 from howfar.shapes.dense.plan import FLOATS, aligned_empty, rounding_bound
 from howfar.shapes.dense.scorer import Scorer
@@ -126,22 +127,32 @@ def by_sketches(
         return
 
     def build() -> Any:
-        sample = right if request.kept_filters else left
-        coarse, fine = _sketchers(sample, right, embedding, formula, scan_cost, request)
+        sample, lift = right if request.kept_filters else left, None
+        if embedding.is_lifted:
+            if (lift := Lift.of(squares := squared_lengths(right))) is None:
+                return None
+            sample = lift.queries(spaced_sample(sample, count=_SAMPLE))[0]
+        coarse, fine = _sketchers(sample, right, embedding, lift, formula, scan_cost, request)
         if coarse is None:
             return None
-        return (
+        levels = (
             _in_item_panels(right, coarse, embedding, request.run),
             fine and _in_item_rows(right, fine, embedding, request.run),
         )
+        if lift:
+            for level in filter(None, levels):
+                lift.raise_notes(level.items.notes, squares, level.sketcher.unit)
+        return *levels, lift
 
     if (built := request.keep("sketches", build)) is None:
         return
-    coarse, fine = built
+    coarse, fine, lift = built
     kernel = search_kernel(scorer.pair, embedding.floor, coarse.sketcher.packing)
 
-    def searcher(count: int, first: Level, second: Level) -> Callable[[Leg, Collector], None]:
-        job = SketchSearch(first, second, left, right, scorer.context, formula.rounding)
+    def searcher(
+        count: int, first: Level, second: Level, constants: np.ndarray
+    ) -> Callable[[Leg, Collector], None]:
+        job = SketchSearch(first, second, left, right, scorer.context, constants, formula.rounding)
         # A fine sketch is for coarse ones that let many pairs through.
         room = TUNING.deferred if fine or not request.k else 64 + 4 * request.k
         room = min(room, TUNING.deferred, (TUNING.scratch + right.nbytes) // 8 // count)
@@ -154,15 +165,17 @@ def by_sketches(
 
     def find(part: range, collector: Collector) -> None:
         rows = left[part.start : part.stop]
+        rows, constants = lift.queries(rows) if lift else (rows, formula.constants[None])
         finer = fine.level(embedding, rows, FINE_LANES) if fine else _NO_LEVEL
         leg = Leg(part.start, part.stop, first_column(collector, part.start), columns)
-        searcher(len(part), coarse.level(embedding, rows), finer)(leg, collector)
+        searcher(len(part), coarse.level(embedding, rows), finer, constants)(leg, collector)
 
     def mirrored() -> Callable[[Leg, Collector], None]:
         finer = fine.among_themselves(fine.items) if fine else _NO_LEVEL
-        return searcher(columns, coarse.among_themselves(_out_of_panels(coarse)), finer)
+        first = coarse.among_themselves(_out_of_panels(coarse))
+        return searcher(columns, first, finer, formula.constants[None])
 
-    yield Filter("sketches", find, scan_cost, mirrored)
+    yield Filter("sketches", find, scan_cost, None if lift else mirrored)
 
 
 def _out_of_panels(sketched: _Sketched) -> Sketches:
@@ -221,6 +234,7 @@ def _sketchers(
     left: np.ndarray,
     right: np.ndarray,
     embedding: Embedding,
+    lift: Lift | None,
     formula: Formula,
     scan_cost: float,
     request: FilterRequest,
@@ -257,7 +271,11 @@ def _sketchers(
         (side[np.linalg.norm(side, axis=1) <= radius] / radius).astype(np.float32)
         for side in (placed(spaced_sample(left, 0.003, _SAMPLED_QUERIES), *frame), sample)
     )
-    reach = reach_of(embedding.floor, formula.constants, radius, request)
+    if lift:  # each query then has a reach of its own
+        heights = lift.squared_heights(squared_lengths(sample * radius + frame[0]))
+        lifts, reach = heights.clip(0) / radius**2, inf
+    else:
+        lifts, reach = np.zeros(1), reach_of(embedding.floor, formula.constants, radius, request)
     with one_blas_thread():
-        design = best_design(queries, sample, reach, projects, request)
+        design = best_design(queries, sample, lifts, reach, projects, request)
     return _Sketcher.of(*frame, radius, design), whole if design.is_rough else None
