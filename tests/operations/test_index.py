@@ -212,9 +212,8 @@ def test_wrong_numbers_change_nothing(chosen, cause):
 
 
 def test_an_item_is_seldom_packed_again(monkeypatch):
-    sizes, pack = [], Segment.of
+    index, sizes, pack = hf.Index(np.zeros((100_000, 1))), [], Segment.of
     monkeypatch.setattr(Segment, "of", lambda c, m: sizes.append(len(c.numbers)) or pack(c, m))
-    index = hf.Index(np.zeros((100_000, 1)))
     for _ in range(2000):
         index.add([[1.0]])
     assert sum(sizes) < 40 * 2000

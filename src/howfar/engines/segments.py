@@ -71,7 +71,7 @@ class Segment(NamedTuple):
         return Segment.of(marked.contents(), self.prepared.metric)
 
 
-class Wanted(NamedTuple):
+class Request(NamedTuple):
     """What a search of all segments is given."""
 
     metric: Metric
@@ -108,19 +108,19 @@ class Segments(tuple[Segment, ...]):
         )
         return Segments(segment for segment in changed if segment.size)
 
-    def nearest(self, wanted: Wanted, query: Query, run: Run) -> tuple[Ranked, int]:
+    def nearest(self, request: Request, query: Query, run: Run) -> tuple[Ranked, int]:
         """With the number of queries."""
         found = []
-        for comparison, blocks, numbers, own_run in self._searches(wanted, query, run):
+        for comparison, blocks, numbers, own_run in self._searches(request, query, run):
             places, scores = best_items(comparison, query, own_run, blocks)
             filled = places >= 0
             places[filled] = numbers[places[filled]]
             found.append(Ranked(places, scores))
         return best_of_several(query.sign, *found), comparison.shape[0]
 
-    def within(self, wanted: Wanted, query: Query, run: Run) -> tuple[ScoredPairs, int]:
+    def within(self, request: Request, query: Query, run: Run) -> tuple[ScoredPairs, int]:
         found = []
-        for comparison, blocks, numbers, own_run in self._searches(wanted, query, run):
+        for comparison, blocks, numbers, own_run in self._searches(request, query, run):
             pairs = within.passing_pairs(comparison, query, own_run, blocks)
             found.append(pairs._replace(right=numbers[pairs.right]))
         if len(found) > 1:
@@ -129,19 +129,19 @@ class Segments(tuple[Segment, ...]):
         return found[0], comparison.shape[0]
 
     def _searches(
-        self, wanted: Wanted, query: Query, run: Run
+        self, request: Request, query: Query, run: Run
     ) -> Iterator[tuple[Comparison, Blocks | None, np.ndarray, Run]]:
         """The largest segment comes first, and alone shows its progress."""
         is_empty = True
         for segment in sorted(self, key=lambda segment: -segment.size):
             numbers, excluded = segment.numbers, segment.removed
-            if wanted.among is not None:
-                unwanted = ~wanted.among[numbers]
+            if request.among is not None:
+                unwanted = ~request.among[numbers]
                 excluded = unwanted if excluded is None else unwanted | excluded
                 if excluded.all():
                     continue
             comparison, blocks = segment.prepared.compare(
-                wanted.queries, query.similarity, wanted.keys
+                request.queries, query.similarity, request.keys
             )
             if excluded is not None:
                 comparison, blocks, columns = without_columns(comparison, blocks, excluded)
@@ -149,7 +149,7 @@ class Segments(tuple[Segment, ...]):
             yield comparison, blocks, numbers, run
             run, is_empty = run.quietly(), False
         if is_empty:
-            nothing = wanted.metric.compare(wanted.queries, [], query.similarity)
+            nothing = request.metric.compare(request.queries, [], query.similarity)
             yield nothing, None, np.empty(0, np.int64), run
 
 

@@ -8,7 +8,7 @@ import numpy as np
 from howfar.items.arrays import in_numpy
 
 
-def as_numbers(chosen: Any, count: int) -> np.ndarray:
+def as_listed(chosen: Any, count: int) -> np.ndarray:
     """Ascending and distinct. `count` numbers have been given out."""
     array = _checked(chosen, count)
     return np.flatnonzero(array) if array.dtype == bool else np.unique(array)

@@ -4,12 +4,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from howfar.engines.prepared import PreparedItems
-from howfar.engines.segments import Contents, Segment, Segments, Wanted
-from howfar.items.batches import Names, form_of, in_order, names_of, size_of, taken
+from howfar.engines.segments import Contents, Request, Segment, Segments
+from howfar.items.batches import Names, in_order, names_of, size_of, taken
 from howfar.items.columns import rereadable
 from howfar.items.keys import key_column
-from howfar.items.numbering import as_mask, as_numbers
+from howfar.items.numbering import as_listed, as_mask
 from howfar.items.snapshots import snapshot
 from howfar.measures.base import Metric
 from howfar.measures.catalogue import MetricLike, resolve
@@ -93,7 +92,7 @@ class Index:
         """
         with self._lock:
             state = self._state
-            segments = state.segments.minus(as_numbers(numbers, state.numbered))
+            segments = state.segments.minus(as_listed(numbers, state.numbered))
             self._state = state._replace(segments=segments)
 
     def nearest(
@@ -117,7 +116,7 @@ class Index:
         """
         state, run = self._state, Run(workers, progress)
         query = best_of(state.metric, k, max_distance, min_similarity, similarity)
-        found, rows = state.segments.nearest(_wanted(state, queries, by, among), query, run)
+        found, rows = state.segments.nearest(_request(state, queries, by, among), query, run)
         return Neighbors.of_search(found, (rows, state.numbered), False)
 
     def within(
@@ -139,7 +138,7 @@ class Index:
         """
         state, run = self._state, Run(workers, progress)
         query = all_passing(state.metric, max_distance, min_similarity, "within")
-        found, rows = state.segments.within(_wanted(state, queries, by, among), query, run)
+        found, rows = state.segments.within(_request(state, queries, by, among), query, run)
         return Pairs.of_search(found, (rows, state.numbered), False)
 
 
@@ -152,9 +151,9 @@ def _opened(state: _State, items: Any, by: Any) -> tuple[Any, list[Any] | None]:
     return in_order(items, state.columns), keys
 
 
-def _wanted(state: _State, queries: Any, by: Any, among: Any) -> Wanted:
+def _request(state: _State, queries: Any, by: Any, among: Any) -> Request:
     mask = None if among is None else as_mask(among, state.numbered)
-    return Wanted(state.metric, *_opened(state, queries, by), mask)
+    return Request(state.metric, *_opened(state, queries, by), mask)
 
 
 def _with_items(state: _State, items: Any, by: Any) -> _State:
@@ -163,16 +162,16 @@ def _with_items(state: _State, items: Any, by: Any) -> _State:
     items, keys = _opened(state, items, by)
     earlier = taken(state.segments[-1].prepared.items, slice(1)) if state.segments else []
     batch, metric = snapshot(state.metric.as_batch(items, earlier)), state.metric
-    if not size_of(batch):
+    if not (size := size_of(batch)):
         return state  # a metric is fitted on the first items that come
     if state.segments:
         _require_comparable(metric, batch, earlier)
-    prepared = PreparedItems(batch, metric, snapshot(keys))
-    numbers = np.arange(state.numbered, state.numbered + prepared.size)
+    numbers = np.arange(state.numbered, state.numbered + size)
+    segment = Segment.of(Contents(batch, snapshot(keys), numbers), metric)
     return _State(
-        prepared.metric,
-        state.segments.plus(Segment(prepared, form_of(batch), numbers, None, prepared.size)),
-        state.numbered + prepared.size,
+        segment.prepared.metric,
+        state.segments.plus(segment),
+        state.numbered + size,
         state.is_keyed,
         names_of(batch) or state.columns,
         state.key_columns or names_of(by),

@@ -60,7 +60,8 @@ class Query(NamedTuple):
                 consume(listed[:count, 0].copy(), listed[:count, 1].copy(), keys[:count].copy())
 
         heaps = np.full((len(rows), self.k), inf), np.full((len(rows), self.k), NOBODY)
-        keys_that_pass = min(self.sign, 0.0) if self.bounded else -inf, self.limit
+        sign, limit = self.sign, self.limit
+        lowest = min(sign, 0.0) if self.bounded else -inf
         return Collector(
-            self.sign, *keys_that_pass, rows.start, self.skipped, *heaps, listed, keys, tally, drain
+            sign, lowest, limit, rows.start, self.skipped, *heaps, listed, keys, tally, drain
         )

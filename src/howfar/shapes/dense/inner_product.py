@@ -36,13 +36,11 @@ class Dot(Formula):
         return _pair(lanes_for(dimensions), _in_unit(similarity))
 
     def plans(self, job: DenseJob) -> Iterator[Plan]:
-        if job.tolerance <= ACCURACY[SINGLE]:
-            return self.plans_as_given(job)
-        return self._plans(job, _usual_product_of_lengths(job))
+        return self._plans(job, inf if _is_matrix(job) else _usual_product_of_lengths(job))
 
     def plans_as_given(self, job: DenseJob) -> Iterator[Plan]:
         """Only for matrices, since a search needs a bound that holds for all pairs."""
-        return self._plans(job, inf) if job.tolerance <= ACCURACY[SINGLE] else iter(())
+        return self._plans(job, inf) if _is_matrix(job) else iter(())
 
     def exact_plan(self, job: DenseJob) -> Plan:
         return _plan(job, DOUBLE, _usual_product_of_lengths(job))
@@ -66,6 +64,10 @@ class Dot(Formula):
     def on_sparse_rows(self, similarity: bool, width: int, longest: int) -> SparseForm:
         pair, shared = self.pair(ANY_LENGTH, similarity), _shared(_in_unit(similarity))
         return SparseForm(pair, self.constants, shared, ErrorBound())
+
+
+def _is_matrix(job: DenseJob) -> bool:
+    return job.tolerance <= ACCURACY[SINGLE]
 
 
 @cache

@@ -21,6 +21,10 @@ def squared_lengths(rows: np.ndarray) -> np.ndarray:
         return np.einsum("ij,ij->i", rows, rows, dtype=np.float64)
 
 
+def _are_usable(squares: np.ndarray) -> np.ndarray:
+    return (squares > 1e-100) & (squares < 1e100)
+
+
 class Lift(NamedTuple):
     query_length: float
     item_length: float
@@ -28,7 +32,7 @@ class Lift(NamedTuple):
     @classmethod
     def of(cls, squares: np.ndarray) -> Lift | None:
         """From the items' squared lengths. A few long ones should not cost the rest precision."""
-        usual = squares[(squares > 1e-100) & (squares < 1e100)]
+        usual = squares[_are_usable(squares)]
         if not len(usual):
             return None
         middle, high = np.quantile(usual, [0.5, 0.999])
@@ -37,7 +41,7 @@ class Lift(NamedTuple):
     def queries(self, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Scaled, or NaN where that fails, and for each its ‖q‖ / 2L and L² + M²."""
         squares = squared_lengths(rows)
-        lengths = np.sqrt(np.where((squares > 1e-100) & (squares < 1e100), squares, np.nan))
+        lengths = np.sqrt(np.where(_are_usable(squares), squares, np.nan))
         constants = np.empty((len(rows), 2))
         constants[:, 0] = lengths / (2 * self.query_length)
         constants[:, 1] = (self.query_length**2 + self.item_length**2) * (1 + _ROUNDING)

@@ -108,7 +108,7 @@ class TreeSearch(NamedTuple):
 
 @cache
 def _box_floor(pair: Function) -> Function:
-    def floor(low: Array, high: Array, box: Array, job: TreeSearch, sign: float) -> float:
+    def floor(low: Array, high: Array, box: Array, job: TreeSearch, collector: Collector) -> float:
         """The lowest key between a box given by its corners and a node's."""
         dimensions = low.size
         ours = array_at(address_of(job.closest), (dimensions,), float64)
@@ -117,9 +117,9 @@ def _box_floor(pair: Function) -> Function:
             x = clip(get(box, k), float64(get(low, k)), float64(get(high, k)))
             put(ours, k, x)
             put(theirs, k, clip(x, get(box, k), get(box, dimensions + k)))
-        key = sign * pair(ours, theirs, job.context)
+        key = collector.sign * pair(ours, theirs, job.context)
         key -= job.error_bound * abs(key)
-        return key if key > min(sign, 0.0) else min(sign, 0.0)
+        return key if key > collector.lowest else collector.lowest
 
     return floor
 
@@ -141,7 +141,7 @@ def search_kernel(pair: Function, at_least: Function, length: int) -> Kernel:
             while waiting:
                 waiting, steps = waiting - 1, steps + 3
                 node = get(stack, waiting)
-                key = floor(query, query, boxes[node], job, collector.sign)
+                key = floor(query, query, boxes[node], job, collector)
                 if key > limit_of(collector, row) or not wants(
                     collector, row, get(spans, 3 * node + 2), key
                 ):
@@ -181,10 +181,7 @@ def join_kernel(pair: Function, at_least: Function, length: int) -> Kernel:
             waiting -= 1
             node = get(stack, waiting)
             first, last = get(spans, 3 * node), get(spans, 3 * node + 1)
-            if (
-                last <= start
-                or floor(low, high, boxes[node], job, collector.sign) > collector.limit
-            ):
+            if last <= start or floor(low, high, boxes[node], job, collector) > collector.limit:
                 continue
             if node < len(splits):
                 stack[waiting], stack[waiting + 1], waiting = (
@@ -195,7 +192,7 @@ def join_kernel(pair: Function, at_least: Function, length: int) -> Kernel:
                 continue
             spend(collector, (stop - start) * (last - first) * (3 + 0.6 * dimensions))
             for i in range(start, stop):
-                if floor(points[i], points[i], boxes[node], job, collector.sign) > collector.limit:
+                if floor(points[i], points[i], boxes[node], job, collector) > collector.limit:
                     continue
                 for j in range(max(first, i + 1), last):
                     key = collector.sign * pair(points[i], points[j], job.context)
