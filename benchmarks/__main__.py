@@ -15,6 +15,7 @@ SUITES = (
     "images",
     "searches",
     "changing",
+    "one_query",
     "joins",
     "few_edits",
     "documents",

@@ -1,5 +1,6 @@
 """Every edge of the loops. `test_other_processors.py` runs these again under other settings."""
 
+import ml_dtypes
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
@@ -97,6 +98,20 @@ def test_integer_tiles_of_several_bands(retune, dimensions):
     for rows in [31, 32, 33, 64, 65, 270]:
         expected = cdist(left[:rows], right, "sqeuclidean")
         np.testing.assert_array_equal(hf.pairwise(left[:rows], right, "sqeuclidean"), expected)
+
+
+@pytest.mark.parametrize("dtype", [np.float16, ml_dtypes.bfloat16])
+@pytest.mark.parametrize("dimensions", [1, 21])
+def test_every_half_is_read_exactly(dtype, dimensions):
+    every = np.arange(2**16, dtype=np.uint16).view(dtype)
+    rows = np.zeros((len(every), dimensions), dtype)
+    rows[:, -1] = every
+    index = hf.Index(rows, "inner_product")
+    found = index.within(np.ones((1, dimensions)), min_similarity=-np.inf)
+    with np.errstate(invalid="ignore"):
+        exact = every.astype(float)
+    np.testing.assert_array_equal(found.right, np.flatnonzero(np.isfinite(exact)))
+    np.testing.assert_array_equal(found.scores, exact[found.right])
 
 
 @pytest.mark.parametrize("dimensions", [33_025, 33_026, 140_000])

@@ -1,28 +1,40 @@
 """Items that are packed once for many searches: those of an `Index`, or of a block on a worker."""
 
+from collections.abc import Callable
+from dataclasses import dataclass
 from typing import Any
 
 from howfar.items.keys import Blocks, Keys, key_column
-from howfar.measures.base import Metric
+from howfar.measures.base import Metric, Prepared
 from howfar.search.comparison import Comparison
 
 
+@dataclass(frozen=True, eq=False)
 class PreparedItems:
-    def __init__(self, items: Any, metric: Metric, by: Any) -> None:
+    metric: Metric
+    given: Callable[[], tuple[Any, Any]]
+    """The items and their keys, which may have to be read from a file."""
+    prepared: Prepared
+    keys: Keys | None
+
+    @classmethod
+    def of(cls, items: Any, metric: Metric, by: Any) -> PreparedItems:
         """Neither the items nor their keys may change afterwards."""
-        self.items, self.by = items, by
-        self.metric = metric.fit(items) if metric.needs_fit else metric
-        self._prepared = self.metric.prepare(items)
-        self.size = self.metric.compare_prepared([], self._prepared, False).shape[1]
-        self.is_packed = self._prepared.is_packed
-        self._keys = None if by is None else Keys(key_column(by, items), self.size)
+        metric = metric.fit(items) if metric.needs_fit else metric
+        prepared = metric.prepare(items)
+        size = metric.compare_prepared([], prepared, lambda: items, False).shape[1]
+        keys = None if by is None else Keys.of(key_column(by, items), size)
+        return cls(metric, lambda: (items, by), prepared, keys)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return PreparedItems, (self.items, self.metric, self.by)
+        items, by = self.given()
+        return PreparedItems.of, (items, self.metric, by)
 
     def compare(self, queries: Any, similarity: bool, by: Any) -> tuple[Comparison, Blocks | None]:
         """What a search of these queries works on."""
-        comparison = self.metric.compare_prepared(queries, self._prepared, similarity)
-        if self._keys is None or by is None:
+        comparison = self.metric.compare_prepared(
+            queries, self.prepared, lambda: self.given()[0], similarity
+        )
+        if self.keys is None or by is None:
             return comparison, None
-        return comparison, self._keys.blocks(key_column(by, queries, self.by), comparison.shape[0])
+        return comparison, self.keys.blocks(key_column(by, queries), comparison.shape[0])

@@ -2,19 +2,22 @@
 
 New items make a segment of their own, and removed ones are only marked. A segment is joined with
 later ones once they are a fair share of it, so there are few, and an item is seldom packed again.
+None grows beyond a fixed size, which bounds the memory and the time of any one change.
 """
 
 from collections.abc import Iterator
+from math import inf
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from howfar.engines.prepared import PreparedItems
-from howfar.items.batches import form_of, joined, taken
+from howfar.items.batches import form_of, item_bytes, joined, taken
 from howfar.items.keys import Blocks
 from howfar.measures.base import Metric
 from howfar.runtime.threads import Run
-from howfar.search import within
+from howfar.runtime.tuning import TUNING
+from howfar.search import choices, within
 from howfar.search.comparison import Comparison
 from howfar.search.excluding import without_columns
 from howfar.search.found import Ranked, ScoredPairs, best_of_several
@@ -34,8 +37,9 @@ class Contents(NamedTuple):
 
 
 class Segment(NamedTuple):
-    prepared: PreparedItems
-    form: tuple[Any, ...]
+    items: PreparedItems
+    sample: Any
+    """A batch of its first item."""
     numbers: np.ndarray
     removed: np.ndarray | None
     """A flag for each item, if any is removed."""
@@ -45,15 +49,26 @@ class Segment(NamedTuple):
     @classmethod
     def of(cls, contents: Contents, metric: Metric) -> Segment:
         batch, keys, numbers = contents
-        return cls(PreparedItems(batch, metric, keys), form_of(batch), numbers, None, len(numbers))
+        items = PreparedItems.of(batch, metric, keys)
+        return cls(items, taken(batch, slice(1)), numbers, None, len(numbers))
 
     def contents(self) -> Contents:
         """Of the items that remain."""
-        batch, keys = self.prepared.items, self.prepared.by
+        batch, keys = self.items.given()
         if self.removed is None:
             return Contents(batch, keys, self.numbers)
         kept = np.flatnonzero(~self.removed)
         return Contents(taken(batch, kept), keys and taken(keys, kept), self.numbers[kept])
+
+    def compacted(self) -> Segment:
+        return self if self.removed is None else Segment.of(self.contents(), self.items.metric)
+
+    def build_filter(self) -> None:
+        """The one that a search for the nearest items would build."""
+        if self.items.prepared.is_packed:
+            with choices.explaining():
+                comparison, _ = self.items.compare(self.sample, False, None)
+                best_items(comparison, Query(False, inf, 1), Run(progress=False), None)
 
     def places_of(self, numbers: np.ndarray) -> np.ndarray:
         """Of those that it holds."""
@@ -66,9 +81,9 @@ class Segment(NamedTuple):
         removed[places] = True
         marked = self._replace(removed=removed, size=self.size - len(places))
         # Items that each search reads anew must go at once: a removed file may not exist any more.
-        if not marked.size or (2 * marked.size > len(removed) and self.prepared.is_packed):
+        if not marked.size or (2 * marked.size > len(removed) and self.items.prepared.is_packed):
             return marked
-        return Segment.of(marked.contents(), self.prepared.metric)
+        return marked.compacted()
 
 
 class Request(NamedTuple):
@@ -86,13 +101,13 @@ class Segments(tuple[Segment, ...]):
 
     def plus(self, new: Segment) -> Segments:
         kept, parts, size = list(self), [new], new.size
+        form, most = form_of(new.items.given()[0]), most_items(new.sample)
         for n in reversed(range(len(self))):
-            if self[n].form != new.form:
-                continue
-            if self[n].size > max(_GROWTH * size, _ALWAYS_JOINED):
+            if self[n].size > min(max(_GROWTH * size, _ALWAYS_JOINED), most - size):
                 break
-            parts.insert(0, kept.pop(n))
-            size += parts[0].size
+            if form_of(self[n].items.given()[0]) == form:
+                parts.insert(0, kept.pop(n))
+                size += parts[0].size
         return Segments([*kept, _as_one(parts)])
 
     def minus(self, numbers: np.ndarray) -> Segments:
@@ -131,26 +146,31 @@ class Segments(tuple[Segment, ...]):
     def _searches(
         self, request: Request, query: Query, run: Run
     ) -> Iterator[tuple[Comparison, Blocks | None, np.ndarray, Run]]:
-        """The largest segment comes first, and alone shows its progress."""
-        is_empty = True
-        for segment in sorted(self, key=lambda segment: -segment.size):
+        """One for each segment with items that are wanted, and always one at least."""
+        is_empty, runs = True, run.in_parts([segment.size for segment in self])
+        for segment, own_run in zip(self, runs, strict=True):
             numbers, excluded = segment.numbers, segment.removed
             if request.among is not None:
                 unwanted = ~request.among[numbers]
                 excluded = unwanted if excluded is None else unwanted | excluded
                 if excluded.all():
                     continue
-            comparison, blocks = segment.prepared.compare(
+            comparison, blocks = segment.items.compare(
                 request.queries, query.similarity, request.keys
             )
             if excluded is not None:
                 comparison, blocks, columns = without_columns(comparison, blocks, excluded)
                 numbers = numbers[columns]
-            yield comparison, blocks, numbers, run
-            run, is_empty = run.quietly(), False
+            is_empty = False
+            yield comparison, blocks, numbers, own_run
         if is_empty:
             nothing = request.metric.compare(request.queries, [], query.similarity)
             yield nothing, None, np.empty(0, np.int64), run
+
+
+def most_items(batch: Any) -> int:
+    """Of its form, in one segment."""
+    return max(TUNING.segment // item_bytes(batch), 1)
 
 
 def _as_one(parts: list[Segment]) -> Segment:
@@ -158,4 +178,4 @@ def _as_one(parts: list[Segment]) -> Segment:
         return parts[0]
     batches, keys, numbers = map(list, zip(*(part.contents() for part in parts), strict=True))
     contents = Contents(joined(batches), keys[0] and joined(keys), joined(numbers))
-    return Segment.of(contents, parts[0].prepared.metric)
+    return Segment.of(contents, parts[0].items.metric)

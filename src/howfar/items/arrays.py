@@ -33,6 +33,31 @@ def in_numpy(data: Any) -> Any:
     return data
 
 
+def is_half(dtype: np.dtype) -> bool:
+    return dtype.itemsize == 2 and dtype.isnative and dtype.name in ("float16", "bfloat16")
+
+
+def in_halves(data: Any) -> np.ndarray | None:
+    """An array or a tensor of float16 or bfloat16, or a list of their rows, in that type."""
+    if type(data) in (list, tuple):
+        if not data or in_halves(first := data[0]) is None or type(first) in (list, tuple):
+            return None
+        rows: list[Any] = list(map(in_halves, data))
+        kinds = {None if row is None else (row.dtype, row.shape) for row in rows}
+        return np.stack(rows) if len(kinds) == 1 else None
+    torch = sys.modules.get("torch")
+    if torch and isinstance(data, torch.Tensor):
+        if data.dtype != torch.bfloat16:
+            return data.numpy(force=True) if data.dtype == torch.float16 else None
+        from ml_dtypes import bfloat16
+
+        return data.detach().view(torch.int16).numpy(force=True).view(bfloat16)
+    dtype = getattr(data, "dtype", None)
+    if isinstance(dtype, np.dtype) and is_half(dtype) and not np.ma.isMaskedArray(data):
+        return np.asarray(data) if np.ndim(data) else None
+    return None
+
+
 def _of_array(array: np.ndarray) -> np.ndarray:
     if type(array) is not np.ndarray and np.ma.isMaskedArray(array):
         return _with_nan(np.ma.getdata(array), np.ma.getmaskarray(array))
@@ -65,7 +90,8 @@ def of_column(column: Any) -> np.ndarray | list[Any]:
             return column.to_numpy()
         filled = column.fill_null(False if dtype == nw.Boolean else 0)
         return _with_nan(filled.to_numpy(), column.is_null().to_numpy())
-    if member is not None and member.is_float() and not column.null_count():
+    in_bytes = dtype == nw.Array and member in (nw.Int8, nw.UInt8)
+    if member is not None and (member.is_float() or in_bytes) and not column.null_count():
         rows = column.to_numpy()  # much quicker than lists, and it keeps float32
         return rows if rows.ndim > 1 else list(rows)
     cells = [None if is_missing(cell) else cell for cell in column.to_list()]

@@ -1,6 +1,7 @@
 """Collections in a few standard forms, which can be cut and joined.
 
-The forms are a list, an array, a frame, a dict of lists, `Bits`, a CSR array and `LabelledRows`.
+The forms are a list, an array, `Vectors` with named columns, a frame, a dict of lists, `Bits`,
+a CSR array and `LabelledRows`.
 """
 
 from collections.abc import Mapping
@@ -9,14 +10,17 @@ from typing import Any
 
 import numpy as np
 
-from howfar.items.arrays import in_numpy
+from howfar.items.arrays import in_halves, in_numpy
 from howfar.items.bits import Bits
 from howfar.items.columns import as_list
 from howfar.items.frames import as_frame
 from howfar.items.pivot import LabelledRows
 from howfar.items.sparse import as_csr, is_sparse, reordered
+from howfar.items.vectors import Vectors
 
 type Names = tuple[Any, ...] | None
+
+_USUAL_BYTES = 256
 
 
 def as_batch(data: Any) -> Any:
@@ -29,6 +33,8 @@ def as_batch(data: Any) -> Any:
         return Bits(np.atleast_2d(data.packed))
     if (frame := as_frame(data)) is not None:
         return frame.to_native()
+    if not isinstance(data, list | tuple) and (halves := in_halves(data)) is not None:
+        return halves
     data = in_numpy(data)
     if hasattr(data, "__array__") and (array := np.asarray(data)).ndim:
         return array.tolist() if array.dtype.kind in "UT" else array
@@ -39,6 +45,8 @@ def form_of(batch: Any) -> tuple[Any, ...]:
     """Batches of one form can be joined, and no item changes its type."""
     if isinstance(batch, np.ndarray):
         return batch.dtype, batch.shape[1:]
+    if isinstance(batch, Vectors):
+        return form_of(batch.rows), batch.columns
     if isinstance(batch, Bits):
         return Bits, batch.packed.shape[1]
     if (frame := as_frame(batch)) is not None:
@@ -49,8 +57,15 @@ def form_of(batch: Any) -> tuple[Any, ...]:
 def size_of(data: Any) -> int:
     if isinstance(data, Mapping):
         return len(next(iter(data.values())))
-    data = data.rows if isinstance(data, LabelledRows) else data
+    data = data.rows if isinstance(data, LabelledRows | Vectors) else data
     return data.shape[0] if hasattr(data, "shape") else len(data)
+
+
+def item_bytes(batch: Any) -> int:
+    """What each of its items takes in memory. That is a guess unless they are dense vectors."""
+    rows = batch.rows if isinstance(batch, Vectors) else batch
+    is_dense = isinstance(rows, np.ndarray) and rows.ndim == 2
+    return max(rows.shape[1] * rows.itemsize, 1) if is_dense else _USUAL_BYTES
 
 
 def taken(batch: Any, rows: slice | np.ndarray) -> Any:
@@ -58,6 +73,8 @@ def taken(batch: Any, rows: slice | np.ndarray) -> Any:
         return {name: taken(as_list(column), rows) for name, column in batch.items()}
     if isinstance(batch, LabelledRows):
         return LabelledRows(batch.rows[rows], batch.items[rows], batch.features)
+    if isinstance(batch, Vectors):
+        return batch._replace(rows=batch.rows[rows])
     if isinstance(batch, list) and not isinstance(rows, slice):
         return [batch[row] for row in rows.tolist()]
     return batch[rows] if (frame := as_frame(batch)) is None else frame[rows].to_native()
@@ -72,6 +89,8 @@ def joined(batches: list[Any]) -> Any:
         return list(chain.from_iterable(batches))
     if isinstance(first, np.ndarray):
         return np.concatenate(batches)
+    if isinstance(first, Vectors):
+        return first._replace(rows=joined([batch.rows for batch in batches]))
     if isinstance(first, Bits):
         return Bits(joined([batch.packed for batch in batches]))
     if isinstance(first, dict):
@@ -93,6 +112,8 @@ def names_of(data: Any) -> Names:
     """Of its columns, if they have any."""
     if isinstance(data, LabelledRows):
         return tuple(data.features.tolist())
+    if isinstance(data, Vectors):
+        return data.columns
     return None if (frame := as_frame(data)) is None else tuple(frame.columns)
 
 

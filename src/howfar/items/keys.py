@@ -89,30 +89,40 @@ def _blocks(left: np.ndarray, right: np.ndarray, nothing: int) -> Blocks:
     return Blocks(left, starts, columns)
 
 
-class Keys:
+class Keys(NamedTuple):
     """The keys of the items that are searched."""
 
-    def __init__(self, keys: list[Any], size: int) -> None:
+    numbers: dict[Any, int]
+    """Each key's block."""
+    own: Blocks
+
+    @classmethod
+    def of(cls, keys: list[Any], size: int) -> Keys:
         numbers: dict[Any, int] = defaultdict(count().__next__)
         labels = _numbered(keys, size, numbers.__getitem__)
-        self._nothing = len(numbers)
-        self._numbers = {key: n for key, n in numbers.items() if not _is_blank(key)}
-        renumbered = np.full(self._nothing, self._nothing)
-        renumbered[list(self._numbers.values())] = list(self._numbers.values())
-        self.own = _blocks(renumbered[labels], renumbered[labels], self._nothing)
+        nothing = len(numbers)
+        numbers = {key: n for key, n in numbers.items() if not _is_blank(key)}
+        renumbered = np.full(nothing, nothing)
+        renumbered[list(numbers.values())] = list(numbers.values())
+        return cls(numbers, _blocks(renumbered[labels], renumbered[labels], nothing))
 
     def blocks(self, keys: list[Any], size: int) -> Blocks:
+        nothing = len(self.own.starts) - 2
         return self.own._replace(
-            left=_numbered(keys, size, lambda key: self._numbers.get(key, self._nothing))
+            left=_numbered(keys, size, lambda key: self.numbers.get(key, nothing))
         )
 
 
-def _numbered(keys: list[Any], size: int, number: Any) -> np.ndarray:
+def require_one_each(keys: list[Any], size: int) -> None:
     if len(keys) != size:
         raise ValueError(
             f"by has {len(keys):,} keys for {size:,} items. It needs one for each; "
             "for several columns, pass a frame of them"
         )
+
+
+def _numbered(keys: list[Any], size: int, number: Any) -> np.ndarray:
+    require_one_each(keys, size)
     try:
         return np.fromiter(map(number, keys), np.int64, size)
     except TypeError as error:
@@ -163,8 +173,8 @@ def as_blocks(by: Any, left: Any, right: Any | None, shape: tuple[int, int]) -> 
     if by is None:
         return None
     if right is None:
-        return Keys(key_column(by, left), shape[0]).own
+        return Keys.of(key_column(by, left), shape[0]).own
     both = both_keys(by)
-    return Keys(key_column(both[1], right), shape[1]).blocks(
+    return Keys.of(key_column(both[1], right), shape[1]).blocks(
         key_column(both[0], left, both[1]), shape[0]
     )

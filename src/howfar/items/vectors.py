@@ -12,8 +12,10 @@ import numpy as np
 from howfar.items.arrays import (
     LARGEST_EXACT_INTEGER,
     USER_DEFINED,
+    in_halves,
     in_numpy,
     is_beyond_floats,
+    is_half,
     of_column,
 )
 from howfar.items.frames import as_frame, column_order
@@ -42,12 +44,14 @@ class Vectors(NamedTuple):
         return Vectors(rows, self.single, tuple(columns))
 
 
-def as_vectors(data: Any) -> Vectors:
-    """A collection, with one vector a row."""
+def as_vectors(data: Any, keep_halves: bool = False) -> Vectors:
+    """A collection, with one vector a row. Only an index's items stay float16 or bfloat16."""
+    if isinstance(data, Vectors):
+        return data if keep_halves else data._replace(rows=_readable(data.rows))
     if type(data) is np.ndarray:
         array, columns = data, None
-    elif isinstance(data, Vectors):
-        return data
+    elif keep_halves and (halves := in_halves(data)) is not None:
+        array, columns = halves, None
     elif _is_plain_pandas(data):
         array, columns = data.to_numpy(), tuple(data.columns.tolist())
     elif (frame := as_frame(data)) is not None:
@@ -56,7 +60,8 @@ def as_vectors(data: Any) -> Vectors:
         array, columns = _array(data), None
     if array.ndim == 1 and array.dtype == object and _is_row(_first_present(array)):
         array = _array(list(array))
-    rows = _readable(array)
+    is_kept = keep_halves and is_half(array.dtype)
+    rows = np.ascontiguousarray(array) if is_kept else _readable(array)
     if rows.ndim != 2:
         if rows.shape != (0,):
             raise ValueError(_not_a_collection(rows))

@@ -24,10 +24,9 @@ ALIASES: dict[str, str] = {}
 class Prepared(NamedTuple):
     """Items that serve many searches. It holds data and no code, so that it can be stored."""
 
-    items: Any
     packed: Any
-    filters: tuple[KeptFilters, KeptFilters]
-    """For distances and for similarities, whose formulas may differ."""
+    """For a record it is a dict of each column's `Prepared`."""
+    filters: KeptFilters
 
     @property
     def is_packed(self) -> bool:
@@ -122,14 +121,17 @@ class Metric(ABC):
         return as_batch(items)
 
     def prepare(self, items: Any) -> Prepared:
-        return Prepared(items, self._pack_once(items), (KeptFilters(), KeptFilters()))
+        return Prepared(self._pack_once(items), KeptFilters())
 
-    def compare_prepared(self, queries: Any, prepared: Prepared, similarity: bool) -> Comparison:
-        items, packed, filters = prepared
+    def compare_prepared(
+        self, queries: Any, prepared: Prepared, items: Callable[[], Any], similarity: bool
+    ) -> Comparison:
+        """The `items` are asked for only if they must be packed again."""
+        packed, filters = prepared
         comparison = None if packed is None else self._compare_packed(queries, packed, similarity)
         if comparison is None:
-            return self._compare([queries, items], similarity)
-        comparison.kept_filters = filters[bool(similarity)]
+            return self._compare([queries, items()], similarity)
+        comparison.kept_filters = filters
         return comparison
 
     def _pack_once(self, items: Any) -> Any:

@@ -1,6 +1,6 @@
 """Rows of tables, column by column."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import field
 from datetime import UTC, date, datetime, timedelta
 from math import inf
@@ -9,6 +9,7 @@ from typing import Any, Self
 import numpy as np
 
 from howfar.items.frames import table_column
+from howfar.items.missing import is_missing
 from howfar.measures import parameters
 from howfar.measures.base import Metric, Prepared
 from howfar.measures.catalogue import MetricLike, resolve
@@ -95,27 +96,39 @@ class Record(Metric):
 
     def as_batch(self, items: Any, earlier: Any) -> dict[Any, list[Any]]:
         groups = (name if isinstance(name, tuple) else (name,) for name in self._metrics)
-        return {name: table_column(items, name) for group in groups for name in group}
+        columns = {name: table_column(items, name) for group in groups for name in group}
+        _require_one_length(set(map(len, columns.values())))
+        return columns
 
     def _pack_once(self, items: Any) -> dict[Any, Prepared]:
         return {name: m.prepare(_column(items, name, m)) for name, m in self._metrics.items()}
 
-    def compare_prepared(self, queries: Any, prepared: Prepared, similarity: bool) -> Comparison:
-        parts = []
-        for name, metric in self._metrics.items():
+    def compare_prepared(
+        self, queries: Any, prepared: Prepared, items: Callable[[], Any], similarity: bool
+    ) -> Comparison:
+        def part(name: Any, metric: Metric) -> Comparison:
             own, theirs = _column(queries, name, metric), prepared.packed[name]
-            parts.append(_unknown(own, theirs.items) or metric.compare_prepared(own, theirs, True))
-        return self._mean(parts, similarity)
+            if isinstance(metric, VectorMetric) and (unknown := _unknown(own, theirs.packed.rows)):
+                return unknown
+            return metric.compare_prepared(
+                own, theirs, lambda: _column(items(), name, metric), True
+            )
+
+        return self._mean([part(*each) for each in self._metrics.items()], similarity)
 
     def _mean(self, parts: list[Comparison], similarity: bool) -> Comparison:
-        if len({part.shape for part in parts}) > 1:
-            raise ValueError("the columns of a table must all have one length")
+        _require_one_length({part.shape for part in parts})
         weights = [self.weights[name] for name in self._metrics]
         whole_weights = np.array(parameters.over_one_denominator(*weights)[:-1])
         floors = np.array(
             [(self.thresholds or {}).get(name, -inf) for name in self._metrics], float
         )
         return MeanComparison(parts, whole_weights, floors, similarity, self.best_similarity <= 1)
+
+
+def _require_one_length(lengths: set[Any]) -> None:
+    if len(lengths) > 1:
+        raise ValueError("the columns of a table must all have one length")
 
 
 def _column(table: Any, name: Any, metric: Metric) -> Any:
@@ -139,7 +152,7 @@ def _column(table: Any, name: Any, metric: Metric) -> Any:
 def _unknown(*columns: Any) -> Comparison | None:
     """Every pair as NaN, if one side has only missing vectors, whose length nothing shows."""
     arrays = (column for column in columns if isinstance(column, np.ndarray))
-    if not any(all(cell is None for cell in array.flat) for array in arrays):
+    if not any(all(map(is_missing, array.flat)) for array in arrays):
         return None
     return resolve("exact")._compare([[None] * len(column) for column in columns], True)
 

@@ -33,6 +33,10 @@ _LONGEST_WITH_THE_GIL = 200_000  # nanoseconds
 _SMALL_TABLE = 2000  # numbers. Transforming them costs little, should that be in vain
 
 
+class Transformed(Vectors):
+    """Rows as a formula gets them."""
+
+
 class VectorMetric(Metric):
     compares = "vectors"
 
@@ -136,17 +140,21 @@ class VectorMetric(Metric):
         return OneCall(call, cost, scorer.formula.tile_cost(*shape, dimensions))
 
     def as_batch(self, items: Any, earlier: Any) -> Any:
-        batch = super().as_batch(items, earlier)
-        is_listed = isinstance(batch, list | np.ndarray) and not is_bits(batch)
-        return as_vectors(batch).rows if is_listed else batch
+        if is_bits(items) or is_sparse(items):
+            return super().as_batch(items, earlier)
+        vectors = as_vectors(items, keep_halves=True)
+        return vectors if vectors.columns else vectors.rows
 
-    def _pack_once(self, items: Any) -> Vectors | BitRows | None:
+    def _pack_once(self, items: Any) -> Transformed | BitRows | None:
         if is_sparse(items):
             return None
-        return as_bits([items])[0] if is_bits(items) else self._packed(items, self._columns)
+        if is_bits(items):
+            return as_bits([items])[0]
+        transforms = type(self).transform is not VectorMetric.transform
+        return self._packed(items, self._columns, keep_halves=not transforms)
 
     def _compare_packed(self, queries: Any, packed: Any, similarity: bool) -> Comparison | None:
-        if type(packed) is Vectors and (is_bits(queries) or is_sparse(queries)):
+        if type(packed) is Transformed and (is_bits(queries) or is_sparse(queries)):
             return None
         return self._compare([queries, packed], similarity)
 
@@ -157,12 +165,14 @@ class VectorMetric(Metric):
             return second, second
         return self._packed(given[0], self._columns or second.columns), second
 
-    def _packed(self, data: Any, columns: tuple[Any, ...] | None) -> Vectors:
-        if isinstance(data, Vectors):
+    def _packed(
+        self, data: Any, columns: tuple[Any, ...] | None, keep_halves: bool = False
+    ) -> Transformed:
+        if isinstance(data, Transformed):
             return data
-        vectors = as_vectors(data)
+        vectors = as_vectors(data, keep_halves)
         rows, single, names = vectors.ordered_like(self.arranged(vectors.columns or ()) or columns)
-        return Vectors(self.transform(rows) if len(rows) else rows, single, names)
+        return Transformed(self.transform(rows) if len(rows) else rows, single, names)
 
     def compare_rows(self, left: np.ndarray, right: np.ndarray, similarity: bool) -> Comparison:
         return DenseComparison(left, right, self._scorer(left.shape[1], similarity))

@@ -1,13 +1,15 @@
 """Items that are prepared once, searched many times, and added to and removed from."""
 
-from typing import Any, NamedTuple
+import os
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
 import numpy as np
 
-from howfar.engines.segments import Contents, Request, Segment, Segments
+from howfar.engines.segments import Contents, Request, Segment, Segments, most_items
 from howfar.items.batches import Names, in_order, names_of, size_of, taken
 from howfar.items.columns import rereadable
-from howfar.items.keys import key_column
+from howfar.items.keys import key_column, require_one_each
 from howfar.items.numbering import as_listed, as_mask
 from howfar.items.snapshots import snapshot
 from howfar.measures.base import Metric
@@ -15,9 +17,12 @@ from howfar.measures.catalogue import MetricLike, resolve
 from howfar.operations.keyed import without_key
 from howfar.operations.queries import all_passing, best_of
 from howfar.operations.results import Neighbors, Pairs
-from howfar.runtime.locks import Lock
+from howfar.runtime.locks import Lock, cached_property
 from howfar.runtime.progress import Progress
-from howfar.runtime.threads import Run
+from howfar.runtime.threads import Run, cut
+
+if TYPE_CHECKING:
+    from howfar.storage.index_file import IndexFile
 
 
 class _State(NamedTuple):
@@ -44,9 +49,47 @@ class Index:
     array([[0]])
     """
 
+    _file: IndexFile
+
     def __init__(self, items: Any, metric: MetricLike = "euclidean", *, by: Any = None) -> None:
         self._state, self._lock = _State(resolve(metric), Segments(), 0, by is not None), Lock()
         self.add(items, by=by)
+
+    @classmethod
+    def open(cls, path: str | os.PathLike[str]) -> Self:
+        """The index that `save` wrote. The file is mapped, and checked at the first use.
+
+        >>> import howfar as hf, pathlib, tempfile
+        >>> path = pathlib.Path(tempfile.mkdtemp(), "fruit.index")
+        >>> hf.Index(["apple", "maple"], "levenshtein").save(path)
+        >>> hf.Index.open(path).nearest(["ample"], k=1).indices
+        array([[0]])
+        """
+        from howfar.storage.index_file import IndexFile
+
+        index = cls.__new__(cls)
+        index._file, index._lock = IndexFile(Path(path)), Lock()
+        return index
+
+    @cached_property
+    def _state(self) -> _State:
+        """Only an index that was opened starts without one."""
+        metric, segments, settings = self._file.load()
+        return _State(metric, segments, *settings)
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Writes the items, the metric and the filters. An earlier index stays until that is done.
+
+        >>> import howfar as hf, pathlib, tempfile
+        >>> path = pathlib.Path(tempfile.mkdtemp(), "points.index")
+        >>> hf.Index([[0, 0], [3, 4]]).save(path)
+        >>> len(hf.Index.open(path))
+        2
+        """
+        from howfar.storage.index_file import save
+
+        state = self._state
+        save(Path(path), state.metric, state.segments, state[2:])
 
     @property
     def metric(self) -> Metric:
@@ -64,6 +107,8 @@ class Index:
         self._state = _State(self.metric, segments, *rest)
 
     def __len__(self) -> int:
+        if "_state" not in vars(self):
+            return self._file.size
         return sum(segment.size for segment in self._state.segments)
 
     def __repr__(self) -> str:
@@ -160,17 +205,23 @@ def _with_items(state: _State, items: Any, by: Any) -> _State:
     if by is None and state.is_keyed:
         raise ValueError("this Index has keys, so new items need theirs as by=")
     items, keys = _opened(state, items, by)
-    earlier = taken(state.segments[-1].prepared.items, slice(1)) if state.segments else []
-    batch, metric = snapshot(state.metric.as_batch(items, earlier)), state.metric
+    earlier = state.segments[-1].sample if state.segments else []
+    batch, metric, segments = state.metric.as_batch(items, earlier), state.metric, state.segments
     if not (size := size_of(batch)):
         return state  # a metric is fitted on the first items that come
-    if state.segments:
+    if segments:
         _require_comparable(metric, batch, earlier)
-    numbers = np.arange(state.numbered, state.numbered + size)
-    segment = Segment.of(Contents(batch, snapshot(keys), numbers), metric)
+    if keys is not None:
+        require_one_each(keys, size)
+    metric = metric.fit(batch) if metric.needs_fit else metric
+    for part in cut(range(size), most_items(batch)):
+        rows = slice(part.start, part.stop)
+        own = snapshot(taken(batch, rows)), keys and snapshot(keys[rows])
+        numbers = state.numbered + np.arange(part.start, part.stop)
+        segments = segments.plus(Segment.of(Contents(*own, numbers), metric))
     return _State(
-        segment.prepared.metric,
-        state.segments.plus(segment),
+        metric,
+        segments,
         state.numbered + size,
         state.is_keyed,
         names_of(batch) or state.columns,

@@ -20,6 +20,8 @@ def replacing(path: Path) -> Iterator[Path]:
         if path.exists():
             shutil.copymode(path, draft)
         yield draft
+        with draft.open("rb+") as written:
+            os.fsync(written.fileno())  # or a power cut could leave the new name on no data
         draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)

@@ -44,6 +44,22 @@ class Meter:
         return bool(self._progress)
 
 
+class Shares(Meter):
+    """Adds up the progress of several jobs that follow each other, by their shares of the total."""
+
+    _reached = 0
+
+    def next_part(self, share: int) -> Progress:
+        """For the next job. The earlier ones are over."""
+        start, self._reached = self._reached, self._reached + share
+        self._move_to(start)
+        return lambda done, total: self._move_to(start + share * done // max(total, 1))
+
+    def _move_to(self, done: int) -> None:
+        if done > self._done:
+            self.advance(done - self._done)
+
+
 def _start_bar(done: int, total: int) -> Any:
     from rich import console, progress
 

@@ -2,12 +2,12 @@
 
 import os
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextvars import copy_context
 from numbers import Integral
 from typing import Any
 
-from howfar.runtime.progress import Meter, Progress
+from howfar.runtime.progress import Meter, Progress, Shares
 from howfar.runtime.tuning import TUNING
 
 _current = threading.local()
@@ -30,6 +30,8 @@ class Run:
         if not (progress is None or isinstance(progress, bool) or callable(progress)):
             raise TypeError(f"progress must be True, False, None or a function, not {progress!r}")
         self.workers, self.progress = workers, progress
+        self.is_watched = bool(progress)
+        """Whether the user has asked to see even a small job's progress."""
         self._errors: list[BaseException] = []
 
     def quietly(self) -> Run:
@@ -37,6 +39,21 @@ class Run:
         quiet = Run(self.workers, progress=False)
         quiet._errors = self._errors
         return quiet
+
+    def in_parts(self, sizes: list[int]) -> Iterator[Run]:
+        """Runs, one after another, whose progress shows as one. Each does its share of the work."""
+        if len(sizes) < 2:
+            yield from [self] * len(sizes)
+            return
+        whole = Shares(sum(sizes), self.progress)
+        try:
+            for size in sizes:
+                part = Run(self.workers, whole.next_part(size))
+                part.is_watched = bool(self.progress)
+                yield part
+            whole.next_part(0)
+        finally:
+            whole.close()
 
     def threads_for(self, nanoseconds: float) -> int:
         """How many threads to give to work that would take one thread about this long."""

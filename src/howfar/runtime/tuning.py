@@ -58,6 +58,8 @@ class Tuning:
         self.first_cache, self.second_cache = 2**15, 2**18
         self.scratch = 2**27
         """What a search may hold for itself, beyond what is in proportion to its items."""
+        self.segment = 2**29
+        """Of an index's items."""
         self.compressed_block, self.compressed_held = 2**24, 2**28
 
 

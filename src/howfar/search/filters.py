@@ -11,7 +11,7 @@ from howfar.search import choices
 from howfar.search.loops.collector import Collector
 from howfar.search.mirroring import Leg
 
-_MOST_KEPT = 8
+_MOST_KEPT = 12
 
 
 class Filter(NamedTuple):
@@ -29,9 +29,13 @@ class Filter(NamedTuple):
 class KeptFilters:
     """What an `Index` keeps of its filters: tuples of arrays and numbers, by name."""
 
-    def __init__(self) -> None:
-        self.built: dict[Hashable, Any] = {}
+    def __init__(self, built: dict[Hashable, Any] | None = None) -> None:
+        self.built = built or {}
         self._lock = Lock()
+
+    def so_far(self) -> dict[Hashable, Any]:
+        with self._lock:
+            return dict(self.built)
 
     def get[Built](self, key: Hashable, build: Callable[[], Built]) -> Built:
         with self._lock:

@@ -91,7 +91,7 @@ def in_one_call(
     else:
         return None
     choice = choices.current()
-    if run.progress or "one call" not in choice.allowed:
+    if run.is_watched or "one call" not in choice.allowed:
         return None
     call = picks(wanted, similarity, dtype, arrays)
     if call is None or (scores := call(left, right, run)) is None:
@@ -106,7 +106,7 @@ def small_tiling(
 ) -> tuple[Comparison, Tiling] | None:
     """For a search that has too little work for a filter or a thread."""
     (rows, columns), choice = comparison.shape, choices.current()
-    allowed = "small" in choice.allowed and not run.progress
+    allowed = "small" in choice.allowed and not run.is_watched
     if not (allowed and rows and columns and comparison.compiled):
         return None
     # An index has its filter already.

@@ -26,6 +26,7 @@ from howfar.compiler.codegen import (
     small_integers,  # noqa: F401  (they register the primitives)
 )
 from howfar.compiler.codegen.entry import ENTRIES
+from howfar.compiler.codegen.halves import HALVES
 from howfar.compiler.codegen.lanes import Code, LanesType, Value, lowers
 from howfar.compiler.codegen.pipeline import Pipeline, contexts
 from howfar.compiler.loader import ENTRY, target_machine
@@ -147,7 +148,8 @@ def _numba_type(kind: Any) -> Any:
         return numba.types.BaseTuple.from_types(list(map(_numba_type, kind[1])), kind[0])
     if isinstance(kind, tuple):
         dtype, dimensions = kind
-        return numba.types.Array(numba.from_dtype(dtype), dimensions, "C")
+        element = HALVES.get(dtype.__name__) or numba.from_dtype(dtype)
+        return numba.types.Array(element, dimensions, "C")
     if issubclass(kind, Integral):
         return numba.int64
     if issubclass(kind, float):

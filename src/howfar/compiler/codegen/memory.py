@@ -7,6 +7,7 @@ from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 
+from howfar.compiler.codegen.halves import as_read, widened
 from howfar.compiler.codegen.lanes import (
     INT32,
     INT64,
@@ -73,7 +74,7 @@ def _read(code: Code, array: Value, at: Any, count: int) -> Value:
     lanes = LanesType(array.type.dtype, count)
     address = address_in(code, array, at, INT64(count))
     pointer = code.builder.bitcast(address, code.context.get_value_type(lanes).as_pointer())
-    return Value(lanes, code.builder.load(pointer, align=1))
+    return widened(code, array.type.dtype, code.builder.load(pointer, align=1))
 
 
 def _write(code: Code, array: Value, at: Any, value: Value) -> None:
@@ -87,9 +88,10 @@ def _strided(code: Code, at: Value, stride: Value, count: int) -> list[Any]:
     return [code.builder.add(start, code.builder.mul(step, INT64(n))) for n in range(count)]
 
 
-@lowers(primitives.get, lambda array, at: array.dtype)
+@lowers(primitives.get, lambda array, at: as_read(array.dtype))
 def _get(code: Code, array: Value, at: Value) -> Any:
-    return code.builder.load(address_in(code, array, code.index(at), INT64(1)))
+    bits = code.builder.load(address_in(code, array, code.index(at), INT64(1)))
+    return widened(code, array.type.dtype, bits).ir
 
 
 @lowers(primitives.put, lambda array, at, value: types.none)
@@ -140,7 +142,7 @@ def _load_up_to(code: Code, array: Value, at: Value, count: Value, like: Value) 
         pointer = code.builder.bitcast(address, vector.as_pointer())
         name = f"llvm.masked.load.v{vector.count}{vector.element.intrinsic_name}.p0"
         loaded = code.call(name, vector, pointer, INT32(1), mask, vector(None))
-        return code.convert(Value(stored, loaded), like.type)
+        return code.convert(widened(code, stored.dtype, loaded), like.type)
 
     return unless_full(
         code, code.index(count), stored.count, lambda: _load(code, array, at, like), masked
@@ -154,7 +156,7 @@ def _store(code: Code, array: Value, at: Value, value: Value) -> None:
 
 
 def _gathered(code: Code, array: Value, positions: list[Any], like: Value) -> Any:
-    stored = LanesType(array.type.dtype, like.type.count)
+    stored = LanesType(as_read(array.type.dtype), like.type.count)
     result = code.context.get_constant_null(stored)
     for lane, position in enumerate(positions):
         number = _get(code, array, Value(types.int64, position))
@@ -211,4 +213,4 @@ def _transpose_square(
             for n in range(size)
         ]
     for start, row in zip(_strided(code, to, target_stride, size), rows, strict=True):
-        _write(code, target, start, Value(LanesType(source.type.dtype, size), row))
+        _write(code, target, start, Value(LanesType(as_read(source.type.dtype), size), row))

@@ -101,7 +101,7 @@ class DaskEngine(Engine):
         else:
             rows = as_blocks(sides[0], keys[0], self._tasks, self._client, keys[1])
             columns = as_blocks(sides[1], keys[1], needed, self._client)
-        indexes = [_task(PreparedItems, block.items, ready, block.keys) for block in columns]
+        indexes = [_task(PreparedItems.of, block.items, ready, block.keys) for block in columns]
 
         def meet(down: Block, across: Block, index: Any) -> Any:
             meeting = tasks.Meeting(query, down.start, across.start, run.workers or 1)

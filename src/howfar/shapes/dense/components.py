@@ -85,14 +85,18 @@ def best_design(
     lifts: np.ndarray,
     reach: float,
     projects: bool,
+    room: float,
     request: FilterRequest,
-) -> Design:
-    """The one that promises the shortest search. Each item adds its lift to a squared distance."""
+) -> Design | None:
+    """The one that promises the shortest search. Each item adds its lift to a squared distance.
+
+    A sketch takes `room` bytes at most.
+    """
     (count, dimensions), columns, width = items.shape, request.shape[1], panel_width(4)
     most = min(MOST_COMPONENTS * projects, dimensions * 2 // 3, count // 4) // width * width
     basis = _components(items, most) if most else np.empty((0, dimensions), np.float32)
     if not (len(queries) and count):
-        return Design(basis[:0])
+        return Design(basis[:0]) if 2 * dimensions <= room else None
 
     apart = _squared_distances(queries, items) + lifts
     limits, growth = np.full((len(queries), 1), reach), columns / count
@@ -137,7 +141,14 @@ def best_design(
             passing /= 2  # these pass by the margin alone, and most drop out while they wait
         return size * reading / (1 + request.mirrors) + building + passing, design
 
-    _, design = min((priced(*each) for each in _designs(dimensions, most)), key=itemgetter(0))
+    fitting_designs = [
+        priced(kept, in_bytes)
+        for kept, in_bytes in _designs(dimensions, most)
+        if (kept or dimensions) * (1 if in_bytes else 2) <= room
+    ]
+    if not fitting_designs:
+        return None
+    _, design = min(fitting_designs, key=itemgetter(0))
     basis, kept = design.basis, len(design.basis)
     if kept and design.in_bytes:  # turned, so that no coordinate is much larger than the rest
         turn = np.linalg.qr(np.random.default_rng(0).normal(size=(kept - 1, kept - 1)))[0]

@@ -45,7 +45,8 @@ class Lift(NamedTuple):
         constants = np.empty((len(rows), 2))
         constants[:, 0] = lengths / (2 * self.query_length)
         constants[:, 1] = (self.query_length**2 + self.item_length**2) * (1 + _ROUNDING)
-        return rows * (self.query_length / lengths)[:, None], constants
+        with np.errstate(invalid="ignore"):  # a signalling NaN
+            return rows * (self.query_length / lengths)[:, None], constants
 
     def squared_heights(self, squares: np.ndarray) -> np.ndarray:
         """The new coordinate's square, or a little less."""

@@ -40,6 +40,7 @@ from howfar.shapes.dense.sketch_loops import (
 from howfar.shapes.dense.tile_loops import ROWS, panel_width, row_kernel
 
 _MOST_DIMENSIONS = 2**15
+_SHARE_OF_THE_ITEMS = 0.85
 _SAMPLE, _SAMPLED_QUERIES = 2048, 48
 
 
@@ -144,7 +145,8 @@ def by_sketches(
                 lift.raise_notes(level.items.notes, squares, level.sketcher.unit)
         return *levels, lift
 
-    if (built := request.keep("sketches", build)) is None:
+    # A metric may place its items one way for distances and another for similarities.
+    if (built := request.keep(("sketches", embedding.transform.__name__), build)) is None:
         return
     coarse, fine, lift = built
     kernel = search_kernel(scorer.pair, embedding.floor, coarse.sketcher.packing)
@@ -265,8 +267,10 @@ def _sketchers(
     if radius < 1e-100:
         return None, None
     whole = _Sketcher.of(*frame, radius, Design(np.empty((0, dimensions), np.float32)))
+    # An index keeps its sketches, so they should take less room than its items.
+    room = _SHARE_OF_THE_ITEMS * right[0].nbytes if request.kept_filters else inf
     if not explores:
-        return whole, None
+        return whole if right.itemsize > 2 or room == inf else None, None
     queries, sample = (
         (side[np.linalg.norm(side, axis=1) <= radius] / radius).astype(np.float32)
         for side in (placed(spaced_sample(left, 0.003, _SAMPLED_QUERIES), *frame), sample)
@@ -277,5 +281,9 @@ def _sketchers(
     else:
         lifts, reach = np.zeros(1), reach_of(embedding.floor, formula.constants, radius, request)
     with one_blas_thread():
-        design = best_design(queries, sample, lifts, reach, projects, request)
-    return _Sketcher.of(*frame, radius, design), whole if design.is_rough else None
+        design = best_design(queries, sample, lifts, reach, projects, room, request)
+    if design is None:
+        return None, None
+    coarse = _Sketcher.of(*frame, radius, design)
+    is_refined = design.is_rough and 4 * (coarse.words + whole.words) <= room
+    return coarse, whole if is_refined else None

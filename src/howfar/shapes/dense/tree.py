@@ -5,6 +5,7 @@ from math import log2
 
 import numpy as np
 
+from howfar.items.arrays import is_half
 from howfar.runtime.threads import Run, cut
 from howfar.search.filters import Filter, FilterRequest
 from howfar.search.loops.collector import Collector
@@ -54,6 +55,7 @@ def by_tree(
 
 
 def _tree(rows: np.ndarray, run: Run) -> Tree:
+    rows = rows.astype(np.float32) if is_half(rows.dtype) else rows  # kernels only read halves
     items = np.flatnonzero((rows == rows).all(axis=1))
     depth = (len(items) // _LEAF).bit_length() + 1
     nodes, dimensions = 2**depth - 1, rows.shape[1]
