@@ -14,8 +14,9 @@ from scipy import sparse
 
 import howfar as hf
 from howfar.engines.segments import Segment
+from howfar.search.choices import only
 from tests.reference import threshold_on_a_score
-from tests.specimens import every_metric
+from tests.specimens import every_metric, every_vector_metric
 
 
 def some(items, numbers):
@@ -59,6 +60,26 @@ def test_after_any_history(specimen, way, request):
 
 def gap_in_length(a, b):
     return abs(len(a) - len(b))
+
+
+@every_vector_metric
+@pytest.mark.parametrize("dtype", [np.float32, np.float64, np.int8])
+def test_a_few_queries_in_one_call(specimen, dtype):
+    items, queries = specimen.items(150, 2), specimen.items(9, 1)
+    if dtype == np.int8:
+        items, queries = (np.nan_to_num(side).clip(-3, 3) * 30 for side in (items, queries))
+    items, queries = items.astype(dtype), queries.astype(dtype)
+    with only("one call") as estimates:
+        index = hf.Index(items[:130], specimen.metric_for(items))
+        index.add(items[130:])
+        check(index, queries, items, range(150))
+        index.remove([0, 140])
+        for k, among in (3, range(1, 140)), (200, [5, 9, 131]):
+            check(index, queries, items[list(among)], among, k, among=[0, *among])
+        estimates.clear()
+        index.nearest(queries)
+    if specimen.name in ("euclidean", "manhattan", "cosine", "inner_product"):
+        assert estimates[0].strategy == "one call"
 
 
 NUMBERS = np.random.default_rng(0).normal(size=(90, 40))

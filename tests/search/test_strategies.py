@@ -151,7 +151,7 @@ def test_prepared_items_and_their_filters_are_plain_data(specimen, filters):
     items = specimen.items(90, seed=2)
     metric = specimen.metric_for(items)
     prepared = metric.prepare(items)
-    comparison = metric.compare_prepared(items[:3], prepared, False)
+    comparison = metric.compare_prepared(items[:3], prepared, lambda: items, False)
     found = best_items(comparison, Query(False, np.inf, 3), Run(), None)
     np.testing.assert_equal(tuple(found), tuple(hf.nearest(items[:3], items, metric, k=3)))
     for leaf in leaves(prepared):

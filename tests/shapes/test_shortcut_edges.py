@@ -124,3 +124,15 @@ def test_any_share_of_a_row_is_ranked(kind, count):
     own = every_score(metric, items[:150], items[:150])
     check_nearest(own, items[:150], None, metric, count // 20 + 1)
     check_within(own, items[:150], None, metric, 1.0)
+
+
+@pytest.mark.parametrize("dtype", [np.uint8, np.float16, np.float64])
+def test_every_size_of_a_small_index(dtype):
+    chance = np.random.default_rng(0)
+    for size in [*range(1, 40), 64, 65, 130]:
+        rows = chance.integers(256, size=(size + 2, size * 7 % 101 + 1)).astype(dtype)
+        queries, items, k = rows[:2], rows[2:], size % 5 + 1
+        apart = ((queries[:, None].astype(float) - items) ** 2).sum(axis=2)
+        found = hf.Index(items, "sqeuclidean").nearest(queries, k, among=range(size))
+        best = apart.argsort(kind="stable")[:, :k]
+        np.testing.assert_array_equal(found.indices[:, :size], best)

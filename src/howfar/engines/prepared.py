@@ -1,12 +1,15 @@
 """Items that are packed once for many searches: those of an `Index`, or of a block on a worker."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
+
+import numpy as np
 
 from howfar.items.keys import Blocks, Keys, key_column
 from howfar.measures.base import Metric, Prepared
 from howfar.search.comparison import Comparison
+from howfar.search.few_queries import FewQueries
 
 
 @dataclass(frozen=True, eq=False)
@@ -16,6 +19,7 @@ class PreparedItems:
     """The items and their keys, which may have to be read from a file."""
     prepared: Prepared
     keys: Keys | None
+    _few_queries: dict[Any, FewQueries | None] = field(default_factory=dict)
 
     @classmethod
     def of(cls, items: Any, metric: Metric, by: Any) -> PreparedItems:
@@ -29,6 +33,12 @@ class PreparedItems:
     def __reduce__(self) -> tuple[Any, ...]:
         items, by = self.given()
         return PreparedItems.of, (items, self.metric, by)
+
+    def few_queries(self, queries: np.ndarray, similarity: bool) -> FewQueries | None:
+        kind = queries.dtype, queries.shape[1:], similarity
+        if kind not in self._few_queries:
+            self._few_queries[kind] = self.metric.few_queries(self.prepared.packed, *kind)
+        return self._few_queries[kind]
 
     def compare(self, queries: Any, similarity: bool, by: Any) -> tuple[Comparison, Blocks | None]:
         """What a search of these queries works on."""

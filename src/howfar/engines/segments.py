@@ -24,6 +24,7 @@ from howfar.search.found import Ranked, ScoredPairs, best_of_several
 from howfar.search.nearest import best_items
 from howfar.search.query import Query
 
+_MOST_AT_ONCE = 2**12  # neighbours
 _GROWTH = 4
 _ALWAYS_JOINED = 32
 """Up to so many items, packing them again takes less than searching one more segment."""
@@ -69,6 +70,15 @@ class Segment(NamedTuple):
             with choices.explaining():
                 comparison, _ = self.items.compare(self.sample, False, None)
                 best_items(comparison, Query(False, inf, 1), Run(progress=False), None)
+
+    def excluded(self, among: np.ndarray | None) -> np.ndarray | None:
+        """A flag for each item that is removed or is not among the flagged numbers."""
+        if among is None:
+            return self.removed
+        first, last = self.numbers[0], self.numbers[-1]
+        is_run = last - first < len(self.numbers)
+        unwanted = ~among[slice(first, last + 1) if is_run else self.numbers]
+        return unwanted if self.removed is None else unwanted | self.removed
 
     def places_of(self, numbers: np.ndarray) -> np.ndarray:
         """Of those that it holds."""
@@ -123,19 +133,37 @@ class Segments(tuple[Segment, ...]):
         )
         return Segments(segment for segment in changed if segment.size)
 
-    def nearest(self, request: Request, query: Query, run: Run) -> tuple[Ranked, int]:
-        """With the number of queries."""
-        found = []
-        for comparison, blocks, numbers, own_run in self._searches(request, query, run):
+    def nearest(self, request: Request, query: Query, run: Run) -> Ranked:
+        """Small segments are searched in one call each, which adds to what the last one found."""
+        queries, so_far, others = request.queries, None, []
+        is_plain = type(queries) is np.ndarray and request.keys is None and query.k <= _MOST_AT_ONCE
+        choice = choices.current()
+        is_plain = is_plain and "one call" in choice.allowed and not run.is_watched
+        for segment in self:
+            way = segment.items.few_queries(queries, query.similarity) if is_plain else None
+            excluded = segment.excluded(request.among)
+            wanted = segment.size if excluded is segment.removed else _count_of_others(excluded)
+            if way and (way.pays(len(queries), wanted) or choice.forced):
+                so_far = way.nearest(queries, query, segment.numbers, excluded, so_far)
+            elif wanted:
+                others.append((segment, excluded))
+        if so_far and not others:
+            choice.settle("one call")
+            return so_far
+        found = [so_far] if so_far else []
+        for comparison, blocks, numbers, own_run in _searches(others, request, query, run):
             places, scores = best_items(comparison, query, own_run, blocks)
             filled = places >= 0
             places[filled] = numbers[places[filled]]
             found.append(Ranked(places, scores))
-        return best_of_several(query.sign, *found), comparison.shape[0]
+        return best_of_several(query.sign, *found)
 
     def within(self, request: Request, query: Query, run: Run) -> tuple[ScoredPairs, int]:
+        """With the number of queries."""
+        every = ((segment, segment.excluded(request.among)) for segment in self)
+        wanted = [(segment, flags) for segment, flags in every if flags is None or not flags.all()]
         found = []
-        for comparison, blocks, numbers, own_run in self._searches(request, query, run):
+        for comparison, blocks, numbers, own_run in _searches(wanted, request, query, run):
             pairs = within.passing_pairs(comparison, query, own_run, blocks)
             found.append(pairs._replace(right=numbers[pairs.right]))
         if len(found) > 1:
@@ -143,29 +171,26 @@ class Segments(tuple[Segment, ...]):
             found = [within.in_order(within.joined(found), count)]
         return found[0], comparison.shape[0]
 
-    def _searches(
-        self, request: Request, query: Query, run: Run
-    ) -> Iterator[tuple[Comparison, Blocks | None, np.ndarray, Run]]:
-        """One for each segment with items that are wanted, and always one at least."""
-        is_empty, runs = True, run.in_parts([segment.size for segment in self])
-        for segment, own_run in zip(self, runs, strict=True):
-            numbers, excluded = segment.numbers, segment.removed
-            if request.among is not None:
-                unwanted = ~request.among[numbers]
-                excluded = unwanted if excluded is None else unwanted | excluded
-                if excluded.all():
-                    continue
-            comparison, blocks = segment.items.compare(
-                request.queries, query.similarity, request.keys
-            )
-            if excluded is not None:
-                comparison, blocks, columns = without_columns(comparison, blocks, excluded)
-                numbers = numbers[columns]
-            is_empty = False
-            yield comparison, blocks, numbers, own_run
-        if is_empty:
-            nothing = request.metric.compare(request.queries, [], query.similarity)
-            yield nothing, None, np.empty(0, np.int64), run
+
+def _searches(
+    wanted: list[tuple[Segment, np.ndarray | None]], request: Request, query: Query, run: Run
+) -> Iterator[tuple[Comparison, Blocks | None, np.ndarray, Run]]:
+    """One for each segment and its excluded items, and always one at least."""
+    if not wanted:
+        nothing = request.metric.compare(request.queries, [], query.similarity)
+        yield nothing, None, np.empty(0, np.int64), run
+    runs = run.in_parts([segment.size for segment, _ in wanted])
+    for (segment, excluded), own_run in zip(wanted, runs, strict=True):
+        comparison, blocks = segment.items.compare(request.queries, query.similarity, request.keys)
+        numbers = segment.numbers
+        if excluded is not None:
+            comparison, blocks, columns = without_columns(comparison, blocks, excluded)
+            numbers = numbers[columns]
+        yield comparison, blocks, numbers, own_run
+
+
+def _count_of_others(flags: Any) -> int:
+    return len(flags) - int(np.count_nonzero(flags))
 
 
 def most_items(batch: Any) -> int:

@@ -12,6 +12,7 @@ from howfar.items.batches import as_batch
 from howfar.items.columns import rereadable
 from howfar.runtime.locks import cached_property
 from howfar.search.comparison import Comparison
+from howfar.search.few_queries import FewQueries
 from howfar.search.filters import KeptFilters
 from howfar.search.planner import Call, OneCall, PlainJob, remembered
 from howfar.shapes.direct import Direct
@@ -133,6 +134,12 @@ class Metric(ABC):
             return self._compare([queries, items()], similarity)
         comparison.kept_filters = filters
         return comparison
+
+    def few_queries(
+        self, packed: Any, dtype: np.dtype, shape: tuple[int, ...], similarity: bool
+    ) -> FewQueries | None:
+        """If the metric has that strategy for queries that are arrays of this type and shape."""
+        return None
 
     def _pack_once(self, items: Any) -> Any:
         """The items as named arrays, or None if their packing depends on the queries."""

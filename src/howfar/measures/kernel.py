@@ -16,6 +16,7 @@ from howfar.measures.base import Metric
 from howfar.measures.function import as_score
 from howfar.measures.vector import VectorMetric
 from howfar.search.comparison import Comparison
+from howfar.search.few_queries import FewQueries
 from howfar.search.planner import OneCall, PlainJob
 from howfar.search.sampling import spaced_sample
 from howfar.shapes.calls import Calls
@@ -77,6 +78,9 @@ class KernelDistance(VectorMetric, name="kernel"):
 
     def one_call(self, job: PlainJob) -> OneCall | None:
         return None if callable(self.kernel) else super().one_call(job)
+
+    def few_queries(self, *arguments: Any) -> FewQueries | None:
+        return None if callable(self.kernel) else super().few_queries(*arguments)
 
     def compare_rows(self, left: np.ndarray, right: np.ndarray, similarity: bool) -> Comparison:
         if not callable(self.kernel):

@@ -8,6 +8,7 @@ from typing import Any, Self
 import numpy as np
 
 from howfar.compiler import kernel_of
+from howfar.items.arrays import is_half
 from howfar.items.bits import BitRows, as_bits, is_bits
 from howfar.items.sparse import SparseRows, as_sparse, densified, is_sparse
 from howfar.items.vectors import (
@@ -22,6 +23,7 @@ from howfar.measures.base import Metric
 from howfar.runtime.locks import cached_property
 from howfar.runtime.threads import Run
 from howfar.search.comparison import ACCURACY, DOUBLE, SINGLE, Comparison
+from howfar.search.few_queries import FewQueries
 from howfar.search.planner import OneCall, PlainJob
 from howfar.shapes.calls import Calls
 from howfar.shapes.dense.comparison import DenseComparison
@@ -61,6 +63,10 @@ class VectorMetric(Metric):
     @cached_property
     def needs_dense(self) -> bool:
         """Whether a column of two zeros counts, so that sparse rows must be filled in."""
+        return self._transforms
+
+    @property
+    def _transforms(self) -> bool:
         return type(self).transform is not VectorMetric.transform
 
     def fit_rows(self, rows: np.ndarray) -> Self:
@@ -150,8 +156,19 @@ class VectorMetric(Metric):
             return None
         if is_bits(items):
             return as_bits([items])[0]
-        transforms = type(self).transform is not VectorMetric.transform
-        return self._packed(items, self._columns, keep_halves=not transforms)
+        return self._packed(items, self._columns, keep_halves=not self._transforms)
+
+    def few_queries(
+        self, packed: Any, dtype: np.dtype, shape: tuple[int, ...], similarity: bool
+    ) -> FewQueries | None:
+        from howfar.shapes.dense.rows import by_rows
+
+        is_plain = type(packed) is Transformed and not self._transforms
+        if not (is_plain and shape == packed.rows.shape[1:]):
+            return None
+        if not (dtype in READABLE or is_half(dtype)):
+            return None
+        return by_rows(packed.rows, dtype, self._scorer(shape[0], similarity))
 
     def _compare_packed(self, queries: Any, packed: Any, similarity: bool) -> Comparison | None:
         if type(packed) is Transformed and (is_bits(queries) or is_sparse(queries)):

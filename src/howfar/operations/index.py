@@ -161,8 +161,8 @@ class Index:
         """
         state, run = self._state, Run(workers, progress)
         query = best_of(state.metric, k, max_distance, min_similarity, similarity)
-        found, rows = state.segments.nearest(_request(state, queries, by, among), query, run)
-        return Neighbors.of_search(found, (rows, state.numbered), False)
+        found = state.segments.nearest(_request(state, queries, by, among), query, run)
+        return Neighbors.of_search(found, (len(found.indices), state.numbered), False)
 
     def within(
         self,
@@ -198,6 +198,8 @@ def _opened(state: _State, items: Any, by: Any) -> tuple[Any, list[Any] | None]:
 
 def _request(state: _State, queries: Any, by: Any, among: Any) -> Request:
     mask = None if among is None else as_mask(among, state.numbered)
+    if by is None and type(queries) is np.ndarray:
+        return Request(state.metric, queries, None, mask)
     return Request(state.metric, *_opened(state, queries, by), mask)
 
 

@@ -159,7 +159,10 @@ def bit_length(number: int) -> Any:
 
 @primitive
 def paired_products(x: Lanes, y: Lanes) -> Lanes:
-    """In each int32 lane, the dot product of the two int16 that x and y hold there."""
+    """In each int32 lane, the dot product of the two int16 that x and y hold there.
+
+    They may also come as twice as many lanes of int16.
+    """
 
 
 @primitive

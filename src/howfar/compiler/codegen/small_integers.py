@@ -4,8 +4,9 @@ from collections.abc import Callable
 from typing import Any
 
 from llvmlite import ir
+from numba import types
 
-from howfar.compiler.codegen.lanes import INT32, INT64, Code, Value, lowers, shaped_like
+from howfar.compiler.codegen.lanes import INT32, INT64, Code, LanesType, Value, lowers, shaped_like
 from howfar.simd import primitives
 from howfar.simd.cpu import cpu
 
@@ -46,10 +47,13 @@ def _neighbours_added(code: Code, lanes: Any) -> Any:
     return code.builder.add(*halves)
 
 
-@lowers(primitives.paired_products, lambda x, y: x)
+@lowers(
+    primitives.paired_products,
+    lambda x, y: LanesType(types.int32, x.count * x.dtype.bitwidth // 32),
+)
 def _paired_products(code: Code, x: Value, y: Value) -> Any:
     # LLVM knows this pattern as one instruction of most processors.
-    wide = ir.VectorType(INT32, 2 * x.type.count)
+    wide = ir.VectorType(INT32, 2 * code.result.count)
     sides = (code.builder.sext(_pieces(code, side.ir, 16), wide) for side in (x, y))
     return _neighbours_added(code, code.builder.mul(*sides))
 

@@ -3,14 +3,18 @@
 A row's *shortlist* has the columns, ascending, whose keys may pass a limit and be among its k best.
 """
 
+from functools import cache
 from math import inf, nan
+from typing import Any, NamedTuple
 
-from numpy import float64
+from numpy import float64, int64
 
 from howfar.compiler import Kernel
+from howfar.compiler.foreign import address_of, array_at
 from howfar.search.selection import NOBODY, error_at, is_skipped, is_worse, widened
 from howfar.simd.primitives import (
     Array,
+    Function,
     get,
     highest_lane,
     lane_bits,
@@ -239,10 +243,51 @@ def rank_listed(
         _rank(count, room, places, best_keys[row], best_columns[row])
 
 
-@Kernel
-def as_neighbors(columns: Array, keys: Array, sign: float) -> None:
+def _as_neighbors(columns: Array, keys: Array, sign: float) -> None:
     """Turns keys into scores, and empty places into -1 and NaN."""
     for n in range(keys.size):
         empty = get(columns, n) == NOBODY
         put(keys, n, where(empty, nan, get(keys, n) * sign))
         put(columns, n, where(empty, -1, get(columns, n)))
+
+
+as_neighbors = Kernel(_as_neighbors)
+
+
+class Columns(NamedTuple):
+    numbers: Array
+    """What each column is called in the result."""
+    excluded: Array
+    """1 for those that are not wanted. It is empty if there are none."""
+
+
+@cache
+def best_of_row(score: Function) -> Function:
+    """Ranks a row of approximate values by `score(column, job)`, together with earlier neighbours.
+
+    `space` is six times as long as the row and the neighbours together, and one more.
+    """
+
+    def rank_row(
+        values: Array, how: Any, columns: Columns, job: Any, space: Array, best: Any, earlier: int
+    ) -> None:
+        (sign, limit, relative, absolute), (numbers, scores) = how, best
+        k, (room, rest) = scores.size, (space[: space.size // 3], space[space.size // 3 :])
+        places = array_at(address_of(rest), (rest.size,), int64)
+        bound = _bound(values, sign, k, room)
+        bound = min(limit, bound + error_at(bound, relative, absolute))
+        cutoff, count = widened(bound, relative, absolute), 0
+        for n in range(_shortlist(values, 0, sign, cutoff, 0, True, NOBODY, room, places)):
+            column = get(places, n)
+            if not (columns.excluded.size and get(columns.excluded, column)):
+                put(room, count, sign * score(column, job))
+                put(places, count, get(columns.numbers, column))
+                count += get(room, count) <= limit
+        for n in range(earlier):
+            put(room, count, sign * get(scores, n))
+            put(places, count, get(numbers, n))
+            count += get(numbers, n) >= 0
+        _rank(count, room, places, scores, numbers)
+        _as_neighbors(numbers, scores, sign)
+
+    return rank_row

@@ -124,6 +124,10 @@ class Formula(ABC):
         """Those that take the items as they are, and depend only on their length and type."""
         return iter(())
 
+    def plan_for_rows(self, job: DenseJob) -> Plan | None:
+        """One on the items as they are, for queries of which only the type is known."""
+        return next(self.plans_as_given(job), None)
+
     def cost(self, dimensions: int) -> float:
         """Roughly the nanoseconds that the scorer takes."""
         return 3 + dimensions / 6

@@ -42,6 +42,10 @@ class Dot(Formula):
         """Only for matrices, since a search needs a bound that holds for all pairs."""
         return self._plans(job, inf) if _is_matrix(job) else iter(())
 
+    def plan_for_rows(self, job: DenseJob) -> Plan | None:
+        """Most queries are about as long as the items."""
+        return next(self.plans(job._replace(left=job.right)), None)
+
     def exact_plan(self, job: DenseJob) -> Plan:
         return _plan(job, DOUBLE, _usual_product_of_lengths(job))
 
