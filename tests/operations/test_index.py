@@ -82,6 +82,21 @@ def test_a_few_queries_in_one_call(specimen, dtype):
         assert estimates[0].strategy == "one call"
 
 
+@pytest.mark.parametrize("metric", ["euclidean", "cosine", "inner_product"])
+def test_a_few_queries_by_the_sketches_of_several_segments(metric, retune):
+    retune(segment=2500 * 64 * 4)
+    items = np.random.default_rng(0).normal(size=(5050, 64)).astype(np.float32)
+    items[2500::7] = items[:365]
+    index, held = hf.Index(items, metric), [n for n in range(5050) if n % 9]
+    index.nearest(items[:99])
+    index.remove(range(0, 5050, 9))
+    with only("sketches", "scan", forced=False) as estimates:
+        index.nearest(items[:1])
+        assert np.isnan(estimates[0].seconds)  # it was not planned
+        for queries in (items[:1], items[1:8]):
+            check(index, queries, items[held], held)
+
+
 NUMBERS = np.random.default_rng(0).normal(size=(90, 40))
 NAMES = [f"c{n}" for n in range(40)]
 TEXTS = [f"{n * 7919 % 1000} north {n % 7}" for n in range(90)]

@@ -19,7 +19,7 @@ class PreparedItems:
     """The items and their keys, which may have to be read from a file."""
     prepared: Prepared
     keys: Keys | None
-    _few_queries: dict[Any, FewQueries | None] = field(default_factory=dict)
+    _few_queries: dict[Any, list[FewQueries]] = field(default_factory=dict)
 
     @classmethod
     def of(cls, items: Any, metric: Metric, by: Any) -> PreparedItems:
@@ -34,10 +34,10 @@ class PreparedItems:
         items, by = self.given()
         return PreparedItems.of, (items, self.metric, by)
 
-    def few_queries(self, queries: np.ndarray, similarity: bool) -> FewQueries | None:
+    def few_queries(self, queries: np.ndarray, similarity: bool) -> list[FewQueries]:
         kind = queries.dtype, queries.shape[1:], similarity
         if kind not in self._few_queries:
-            self._few_queries[kind] = self.metric.few_queries(self.prepared.packed, *kind)
+            self._few_queries[kind] = self.metric.few_queries(self.prepared, *kind)
         return self._few_queries[kind]
 
     def compare(self, queries: Any, similarity: bool, by: Any) -> tuple[Comparison, Blocks | None]:

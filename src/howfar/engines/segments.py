@@ -21,10 +21,11 @@ from howfar.search import choices, within
 from howfar.search.comparison import Comparison
 from howfar.search.excluding import without_columns
 from howfar.search.found import Ranked, ScoredPairs, best_of_several
+from howfar.search.loops.collector import NONE_EXCLUDED
 from howfar.search.nearest import best_items
 from howfar.search.query import Query
 
-_MOST_AT_ONCE = 2**12  # neighbours
+_MOST_AT_ONCE = 2**14  # neighbours of all queries
 _GROWTH = 4
 _ALWAYS_JOINED = 32
 """Up to so many items, packing them again takes less than searching one more segment."""
@@ -134,23 +135,32 @@ class Segments(tuple[Segment, ...]):
         return Segments(segment for segment in changed if segment.size)
 
     def nearest(self, request: Request, query: Query, run: Run) -> Ranked:
-        """Small segments are searched in one call each, which adds to what the last one found."""
-        queries, so_far, others = request.queries, None, []
-        is_plain = type(queries) is np.ndarray and request.keys is None and query.k <= _MOST_AT_ONCE
-        choice = choices.current()
-        is_plain = is_plain and "one call" in choice.allowed and not run.is_watched
+        """A few queries need no plan. Each segment then adds to what the last one found."""
+        queries, choice, k = request.queries, choices.current(), query.k
+        is_plain = type(queries) is np.ndarray and queries.ndim == 2 and request.keys is None
+        is_short = is_plain and len(queries) * k <= _MOST_AT_ONCE and not run.is_watched
+        found: list[Ranked] = []
+        others = []
         for segment in self:
-            way = segment.items.few_queries(queries, query.similarity) if is_plain else None
             excluded = segment.excluded(request.among)
             wanted = segment.size if excluded is segment.removed else _count_of_others(excluded)
-            if way and (way.pays(len(queries), wanted) or choice.forced):
-                so_far = way.nearest(queries, query, segment.numbers, excluded, so_far)
-            elif wanted:
+            if not wanted:
+                continue
+            for way in segment.items.few_queries(queries, query.similarity) if is_short else ():
+                if way.name in choice.allowed and way.pays(len(queries), wanted, k):
+                    break
+            else:
                 others.append((segment, excluded))
-        if so_far and not others:
-            choice.settle("one call")
-            return so_far
-        found = [so_far] if so_far else []
+                continue
+            choice.settle(way.name)
+            earlier, shape = k * len(found), (len(queries), k)
+            found = found or [Ranked(np.empty(shape, np.int64), np.empty(shape))]
+            flags = NONE_EXCLUDED if excluded is None else excluded.view(np.uint8)
+            way.nearest(
+                np.ascontiguousarray(queries), query, segment.numbers, flags, found[0], earlier
+            )
+        if found and not others:
+            return found[0]
         for comparison, blocks, numbers, own_run in _searches(others, request, query, run):
             places, scores = best_items(comparison, query, own_run, blocks)
             filled = places >= 0

@@ -136,10 +136,10 @@ class Metric(ABC):
         return comparison
 
     def few_queries(
-        self, packed: Any, dtype: np.dtype, shape: tuple[int, ...], similarity: bool
-    ) -> FewQueries | None:
-        """If the metric has that strategy for queries that are arrays of this type and shape."""
-        return None
+        self, prepared: Prepared, dtype: np.dtype, shape: tuple[int, ...], similarity: bool
+    ) -> list[FewQueries]:
+        """Those that it has for queries that are arrays of this type and shape, the best first."""
+        return []
 
     def _pack_once(self, items: Any) -> Any:
         """The items as named arrays, or None if their packing depends on the queries."""

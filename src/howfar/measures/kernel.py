@@ -79,8 +79,8 @@ class KernelDistance(VectorMetric, name="kernel"):
     def one_call(self, job: PlainJob) -> OneCall | None:
         return None if callable(self.kernel) else super().one_call(job)
 
-    def few_queries(self, *arguments: Any) -> FewQueries | None:
-        return None if callable(self.kernel) else super().few_queries(*arguments)
+    def few_queries(self, *arguments: Any) -> list[FewQueries]:
+        return [] if callable(self.kernel) else super().few_queries(*arguments)
 
     def compare_rows(self, left: np.ndarray, right: np.ndarray, similarity: bool) -> Comparison:
         if not callable(self.kernel):

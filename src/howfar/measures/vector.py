@@ -19,7 +19,7 @@ from howfar.items.vectors import (
     by_label,
     require_same_length,
 )
-from howfar.measures.base import Metric
+from howfar.measures.base import Metric, Prepared
 from howfar.runtime.locks import cached_property
 from howfar.runtime.threads import Run
 from howfar.search.comparison import ACCURACY, DOUBLE, SINGLE, Comparison
@@ -29,6 +29,7 @@ from howfar.shapes.calls import Calls
 from howfar.shapes.dense.comparison import DenseComparison
 from howfar.shapes.dense.formula import Formula
 from howfar.shapes.dense.scorer import EXACT, Scorer
+from howfar.shapes.dense.sketches import ByKeptSketches
 from howfar.shapes.direct import Direct
 
 _LONGEST_WITH_THE_GIL = 200_000  # nanoseconds
@@ -159,16 +160,21 @@ class VectorMetric(Metric):
         return self._packed(items, self._columns, keep_halves=not self._transforms)
 
     def few_queries(
-        self, packed: Any, dtype: np.dtype, shape: tuple[int, ...], similarity: bool
-    ) -> FewQueries | None:
+        self, prepared: Prepared, dtype: np.dtype, shape: tuple[int, ...], similarity: bool
+    ) -> list[FewQueries]:
         from howfar.shapes.dense.rows import by_rows
 
+        packed, filters = prepared
         is_plain = type(packed) is Transformed and not self._transforms
-        if not (is_plain and shape == packed.rows.shape[1:]):
-            return None
-        if not (dtype in READABLE or is_half(dtype)):
-            return None
-        return by_rows(packed.rows, dtype, self._scorer(shape[0], similarity))
+        if not (
+            is_plain and shape == packed.rows.shape[1:] and (dtype in READABLE or is_half(dtype))
+        ):
+            return []
+        scorer = self._scorer(shape[0], similarity)
+        ways = [by_rows(packed.rows, dtype, scorer)]
+        if embedding := scorer.formula.embedding(shape[0], similarity):
+            ways.append(ByKeptSketches(packed.rows, scorer, embedding, filters))
+        return [way for way in ways if way]
 
     def _compare_packed(self, queries: Any, packed: Any, similarity: bool) -> Comparison | None:
         if type(packed) is Transformed and (is_bits(queries) or is_sparse(queries)):

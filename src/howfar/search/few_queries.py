@@ -1,4 +1,4 @@
-"""The strategy of an index for a few queries: one compiled call, with nothing to plan."""
+"""The strategies of an index for a few queries, which are too short a job to plan."""
 
 from abc import ABC, abstractmethod
 
@@ -11,8 +11,10 @@ from howfar.search.query import Query
 class FewQueries(ABC):
     """For plain arrays of one type and length, against items that stay the same."""
 
+    name: str
+
     @abstractmethod
-    def pays(self, queries: int, wanted: int) -> bool:
+    def pays(self, queries: int, wanted: int, k: int) -> bool:
         """For so many queries, if so many of the items are not excluded."""
 
     @abstractmethod
@@ -21,7 +23,8 @@ class FewQueries(ABC):
         queries: np.ndarray,
         query: Query,
         numbers: np.ndarray,
-        excluded: np.ndarray | None,
-        earlier: Ranked | None,
-    ) -> Ranked:
-        """The best of the items, by their `numbers`, and of the `earlier`, which it overwrites."""
+        excluded: np.ndarray,
+        out: Ranked,
+        earlier: int,
+    ) -> None:
+        """Writes the best items' `numbers`. `earlier` is k if `out` holds rivals, and else 0."""

@@ -9,7 +9,7 @@ import numpy as np
 from howfar.runtime.threads import check_for_stop
 from howfar.runtime.tuning import TUNING
 from howfar.search.comparison import Comparison
-from howfar.search.loops.collector import LISTED, Collector
+from howfar.search.loops.collector import LISTED, NONE_EXCLUDED, Collector
 from howfar.search.selection import NOBODY, Skip
 
 Consumer = Callable[[np.ndarray, np.ndarray, np.ndarray], None]
@@ -49,7 +49,9 @@ class Query(NamedTuple):
         skipped = Skip.LOWER_TRIANGLE if symmetric and not self.k else Skip.DIAGONAL
         return Query(self.similarity, self.limit, self.k, skipped, symmetric, self.bounded)
 
-    def collector(self, rows: range, consume: Consumer | None = None) -> Collector:
+    def collector(
+        self, rows: range, consume: Consumer | None = None, excluded: np.ndarray = NONE_EXCLUDED
+    ) -> Collector:
         room = 0 if self.k else TUNING.batch
         listed, keys, tally = np.empty((room, 2), np.int64), np.empty(room), np.zeros(3, np.int64)
 
@@ -63,5 +65,15 @@ class Query(NamedTuple):
         sign, limit = self.sign, self.limit
         lowest = min(sign, 0.0) if self.bounded else -inf
         return Collector(
-            sign, lowest, limit, rows.start, self.skipped, *heaps, listed, keys, tally, drain
+            sign,
+            lowest,
+            limit,
+            rows.start,
+            self.skipped,
+            *heaps,
+            listed,
+            keys,
+            tally,
+            drain,
+            excluded,
         )

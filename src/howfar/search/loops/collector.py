@@ -12,6 +12,7 @@ from howfar.search.selection import Skip, is_skipped, is_worse
 from howfar.simd.primitives import Array, get, put
 
 LISTED, SPENT, _CHECKED = range(3)
+NONE_EXCLUDED = np.empty(0, np.uint8)
 _BETWEEN_CHECKS = 20_000_000
 
 
@@ -35,7 +36,7 @@ class Collector(NamedTuple):
     """How many pairs are listed, and an estimate of the nanoseconds spent."""
     drain: Any
     """A Python function that empties the list, and raises if the work should stop."""
-    excluded: Array = np.empty(0, np.uint8)
+    excluded: Array
     """1 for each column that no row wants. It is empty if there are none."""
 
 

@@ -261,20 +261,54 @@ class Columns(NamedTuple):
     """1 for those that are not wanted. It is empty if there are none."""
 
 
+def space_to_rank(count: int, k: int) -> int:
+    """In float64, for so many pairs of a row and k earlier neighbours."""
+    return 6 * (count + k) + 1
+
+
+def _room_and_places(space: Array) -> Any:
+    rest = space[space.size // 3 :]
+    return space[: space.size // 3], array_at(address_of(rest), (rest.size,), int64)
+
+
+def _rank_with_earlier(
+    count: int, room: Array, places: Array, sign: float, best: Any, earlier: int
+) -> None:
+    """`best` is a row of neighbours. So many of its places hold those of another search."""
+    numbers, scores = best
+    for n in range(earlier):
+        put(room, count, sign * get(scores, n))
+        put(places, count, get(numbers, n))
+        count += get(numbers, n) >= 0
+    _rank(count, room, places, scores, numbers)
+    _as_neighbors(numbers, scores, sign)
+
+
+@Kernel
+def rank_heaps(
+    keys: Array, columns: Array, numbers: Array, sign: float, space: Array, out: Any, earlier: int
+) -> None:
+    """Turns each row's heap into neighbours, which are known by their `numbers`."""
+    room, places = _room_and_places(space)
+    for row in range(len(keys)):
+        count = 0
+        for n in range(keys.shape[1]):
+            if get(columns[row], n) != NOBODY:
+                put(room, count, get(keys[row], n))
+                put(places, count, get(numbers, get(columns[row], n)))
+                count += 1
+        _rank_with_earlier(count, room, places, sign, (out[0][row], out[1][row]), earlier)
+
+
 @cache
 def best_of_row(score: Function) -> Function:
-    """Ranks a row of approximate values by `score(column, job)`, together with earlier neighbours.
-
-    `space` is six times as long as the row and the neighbours together, and one more.
-    """
+    """Ranks a row of approximate values by `score(column, job)`, with any earlier neighbours."""
 
     def rank_row(
         values: Array, how: Any, columns: Columns, job: Any, space: Array, best: Any, earlier: int
     ) -> None:
-        (sign, limit, relative, absolute), (numbers, scores) = how, best
-        k, (room, rest) = scores.size, (space[: space.size // 3], space[space.size // 3 :])
-        places = array_at(address_of(rest), (rest.size,), int64)
-        bound = _bound(values, sign, k, room)
+        (sign, limit, relative, absolute), (room, places) = how, _room_and_places(space)
+        bound = _bound(values, sign, best[0].size, room)
         bound = min(limit, bound + error_at(bound, relative, absolute))
         cutoff, count = widened(bound, relative, absolute), 0
         for n in range(_shortlist(values, 0, sign, cutoff, 0, True, NOBODY, room, places)):
@@ -283,11 +317,6 @@ def best_of_row(score: Function) -> Function:
                 put(room, count, sign * score(column, job))
                 put(places, count, get(columns.numbers, column))
                 count += get(room, count) <= limit
-        for n in range(earlier):
-            put(room, count, sign * get(scores, n))
-            put(places, count, get(numbers, n))
-            count += get(numbers, n) >= 0
-        _rank(count, room, places, scores, numbers)
-        _as_neighbors(numbers, scores, sign)
+        _rank_with_earlier(count, room, places, sign, best, earlier)
 
     return rank_row

@@ -1,7 +1,7 @@
 """The nearest of an index's vectors for a few queries, in one call that packs nothing.
 
-A *measure* gives a query's total with one item, whose numbers lie in the lanes. Totals and notes
-are finished as in a tile, so its error bound holds.
+Four items at a time meet the query, with their numbers in the lanes. Totals and notes are
+finished as in a tile, so its error bound holds.
 """
 
 from functools import cache
@@ -12,14 +12,17 @@ from numpy import float64, int16, int32
 
 from howfar.compiler import Kernel
 from howfar.compiler.foreign import address_of, array_at
-from howfar.search.loops.ranking import Columns, best_of_row
+from howfar.search.loops.ranking import Columns, best_of_row, space_to_rank
+from howfar.shapes.dense.fold_loops import Combiner
 from howfar.shapes.scorer import Context
+from howfar.simd.cpu import lanes_per_register
 from howfar.simd.primitives import (
     Array,
     Function,
     Lanes,
     first_lane,
     get,
+    lane_numbers,
     load,
     load_up_to,
     paired_products,
@@ -32,7 +35,7 @@ from howfar.simd.primitives import (
 )
 
 AT_ONCE = 32
-_SUMS, _COPIED = AT_ONCE // 2, 8
+_COPIED = 8
 
 
 class Rows(NamedTuple):
@@ -47,26 +50,85 @@ class Rows(NamedTuple):
     """The scorer's."""
 
 
+class Adding(NamedTuple):
+    """How the terms of a query and an item add up."""
+
+    add: Function
+    """Of `(total, x, y, weight, constants)`."""
+    add_last: Function
+    """The same, with one more argument: how many of the lanes count."""
+    across_lanes: Function
+    lanes: int
+    held: Any
+    """The type in which the query is held, and the items are loaded."""
+    summed: Any
+    weighted: bool = False
+
+
 @cache
-def by_fold(fold: Function) -> Function:
-    def measure(query: Array, column: int, rows: Rows) -> float:
-        return fold(query[: rows.items.shape[1]], rows.items[column], rows.weights, rows.constants)
+def adding_terms(term: Function, combiner: Combiner, weighted: bool, real: Any) -> Adding:
+    combine = combiner.combine_numbers
 
-    return measure
+    def add(total: Lanes, x: Lanes, y: Lanes, weight: Lanes, constants: Array) -> Lanes:
+        return combine(total, term(x, y, weight, constants))
+
+    def add_last(total: Lanes, x: Lanes, y: Lanes, weight: Lanes, constants: Any, n: int) -> Lanes:
+        return where(lane_numbers(x) < n, add(total, x, y, weight, constants), total)
+
+    lanes = min(2 * lanes_per_register(real().itemsize), AT_ONCE)
+    return Adding(add, add_last, combiner.across_lanes, lanes, real, real, weighted)
 
 
-def by_byte_products(query: Array, column: int, rows: Rows) -> Any:
-    """The query ends in zeros, so the last lanes may reach into the next item."""
-    items, like, total = rows.items, zeros(int16, AT_ONCE), zeros(int32, _SUMS)
-    start = column * items.shape[1]
-    if start + query.size <= items.size:
-        for k in range(0, query.size, AT_ONCE):
-            total += paired_products(load(query, k, like), load(items, start + k, like))
-        return sum_lanes(total)
-    last = 0
-    for k in range(items.shape[1]):
-        last += get(query, k) * get(items, start + k)
-    return int32(last)
+def _add_products(total: Lanes, x: Lanes, y: Lanes, weight: Lanes, constants: Array) -> Lanes:
+    return total + paired_products(x, y)
+
+
+def _add_last_products(total: Lanes, x: Lanes, y: Lanes, w: Lanes, constants: Any, n: int) -> Lanes:
+    """The query ends in zeros."""
+    return total + paired_products(x, y)
+
+
+ADDING_BYTES = Adding(_add_products, _add_last_products, sum_lanes, AT_ONCE, int16, int32)
+
+
+@cache
+def _four_totals(adding: Adding) -> Function:
+    add, add_last, across_lanes, lanes, held, summed, weighted = adding
+    sums = lanes * held().itemsize // summed().itemsize
+
+    def totals(query: Array, columns: Any, rows: Rows) -> Any:
+        items, weights, constants, like = (
+            rows.items,
+            rows.weights,
+            rows.constants,
+            zeros(held, lanes),
+        )
+        size, whole = items.shape[1], items.shape[1] & -lanes
+        p, q, r, s = columns[0] * size, columns[1] * size, columns[2] * size, columns[3] * size
+        a = b = c = d = zeros(summed, sums)
+        for k in range(0, whole, lanes):
+            x, weight = load(query, k, like), load(weights, k, like) if weighted else splat(1, like)
+            a = add(a, x, load(items, p + k, like), weight, constants)
+            b = add(b, x, load(items, q + k, like), weight, constants)
+            c = add(c, x, load(items, r + k, like), weight, constants)
+            d = add(d, x, load(items, s + k, like), weight, constants)
+        if whole < size:  # these lanes may reach into the next item, which is quicker than a mask
+            x, n, end = load(query, whole, like), size - whole, items.size - whole
+            weight = load_up_to(weights, whole, n, like) if weighted else splat(1, like)
+            a = add_last(a, x, load_up_to(items, p + whole, end - p, like), weight, constants, n)
+            b = add_last(b, x, load_up_to(items, q + whole, end - q, like), weight, constants, n)
+            c = add_last(c, x, load_up_to(items, r + whole, end - r, like), weight, constants, n)
+            d = add_last(d, x, load_up_to(items, s + whole, end - s, like), weight, constants, n)
+        return across_lanes(a), across_lanes(b), across_lanes(c), across_lanes(d)
+
+    return totals
+
+
+def _next_wanted(column: int, count: int, excluded: Array) -> int:
+    """From this column on, or else the last."""
+    while excluded.size and column < count - 1 and get(excluded, column):
+        column += 1
+    return min(column, count - 1)
 
 
 @cache
@@ -98,14 +160,28 @@ def notes_kernel(note: Function) -> Kernel:
 
 def space_for(count: int, dimensions: int, k: int) -> int:
     """In float64: for the query, a value for each item, and the ranking."""
-    return dimensions + count + 2 * AT_ONCE + 6 * (count + k) + 1
+    return dimensions + count + 2 * AT_ONCE + space_to_rank(count, k)
 
 
 @cache
 def search_kernel(
-    measure: Function, note: Function, finish: Function, pair: Function, held: Any, real: Any
+    adding: Adding, note: Function, finish: Function, pair: Function, real: Any
 ) -> Kernel:
-    """The query is copied into the type `held`, and the values have the type `real`."""
+    """The notes and the finish are in the type `real`."""
+    four_totals, held = _four_totals(adding), adding.held
+
+    def write_totals(query: Array, rows: Rows, excluded: Array, out: Array) -> None:
+        count, last = len(rows.items), -1
+        while last < count - 1:
+            first = _next_wanted(last + 1, count, excluded)
+            second = _next_wanted(first + 1, count, excluded)
+            third = _next_wanted(second + 1, count, excluded)
+            last = _next_wanted(third + 1, count, excluded)
+            a, b, c, d = four_totals(query, (first, second, third, last), rows)
+            put(out, first, a)
+            put(out, second, b)
+            put(out, third, c)
+            put(out, last, d)
 
     def score(column: int, job: Any) -> float:
         return pair(job[0], job[1].items[column], job[1].context)
@@ -125,8 +201,7 @@ def search_kernel(
         sign: float,
         limit: float,
         space: Array,
-        indices: Array,
-        scores: Array,
+        out: Any,
         earlier: int,
     ) -> None:
         """`earlier` is how many of each row's places hold neighbours from another search."""
@@ -137,9 +212,7 @@ def search_kernel(
         how = (sign, limit, rows.relative, rows.absolute)
         for n in range(len(queries)):
             copy_query(queries[n], own)
-            for column in range(count):
-                is_wanted = not (excluded.size and get(excluded, column))
-                put(values, column, measure(own, column, rows) if is_wanted else 0)
+            write_totals(own, rows, excluded, values)
             own_note = splat(note(queries[n], rows.constants), like)
             for at in range(0, count, AT_ONCE):
                 totals, notes = load(values, at, like), load(rows.notes, at, like)
@@ -148,7 +221,7 @@ def search_kernel(
                 if excluded.size:
                     found = where(load_up_to(excluded, at, count - at, like) > 0, sign * inf, found)
                 store(values, at, found)
-            best, columns = (indices[n], scores[n]), Columns(numbers, excluded)
+            best, columns = (out[0][n], out[1][n]), Columns(numbers, excluded)
             rank_row(values[:count], how, columns, (queries[n], rows), rest, best, earlier)
 
     return Kernel(search_rows)

@@ -7,29 +7,27 @@ import numpy as np
 
 from howfar.runtime.threads import Run
 from howfar.runtime.tuning import TUNING
+from howfar.search import choices
 from howfar.search.comparison import DOUBLE, TOLERANCE, ErrorBound
 from howfar.search.few_queries import FewQueries
 from howfar.search.found import Ranked
 from howfar.search.query import Query
 from howfar.shapes.dense import row_loops
 from howfar.shapes.dense.byte_tiles import suits_bytes
-from howfar.shapes.dense.fold_loops import SHORT, SUM, row_fold
+from howfar.shapes.dense.fold_loops import RUN, SUM, lanes_for, row_fold
 from howfar.shapes.dense.formula import DenseJob
 from howfar.shapes.dense.plan import square, unchanged
-from howfar.shapes.dense.row_loops import AT_ONCE, Rows
+from howfar.shapes.dense.row_loops import AT_ONCE, Adding, Rows
 from howfar.shapes.dense.scorer import Scorer
 from howfar.simd.primitives import Function
-
-_NONE_EXCLUDED = np.empty(0, np.uint8)
 
 
 class _Way(NamedTuple):
     """See `row_loops.search_kernel`."""
 
-    measure: Function
+    adding: Adding
     note: Function
     finish: Function
-    held: Any
     real: Any
     constants: np.ndarray
     weights: np.ndarray
@@ -43,20 +41,15 @@ def by_rows(items: np.ndarray, dtype: np.dtype, scorer: Scorer) -> FewQueries | 
     return None if way is None else _RowSearch(items, scorer, way)
 
 
-def _lanes(dimensions: int, dtype: np.dtype) -> int:
-    """Enough to hide an addition's latency."""
-    return SHORT if dimensions < AT_ONCE else AT_ONCE * 4 // dtype.itemsize
-
-
 def _in_bytes(job: DenseJob, scorer: Scorer) -> _Way | None:
     are_bytes = job.left.itemsize == job.right.itemsize == 1
     form = scorer.formula.on_bytes(job.similarity, DOUBLE) if are_bytes else None
     if form is None or form.total == "absolutes" or not suits_bytes(job.left, job.right, form):
         return None
-    note = row_loops.noting(row_fold(square, _lanes(job.dimensions, DOUBLE)), unchanged, np.float64)
+    note = row_loops.noting(row_fold(square, lanes_for(job.dimensions)), unchanged, np.float64)
     finish = row_loops.of_byte_products(form.score, form.total == "squares")
     numbers = scorer.formula.constants, np.empty(0), form.error_bound
-    return _Way(row_loops.by_byte_products, note, finish, np.int16, np.float64, *numbers)
+    return _Way(row_loops.ADDING_BYTES, note, finish, np.float64, *numbers)
 
 
 def _in_floats(job: DenseJob, scorer: Scorer) -> _Way | None:
@@ -64,27 +57,29 @@ def _in_floats(job: DenseJob, scorer: Scorer) -> _Way | None:
     if plan is None or plan.second_term is not None or plan.error_bound is None:
         return None
     real: Any = plan.dtype.type
-    lanes = _lanes(job.dimensions, plan.dtype)
-    fold = row_fold(plan.term, lanes, plan.combiner, 1, bool(plan.weights.size), real)
-    note_fold = row_fold(plan.note_term, lanes, SUM, 1, False, real)
+    adding = row_loops.adding_terms(plan.term, plan.combiner, bool(plan.weights.size), real)
+    # A lane adds all of its terms in one run, which must be no longer than the plan allows for.
+    if job.dimensions // adding.lanes > RUN + job.dimensions // RUN - adding.lanes.bit_length():
+        return None
+    note_fold = row_fold(plan.note_term, lanes_for(job.dimensions), SUM, 1, False, real)
     note = row_loops.noting(note_fold, plan.note_finish, real)
-    numbers = plan.constants, plan.weights, plan.error_bound
-    return _Way(row_loops.by_fold(fold), note, plan.finish, real, real, *numbers)
+    return _Way(adding, note, plan.finish, real, plan.constants, plan.weights, plan.error_bound)
 
 
 class _RowSearch(FewQueries):
+    name = "one call"
+
     def __init__(self, items: np.ndarray, scorer: Scorer, way: _Way) -> None:
         self._items, self._scorer, self._way = items, scorer, way
-        self._kernel = row_loops.search_kernel(*way[:3], scorer.pair, way.held, way.real)
+        self._kernel = row_loops.search_kernel(*way[:3], scorer.pair, way.real)
         self._count, self._dimensions = items.shape
-        self._each = 2 + items[0].nbytes / 35
+        self._each = 2 + items[0].nbytes / 45
 
-    def pays(self, queries: int, wanted: int) -> bool:
+    def pays(self, queries: int, wanted: int, k: int) -> bool:
         """Beside a filter or tiles, which take a while to set up."""
-        count = self._count
-        time = queries * (1.5 * count + wanted * self._each)
-        rival = 2 * TUNING.set_up + queries * count * self._dimensions / 60
-        return time < min(rival, TUNING.short_job)
+        time = queries * (1.5 * self._count + wanted * self._each)
+        rival = TUNING.set_up + queries * self._count * self._dimensions / 50
+        return time < min(rival, TUNING.short_job) or choices.current().forced
 
     @cached_property
     def _rows(self) -> Rows:
@@ -99,20 +94,10 @@ class _RowSearch(FewQueries):
         queries: np.ndarray,
         query: Query,
         numbers: np.ndarray,
-        excluded: np.ndarray | None,
-        earlier: Ranked | None,
-    ) -> Ranked:
-        k, shape = query.k, (len(queries), query.k)
-        found = earlier or Ranked(np.empty(shape, np.int64), np.empty(shape))
-        self._kernel(
-            np.ascontiguousarray(queries),
-            self._rows,
-            numbers,
-            _NONE_EXCLUDED if excluded is None else excluded.view(np.uint8),
-            query.sign,
-            query.limit,
-            np.empty(row_loops.space_for(self._count, self._dimensions, k)),
-            *found,
-            k if earlier else 0,
-        )
-        return found
+        excluded: np.ndarray,
+        out: Ranked,
+        earlier: int,
+    ) -> None:
+        space = np.empty(row_loops.space_for(self._count, self._dimensions, query.k))
+        how = query.sign, query.limit, space
+        self._kernel(queries, self._rows, numbers, excluded, *how, out, earlier)

@@ -1,110 +1,42 @@
 """The filter of dense vectors whose score follows from a Euclidean distance."""
 
 from collections.abc import Callable, Iterator
-from math import inf, prod
-from typing import Any, NamedTuple
+from functools import cached_property, partial
+from typing import Any
 
 import numpy as np
 
-from howfar.runtime.blas import one_blas_thread
-from howfar.runtime.threads import Run, cut
 from howfar.runtime.tuning import TUNING
-from howfar.search.filters import Filter, FilterRequest
+from howfar.search.few_queries import FewQueries
+from howfar.search.filters import Filter, FilterRequest, KeptFilters
+from howfar.search.found import Ranked
 from howfar.search.loops.collector import Collector, first_column
+from howfar.search.loops.ranking import rank_heaps, space_to_rank
 from howfar.search.loops.waiting import Waiting
 from howfar.search.mirroring import Leg
-from howfar.search.sampling import spaced_sample
-from howfar.shapes.dense.components import (
-    MOST_COMPONENTS,
-    Design,
-    best_design,
-    reach_of,
-)
-from howfar.shapes.dense.expansion import central_point
-from howfar.shapes.dense.fold_loops import lanes_for
-from howfar.shapes.dense.formula import Embedding, Formula
+from howfar.search.query import Query
+from howfar.shapes.dense.formula import Embedding
 from howfar.shapes.dense.integer_loops import BAND
-from howfar.shapes.dense.lifting import Lift, squared_lengths
-from howfar.shapes.dense.packing import Packing, packing_of
-from howfar.shapes.dense.plan import FLOATS, aligned_empty, rounding_bound
 from howfar.shapes.dense.scorer import Scorer
 from howfar.shapes.dense.sketch_loops import (
     FINE_LANES,
     Level,
     Sketches,
     SketchSearch,
-    Space,
     search_kernel,
-    sketch_kernel,
 )
-from howfar.shapes.dense.tile_loops import ROWS, panel_width, row_kernel
+from howfar.shapes.dense.sketching import ItemSketches, aligned_zeros, out_of_panels, sketches_of
+from howfar.shapes.dense.tile_loops import ROWS, panel_width
 
 _MOST_DIMENSIONS = 2**15
-_SHARE_OF_THE_ITEMS = 0.85
-_SAMPLE, _SAMPLED_QUERIES = 2048, 48
-
-
-def _aligned_zeros(*shape: int) -> np.ndarray:
-    words = aligned_empty(prod(shape), np.dtype(np.int32)).reshape(shape)
-    words.fill(0)
-    return words
-
-
-class _Sketcher(NamedTuple):
-    space: Space
-    kept: int
-    """How many components, or 0 for the vector itself."""
-    in_bytes: bool
-    words: int
-    unit: float
-    error: float
-
-    @classmethod
-    def of(cls, centre: np.ndarray, scales: np.ndarray, radius: float, design: Design) -> _Sketcher:
-        """`radius` is that of a ball around the centre that holds most items, once scaled."""
-        kept, steps, zoom = len(design.basis), design.steps, design.zoom
-        size, in_a_word = kept or len(centre), packing_of(design.in_bytes).in_a_word
-        space = Space(centre, scales / radius, _in_panels(design.basis).ravel(), zoom, steps)
-        # A product is off by the rounding bound times the item's length. The lost length is a tenth
-        # of that length or more, which makes its error up to 11 times the projection's. Moving into
-        # the ball doubles the sum at most.
-        error = steps * rounding_bound(len(centre), FLOATS[0]) * (24 * kept**0.5 + 2)
-        words = -(-size // in_a_word)
-        return cls(space, kept, design.in_bytes, words, radius / zoom / steps, error)
-
-    @property
-    def packing(self) -> Packing:
-        return packing_of(self.in_bytes)
-
-    def blank(self, count: int, lanes: int = 1) -> Sketches:
-        words = _aligned_zeros(count, self.words + -self.words % lanes)
-        return Sketches(words, np.zeros(count, np.int32), np.zeros(count, np.int32))
-
-    def fill(self, embedding: Embedding, items: np.ndarray, out: Sketches) -> float:
-        """Gives how far a sketch may be from where exact arithmetic would put it."""
-        kernel = sketch_kernel(*embedding[:2], lanes_for(items.shape[1]), self.packing)
-        rows = np.empty((ROWS + 4, items.shape[1]), np.float32)
-        projected = np.empty((ROWS, self.kept), np.float32)
-        return self.error + kernel(items, self.space, rows, projected, out)
-
-
-class _Sketched(NamedTuple):
-    sketcher: _Sketcher
-    items: Sketches
-    error: float
-
-    def level(self, embedding: Embedding, queries: np.ndarray, lanes: int = 1) -> Level:
-        count = len(queries)
-        own = self.sketcher.blank(count + -count % ROWS if count > 1 else 1, lanes)
-        error = self.sketcher.fill(embedding, queries, own) + self.error
-        return Level(own, self.items, error, self.sketcher.unit)
-
-    def among_themselves(self, in_rows: Sketches) -> Level:
-        return Level(in_rows, self.items, 2 * self.error, self.sketcher.unit)
-
-
+_FEW_QUERIES = 8
 _NOTHING = Sketches(np.empty((0, 0), np.int32), *np.empty((2, 0), np.int32))
 _NO_LEVEL = Level(_NOTHING, _NOTHING, 0.0, 0.0)
+
+
+def _name_of(embedding: Embedding) -> tuple[str, str]:
+    """A metric may place its items one way for distances and another for similarities."""
+    return "sketches", embedding.transform.__name__
 
 
 def by_sketches(
@@ -122,168 +54,98 @@ def by_sketches(
         or not request.wants("sketches", 2 * building, scan_cost, sure=True)
     ):
         return
-    formula = scorer.formula
-    embedding = formula.embedding(dimensions, request.sign < 0)
+    embedding = scorer.formula.embedding(dimensions, request.sign < 0)
     if embedding is None:
         return
-
-    def build() -> Any:
-        sample, lift = right if request.kept_filters else left, None
-        if embedding.is_lifted:
-            if (lift := Lift.of(squares := squared_lengths(right))) is None:
-                return None
-            sample = lift.queries(spaced_sample(sample, count=_SAMPLE))[0]
-        coarse, fine = _sketchers(sample, right, embedding, lift, formula, scan_cost, request)
-        if coarse is None:
-            return None
-        levels = (
-            _in_item_panels(right, coarse, embedding, request.run),
-            fine and _in_item_rows(right, fine, embedding, request.run),
-        )
-        if lift:
-            for level in filter(None, levels):
-                lift.raise_notes(level.items.notes, squares, level.sketcher.unit)
-        return *levels, lift
-
-    # A metric may place its items one way for distances and another for similarities.
-    if (built := request.keep(("sketches", embedding.transform.__name__), build)) is None:
+    build = partial(sketches_of, left, right, embedding, scorer.formula, scan_cost, request)
+    if (sketches := request.keep(_name_of(embedding), build)) is None:
         return
-    coarse, fine, lift = built
-    kernel = search_kernel(scorer.pair, embedding.floor, coarse.sketcher.packing)
+    finder = _Finder(right, scorer, embedding, sketches)
+    mirrored = None if sketches.lift else partial(finder.among_themselves, request.k)
+    yield Filter("sketches", partial(finder.find, left), scan_cost, mirrored)
 
-    def searcher(
-        count: int, first: Level, second: Level, constants: np.ndarray
+
+class _Finder:
+    def __init__(
+        self, items: np.ndarray, scorer: Scorer, embedding: Embedding, sketches: ItemSketches
+    ) -> None:
+        self._items, self._scorer, self._embedding = items, scorer, embedding
+        self._sketches, self._constants = sketches, scorer.formula.constants[None]
+        self._kernel = search_kernel(scorer.pair, embedding.floor, sketches.coarse.sketcher.packing)
+
+    def find(self, left: np.ndarray, part: range, collector: Collector) -> None:
+        (coarse, fine, lift), rows = self._sketches, left[part.start : part.stop]
+        rows, constants = lift.queries(rows) if lift else (rows, self._constants)
+        finer = fine.level(self._embedding, rows, FINE_LANES) if fine else _NO_LEVEL
+        levels, k = (coarse.level(self._embedding, rows), finer), collector.best_keys.shape[1]
+        leg = Leg(part.start, part.stop, first_column(collector, part.start), len(self._items))
+        self._searcher(left, len(part), k, levels, constants)(leg, collector)
+
+    def among_themselves(self, k: int) -> Callable[[Leg, Collector], None]:
+        coarse, fine, _ = self._sketches
+        finer = fine.among_themselves(fine.items) if fine else _NO_LEVEL
+        levels = coarse.among_themselves(out_of_panels(coarse)), finer
+        return self._searcher(self._items, len(self._items), k, levels, self._constants)
+
+    def _searcher(
+        self,
+        left: np.ndarray,
+        count: int,
+        k: int,
+        levels: tuple[Level, Level],
+        constants: np.ndarray,
     ) -> Callable[[Leg, Collector], None]:
-        job = SketchSearch(first, second, left, right, scorer.context, constants, formula.rounding)
+        context, rounding = self._scorer.context, self._scorer.formula.rounding
+        job = SketchSearch(*levels, left, self._items, context, constants, rounding)
         # A fine sketch is for coarse ones that let many pairs through.
-        room = TUNING.deferred if fine or not request.k else 64 + 4 * request.k
-        room = min(room, TUNING.deferred, (TUNING.scratch + right.nbytes) // 8 // count)
-        waiting = Waiting.of(count, max(room, 2 * request.k), panel_width(4))
+        room = TUNING.deferred if self._sketches.fine or not k else 64 + 4 * k
+        room = min(room, TUNING.deferred, (TUNING.scratch + self._items.nbytes) // 8 // count)
+        waiting = Waiting.of(count, max(room, 2 * k), panel_width(4))
 
         def search(leg: Leg, collector: Collector) -> None:
-            kernel(job, waiting, leg, _aligned_zeros(ROWS + 1 + BAND, panel_width(4)), collector)
+            self._kernel(
+                job, waiting, leg, aligned_zeros(ROWS + 1 + BAND, panel_width(4)), collector
+            )
 
         return search
 
-    def find(part: range, collector: Collector) -> None:
-        rows = left[part.start : part.stop]
-        rows, constants = lift.queries(rows) if lift else (rows, formula.constants[None])
-        finer = fine.level(embedding, rows, FINE_LANES) if fine else _NO_LEVEL
-        leg = Leg(part.start, part.stop, first_column(collector, part.start), columns)
-        searcher(len(part), coarse.level(embedding, rows), finer, constants)(leg, collector)
 
-    def mirrored() -> Callable[[Leg, Collector], None]:
-        finer = fine.among_themselves(fine.items) if fine else _NO_LEVEL
-        first = coarse.among_themselves(_out_of_panels(coarse))
-        return searcher(columns, first, finer, formula.constants[None])
+class ByKeptSketches(FewQueries):
+    """Once a planned search has made them."""
 
-    yield Filter("sketches", find, scan_cost, None if lift else mirrored)
+    name = "sketches"
 
+    def __init__(
+        self, items: np.ndarray, scorer: Scorer, embedding: Embedding, filters: KeptFilters
+    ) -> None:
+        self._given, self._filters = (items, scorer, embedding), filters
+        self._kept_as = _name_of(embedding)
+        self._sketches: Any = None
 
-def _out_of_panels(sketched: _Sketched) -> Sketches:
-    panels, notes, sums = sketched.items
-    words = _aligned_zeros(len(notes), panels.shape[1])
-    _in_panels(words)[:] = panels
-    if bias := sketched.sketcher.packing.bias:
-        words.view(np.uint8)[:] -= bias
-    return Sketches(words, notes, sums)
+    def pays(self, queries: int, wanted: int, k: int) -> bool:
+        if self._sketches is None:
+            self._sketches = self._filters.so_far().get(self._kept_as)
+        is_few = 0 < queries <= _FEW_QUERIES and wanted > TUNING.filtered_from * k
+        return is_few and self._sketches is not None
 
+    @cached_property
+    def _finder(self) -> _Finder:
+        return _Finder(*self._given, self._sketches)
 
-def _in_panels(rows: np.ndarray) -> np.ndarray:
-    return rows.reshape(-1, panel_width(4), rows.shape[1]).transpose(0, 2, 1)
-
-
-def _in_parts(fill: Callable[[slice], float], items: np.ndarray, run: Run) -> float:
-    parts = [slice(part.start, part.stop) for part in cut(range(len(items)), 64 * panel_width(4))]
-    return max(run.map(fill, parts, run.threads_for(items.size), 0))
-
-
-def _in_item_rows(
-    items: np.ndarray, sketcher: _Sketcher, embedding: Embedding, run: Run
-) -> _Sketched:
-    made = sketcher.blank(len(items), FINE_LANES)
-
-    def fill(part: slice) -> float:
-        return sketcher.fill(embedding, items[part], Sketches(*(each[part] for each in made)))
-
-    return _Sketched(sketcher, made, _in_parts(fill, items, run))
-
-
-def _in_item_panels(
-    items: np.ndarray, sketcher: _Sketcher, embedding: Embedding, run: Run
-) -> _Sketched:
-    width = panel_width(4)
-    notes, sums = np.empty((2, len(items) + -len(items) % width), np.int32)
-    panels = aligned_empty(len(notes) * sketcher.words, notes.dtype).reshape(
-        -1, sketcher.words, width
-    )
-
-    def fill(part: slice) -> float:
-        rows = items[part]
-        made = sketcher.blank(len(rows) + -len(rows) % width)
-        error = sketcher.fill(embedding, rows, made)
-        if bias := sketcher.packing.bias:
-            made.words.view(np.uint8)[:] += bias
-        panels[part.start // width :][: len(made.notes) // width] = _in_panels(made.words)
-        notes[part.start :][: len(made.notes)] = made.notes
-        sums[part.start :][: len(made.notes)] = made.sums
-        return error
-
-    return _Sketched(sketcher, Sketches(panels, notes, sums), _in_parts(fill, items, run))
-
-
-def _sketchers(
-    left: np.ndarray,
-    right: np.ndarray,
-    embedding: Embedding,
-    lift: Lift | None,
-    formula: Formula,
-    scan_cost: float,
-    request: FilterRequest,
-) -> tuple[_Sketcher | None, _Sketcher | None]:
-    """The coarse one if there can be any, and a fine one if that lets many pairs through."""
-    dimensions = right.shape[1]
-    projects = dimensions >= 48 and request.affords(
-        1.2 * _SAMPLE * dimensions * MOST_COMPONENTS, scan_cost, sure=True
-    )
-    explores = projects or (
-        dimensions >= 24 and request.affords(1e7 + 5e4 * dimensions, scan_cost, sure=True)
-    )
-
-    def placed(rows: np.ndarray, centre: np.ndarray, scales: np.ndarray) -> np.ndarray:
-        out = np.empty((len(rows) + 4, dimensions))
-        row_kernel(*embedding[:2], lanes_for(dimensions))(rows, centre, scales, len(rows), out)
-        return out[: len(rows)][(np.abs(out[: len(rows)]) < 1e100).all(axis=1)]
-
-    sample = spaced_sample(right, count=_SAMPLE if explores else 128)
-    if not len(usual := placed(spaced_sample(right), np.zeros(dimensions), np.ones(dimensions))):
-        return None, None
-    frame = central_point(usual), np.ones(dimensions) * embedding.scales
-    sample = placed(sample, *frame)
-    lengths = np.sort(np.linalg.norm(sample, axis=1))
-    radius = (
-        float(min(lengths[-1], 2 * lengths[len(lengths) * 9 // 10])) * 1.25 if len(lengths) else 0
-    )
-    if radius < 1e-100:
-        return None, None
-    whole = _Sketcher.of(*frame, radius, Design(np.empty((0, dimensions), np.float32)))
-    # An index keeps its sketches, so they should take less room than its items.
-    room = _SHARE_OF_THE_ITEMS * right[0].nbytes if request.kept_filters else inf
-    if not explores:
-        return whole if right.itemsize > 2 or room == inf else None, None
-    queries, sample = (
-        (side[np.linalg.norm(side, axis=1) <= radius] / radius).astype(np.float32)
-        for side in (placed(spaced_sample(left, 0.003, _SAMPLED_QUERIES), *frame), sample)
-    )
-    if lift:  # each query then has a reach of its own
-        heights = lift.squared_heights(squared_lengths(sample * radius + frame[0]))
-        lifts, reach = heights.clip(0) / radius**2, inf
-    else:
-        lifts, reach = np.zeros(1), reach_of(embedding.floor, formula.constants, radius, request)
-    with one_blas_thread():
-        design = best_design(queries, sample, lifts, reach, projects, room, request)
-    if design is None:
-        return None, None
-    coarse = _Sketcher.of(*frame, radius, design)
-    is_refined = design.is_rough and 4 * (coarse.words + whole.words) <= room
-    return coarse, whole if is_refined else None
+    def nearest(
+        self,
+        queries: np.ndarray,
+        query: Query,
+        numbers: np.ndarray,
+        excluded: np.ndarray,
+        out: Ranked,
+        earlier: int,
+    ) -> None:
+        rows = range(len(queries))
+        collector = query.collector(rows, excluded=excluded)
+        self._finder.find(queries, rows, collector)
+        heaps, space = (
+            (collector.best_keys, collector.best_columns),
+            space_to_rank(query.k, query.k),
+        )
+        rank_heaps(*heaps, numbers, query.sign, np.empty(space), out, earlier)
