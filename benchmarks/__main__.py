@@ -16,6 +16,7 @@ SUITES = (
     "searches",
     "changing",
     "one_query",
+    "stored",
     "joins",
     "few_edits",
     "documents",

@@ -318,3 +318,23 @@ def test_damage_with_bounds_checking(python):
     assert "5 passed" in python(
         "-m", "pytest", "-q", __file__, "-k", "damage_gives", NUMBA_BOUNDSCHECK=1
     )
+
+
+@pytest.mark.slow
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems do not keep to this limit")
+def test_an_index_larger_than_the_process_may_hold(path, python, retune):
+    retune(segment=2**25)
+    rows = np.random.default_rng(0).standard_normal((130_000, 768), np.float32)
+    hf.Index(rows).save(path)
+    code = """
+import resource, sys
+resource.setrlimit(resource.RLIMIT_DATA, (int(sys.argv[2]),) * 2)
+import numpy, howfar
+index = howfar.Index.open(sys.argv[1])
+index.remove(0)
+queries = numpy.random.default_rng(0).standard_normal((2, 768), numpy.float32)
+index.add(queries[:1])
+print(*index.nearest(queries, 1).indices.ravel())
+"""
+    limits = {"OPENBLAS_NUM_THREADS": 1}
+    assert python("-c", code, path, str(rows.nbytes * 3 // 4), **limits) == "130000 1"

@@ -1,0 +1,53 @@
+"""An `Index` in a file: how long it takes to open, and what a process needs to search it."""
+
+import subprocess
+import sys
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+from timeit import repeat, timeit
+
+import numpy as np
+
+import howfar as hf
+from benchmarks import embeddings, texts
+from benchmarks.harness import Result
+
+ALLOWED = 400_000_000
+SEARCH = """
+import resource, sys, time
+resource.setrlimit(resource.RLIMIT_DATA, (int(sys.argv[2]),) * 2)
+import numpy, howfar
+index, query = howfar.Index.open(sys.argv[1]), numpy.ones((1, 384), numpy.float32)
+for _ in range(2):
+    start = time.perf_counter()
+    index.nearest(query, 10)
+    print(time.perf_counter() - start)
+"""
+
+
+def _opening(path: Path) -> float:
+    return min(repeat(lambda: len(hf.Index.open(path)), number=1, repeat=20))
+
+
+def cases() -> Iterator[Result]:
+    if not texts.DATA.exists():
+        print("stored: skipped; see docs/performance.md for the data", file=sys.stderr)
+        return
+    with tempfile.TemporaryDirectory() as folder:
+        small, large, rows = Path(folder, "small"), Path(folder, "large"), embeddings.load(10**6)
+        hf.Index(rows[:1300].astype(np.float16), "cosine").save(small)
+        index = hf.Index(rows.astype(np.float16), "cosine")
+        saving, size = timeit(lambda: index.save(large), number=1), large.stat().st_size
+        detail = f"{size / 1e6:,.0f} MB for {rows.nbytes / 2e6:,.0f} MB, saved in {saving:.1f} s"
+        yield Result("a file, against twice its items", "size", 1, rows.nbytes / size, detail)
+
+        times = _opening(small), _opening(large)
+        detail = f"{times[0] * 1e3:.2f} ms for 1 MB, {times[1] * 1e3:.2f} ms for the million"
+        yield Result("opening, small against large", "opening", 0.5, times[0] / times[1], detail)
+
+        command = [sys.executable, "-c", SEARCH, large, str(ALLOWED)]
+        subprocess.run([*command[:-1], str(2**40)], check=True, capture_output=True)  # compiles
+        first, later = map(float, subprocess.check_output(command).split())
+        detail = f"the first search {first:.2f} s, the next {later * 1e3:.0f} ms"
+        yield Result("a file, over the memory allowed", "mapped", 1, size / ALLOWED, detail)
