@@ -4,6 +4,7 @@ import pickle
 import random
 import threading
 
+import joblib
 import numpy as np
 import pandas as pd
 import polars as pl
@@ -270,3 +271,25 @@ def test_other_threads_see_whole_changes():
         seen.add(len(index.within([[0.0]], max_distance=0).right) % 2)
     assert seen <= {0}
     assert len(index.within([[0.0]], max_distance=0).right) == len(index) == 602
+
+
+@pytest.mark.parametrize(
+    ("items", "metric"),
+    [
+        (ROWS := np.random.default_rng(0).random((50, 8)), "seuclidean"),
+        (ROWS, hf.Minkowski(p=3, weights=np.arange(8))),
+        (ROWS.astype(np.float16), "cosine"),
+        (pd.DataFrame(ROWS), "mahalanobis"),
+        (hf.Bits(np.packbits(ROWS > 0.5, axis=1)), "hamming"),
+        (sparse.csr_array(ROWS), "cosine"),
+        ([f"{number:.4f}" for number in ROWS[:, 0]], "tfidf_cosine"),
+    ],
+)
+def test_a_pickle_whose_arrays_are_mapped(items, metric, tmp_path):
+    index = hf.Index(items, metric)
+    joblib.dump(index, tmp_path / "index")
+    loaded = joblib.load(tmp_path / "index", mmap_mode="r")
+    for each in (index, loaded):
+        each.remove(3)
+    assert_equal(loaded.nearest(items, 3), index.nearest(items, 3))
+    assert_equal(loaded.within(items, max_distance=1), index.within(items, max_distance=1))

@@ -47,7 +47,8 @@ class Vectors(NamedTuple):
 def as_vectors(data: Any, keep_halves: bool = False) -> Vectors:
     """A collection, with one vector a row. Only an index's items stay float16 or bfloat16."""
     if isinstance(data, Vectors):
-        return data if keep_halves else data._replace(rows=_readable(data.rows))
+        rows = np.asarray(data.rows)
+        return data._replace(rows=rows if keep_halves else _readable(rows))
     if type(data) is np.ndarray:
         array, columns = data, None
     elif keep_halves and (halves := in_halves(data)) is not None:

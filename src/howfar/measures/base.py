@@ -184,6 +184,9 @@ class Metric(ABC):
         """Fields alone: what a metric caches is compiled code, which does not travel."""
         return {field.name: getattr(self, field.name) for field in _all_fields(type(self))}
 
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        self._set(**{name: _unmapped(value) for name, value in state.items()})
+
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Metric) and self._identity() == other._identity()
 
@@ -211,6 +214,13 @@ def fields(metric: type[Metric]) -> list[dataclasses.Field[Any]]:
 def suggestion(word: str, known: Iterable[str]) -> str:
     close = difflib.get_close_matches(word, list(known), n=1)
     return f" Did you mean {close[0]!r}?" if close else ""
+
+
+def _unmapped(value: Any) -> Any:
+    """joblib may load an array as a memmap, and kernels take no subclass."""
+    if isinstance(value, tuple):
+        return tuple.__new__(type(value), map(_unmapped, value))
+    return np.asarray(value) if isinstance(value, np.memmap) else value
 
 
 def _hashable(value: Any) -> Any:

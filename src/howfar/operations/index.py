@@ -103,7 +103,10 @@ class Index:
 
     def __setstate__(self, stored: tuple[Any, ...]) -> None:
         contents, *rest = stored
-        segments = Segments(Segment.of(Contents(*each), self.metric) for each in contents)
+        segments = Segments(
+            Segment.of(Contents(batch, keys, np.asarray(numbers)), self.metric)  # not a memmap
+            for batch, keys, numbers in contents
+        )
         self._state = _State(self.metric, segments, *rest)
 
     def __len__(self) -> int:
