@@ -22,6 +22,7 @@ SUITES = (
     "documents",
     "specialists",
     "linking",
+    "clustering",
     "compat",
     "odd_vectors",
     "odd_strings",

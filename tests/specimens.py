@@ -150,6 +150,9 @@ def _each(specimens, quick=ONE_OF_EACH):
 
 every_metric = _each(SPECIMENS)
 every_metric_in_quick_runs_too = _each(SPECIMENS, quick=None)
+every_symmetric_metric = _each(
+    [each for each in SPECIMENS if each.metric_for(each.items(30)).symmetric]
+)
 every_vector_metric = _each([each for each in SPECIMENS if each.compares == "vectors"])
 every_sequence_metric = _each([each for each in SPECIMENS if each.compares == "sequences"])
 every_set_metric = _each([each for each in SPECIMENS if each.compares == "sets"])

@@ -1,3 +1,7 @@
+from .clustering.verbs import hdbscan as hdbscan
+from .clustering.verbs import kmedoids as kmedoids
+from .clustering.verbs import silhouette as silhouette
+from .clustering.verbs import spanning_tree as spanning_tree
 from .counts.corpus import Corpus as Corpus
 from .counts.mediawiki import MediaWiki as MediaWiki
 from .counts.mediawiki import Wikipedia as Wikipedia
@@ -86,8 +90,8 @@ from .operations.transforms import manhattan_to_chebyshev as manhattan_to_chebys
 from .operations.transforms import whiten as whiten
 from .operations.transforms import zscore as zscore
 from .operations.trees import newick as newick
-from .plots import plot_matrix as plot_matrix
-from .plots import plot_outliers as plot_outliers
-from .plots import plot_scores as plot_scores
+from .plots.matrices import plot_matrix as plot_matrix
+from .plots.scores import plot_outliers as plot_outliers
+from .plots.scores import plot_scores as plot_scores
 
 __version__: str

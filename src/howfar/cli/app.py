@@ -12,6 +12,7 @@ from typer import Argument, Option
 from howfar import __version__
 from howfar.cli.options import (
     By,
+    Clustering,
     Learning,
     Long,
     Measuring,
@@ -50,6 +51,8 @@ _IN_THE_COMMANDS_WORDS = {
     "min_probability must": "--min-probability must",
     "give one_to_one or all_pairs": "give --one-to-one or --all-pairs",
     "max_distance must": "--max-distance must",
+    "min_cluster_size is": "--min-cluster-size is",
+    "min_samples is": "--min-samples is",
     "groups does not run": "dedupe does not run",
     'engine="cuda"': "--engine cuda",
     'engine="cpu"': "--engine cpu",
@@ -238,6 +241,30 @@ def dedupe(
     learned.refuse_options(learning, previous)
     job = Job.of(sides, reading, measuring, output, running, duplicates=True)
     dedupe.by_metric(job, threshold or Threshold(0.7), chain, drop, merge)
+
+
+@app.command()
+@with_groups
+def cluster(
+    file: Input,
+    clustering: Clustering,
+    reading: Reading,
+    measuring: Measuring,
+    long: Long = None,
+    plot: Plot = None,
+    output: Output = None,
+) -> None:
+    """Find clusters of alike rows or files, and name each by its most central one.
+
+    Example: howfar cluster languages/ -k 8 --plot families.png -o families.csv
+    """
+    from howfar.cli import writing
+    from howfar.cli.commands import cluster
+    from howfar.cli.job import Job
+
+    writing.check_picture(plot, [file])
+    job = Job.read([file], reading, measuring, output, Running(), long=long)
+    cluster.run(job, clustering, plot)
 
 
 @app.command()

@@ -18,6 +18,7 @@ Long = Annotated[
     Option(metavar="ITEM,FEATURE,VALUE", help="Read ratings from these three columns."),
 ]
 By = Annotated[list[str] | None, Option(metavar="A,B", help="Columns that must be equal.")]
+Workers = Annotated[int | None, Option(min=1, help="Threads to use. Default: all cores.")]
 Output = Annotated[
     Path | None,
     Option(
@@ -207,8 +208,30 @@ class Threshold:
 
 
 @dataclass(frozen=True)
+class Clustering:
+    k: Annotated[
+        int | None, Option("-k", min=1, help="So many clusters, by k-medoids. Default: HDBSCAN.")
+    ] = None
+    seed: Annotated[int | None, Option(min=0, help="For -k's random starts. Default: 0.")] = None
+    min_cluster_size: Annotated[
+        int | None, Option(min=2, help="HDBSCAN's smallest cluster. Default: 5.")
+    ] = None
+    min_samples: Annotated[
+        int | None,
+        Option(min=1, help="Higher leaves more rows in no cluster. Default: --min-cluster-size."),
+    ] = None
+    workers: Workers = None
+
+    def __post_init__(self) -> None:
+        if self.k and (self.min_cluster_size or self.min_samples):
+            raise ValueError("-k goes with neither --min-cluster-size nor --min-samples")
+        if self.seed is not None and not self.k:
+            raise ValueError("--seed needs -k. HDBSCAN leaves nothing to chance")
+
+
+@dataclass(frozen=True)
 class Running:
-    workers: Annotated[int | None, Option(min=1, help="Threads to use. Default: all cores.")] = None
+    workers: Workers = None
     engine: Annotated[Literal["cpu", "cuda"], Option(help="Where to compute.")] = "cpu"
     scheduler: Annotated[
         str | None, Option(metavar="ADDRESS", help="Compute on this Dask cluster.")

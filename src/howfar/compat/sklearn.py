@@ -1,4 +1,4 @@
-"""`pairwise_distances` and a transformer of neighbours, as in scikit-learn."""
+"""`pairwise_distances` and estimators, as in scikit-learn."""
 
 from numbers import Integral
 from typing import Any, Self
@@ -6,24 +6,35 @@ from typing import Any, Self
 import numpy as np
 from scipy import sparse
 
+from howfar.clustering.verbs import hdbscan, kmedoids
 from howfar.compat import scipy
+from howfar.items.batches import taken
+from howfar.items.columns import rereadable
 from howfar.items.vectors import holds_vectors
 from howfar.measures import catalogue
 from howfar.measures.catalogue import MetricLike
+from howfar.measures.parameters import whole_number
 from howfar.measures.sphere import Haversine
 from howfar.operations.index import Index
 from howfar.operations.matrix import pairwise
+from howfar.operations.neighbors import nearest
 
 try:
     from joblib import effective_n_jobs
-    from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
+    from sklearn.base import (
+        BaseEstimator,
+        ClassNamePrefixFeaturesOutMixin,
+        ClusterMixin,
+        TransformerMixin,
+    )
+    from sklearn.utils import check_random_state
     from sklearn.utils.validation import check_array, check_is_fitted, validate_data
 except ImportError:
     raise ImportError(
         "howfar.compat.sklearn needs scikit-learn 1.6 or later: pip install scikit-learn"
     ) from None
 
-__all__ = ["NeighborsTransformer", "pairwise_distances"]
+__all__ = ["HDBSCAN", "KMedoids", "NeighborsTransformer", "pairwise_distances"]
 
 _OWN = {"euclidean", "l2", "manhattan", "l1", "cityblock", "cosine", "nan_euclidean", "haversine"}
 
@@ -106,7 +117,37 @@ def _own_distances(
     return np.square(found, out=found) if squared else found
 
 
-class NeighborsTransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):  # type: ignore[misc]
+class _UnderAMetric(BaseEstimator):  # type: ignore[misc]
+    """Vectors are checked as scikit-learn checks them. Other items are left to the metric."""
+
+    metric: MetricLike
+    n_jobs: int | None
+
+    def _options(self) -> dict[str, Any]:
+        return {"workers": _workers(self.n_jobs), "progress": False}
+
+    def _checked(self, X: Any, reset: bool, fewest: int = 1) -> Any:
+        metric = catalogue.resolve(self.metric)
+        if metric.compares != "vectors":
+            return X
+        finite = "allow-nan" if metric.name == "nan_euclidean" else True
+        return validate_data(
+            self,
+            X,
+            reset=reset,
+            accept_sparse="csr",
+            ensure_all_finite=finite,
+            ensure_min_samples=fewest,
+        )
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = True
+        tags.input_tags.allow_nan = self.metric == "nan_euclidean"
+        return tags
+
+
+class NeighborsTransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, _UnderAMetric):  # type: ignore[misc]
     """The sparse graph of neighbours that estimators take with `metric="precomputed"`.
 
     A row has the fitted items within `radius`, or else the `n_neighbors` nearest and one more, as
@@ -144,7 +185,7 @@ class NeighborsTransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Ba
     def transform(self, X: Any) -> Any:
         check_is_fitted(self)
         queries = self._checked(X, reset=False)
-        options: dict[str, Any] = {"workers": _workers(self.n_jobs), "progress": False}
+        options = self._options()
         if self.radius is None:
             graph = self.index_.nearest(queries, (self.n_neighbors or 5) + 1, **options).to_sparse()
         else:
@@ -153,15 +194,80 @@ class NeighborsTransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Ba
             graph.data, graph.indices = graph.data[order], graph.indices[order]
         return sparse.csr_matrix((graph.data, graph.indices, graph.indptr), graph.shape)
 
-    def _checked(self, X: Any, reset: bool) -> Any:
-        metric = catalogue.resolve(self.metric)
-        if metric.compares != "vectors":
-            return X
-        finite = "allow-nan" if metric.name == "nan_euclidean" else True
-        return validate_data(self, X, reset=reset, accept_sparse="csr", ensure_all_finite=finite)
 
-    def __sklearn_tags__(self) -> Any:
-        tags = super().__sklearn_tags__()
-        tags.input_tags.sparse = True
-        tags.input_tags.allow_nan = self.metric == "nan_euclidean"
-        return tags
+class HDBSCAN(ClusterMixin, _UnderAMetric):  # type: ignore[misc]
+    """`howfar.hdbscan` as an estimator, with `labels_`, `probabilities_` and `linkage_`.
+
+    >>> HDBSCAN(2, metric="levenshtein").fit_predict(["cat", "cart", "dog", "dogs"])
+    array([0, 0, 1, 1])
+    """
+
+    def __init__(
+        self,
+        min_cluster_size: int = 5,
+        min_samples: int | None = None,
+        *,
+        metric: MetricLike = "euclidean",
+        n_jobs: int | None = None,
+    ) -> None:
+        self.min_cluster_size = min_cluster_size
+        self.min_samples = min_samples
+        self.metric = metric
+        self.n_jobs = n_jobs
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        self.labels_, self.probabilities_, self.linkage_ = hdbscan(
+            self._checked(X, reset=True, fewest=2),
+            self.metric,
+            min_cluster_size=self.min_cluster_size,
+            min_samples=self.min_samples,
+            **self._options(),
+        )
+        return self
+
+
+class KMedoids(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, _UnderAMetric):  # type: ignore[misc]
+    """`howfar.kmedoids` as an estimator, with `labels_`, `medoid_indices_` and `inertia_`.
+
+    `cluster_centers_` has the medoids themselves, and `transform` gives the distances to them.
+
+    >>> words = ["cat", "cart", "carts", "bird", "bard", "birds"]
+    >>> KMedoids(2, metric="levenshtein").fit(words).predict(["third", "cars"])
+    array([1, 0])
+    """
+
+    def __init__(
+        self,
+        n_clusters: int = 8,
+        *,
+        metric: MetricLike = "euclidean",
+        random_state: Any = 0,
+        n_jobs: int | None = None,
+    ) -> None:
+        self.n_clusters = n_clusters
+        self.metric = metric
+        self.random_state = random_state
+        self.n_jobs = n_jobs
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        k, seed = whole_number("n_clusters", self.n_clusters, 1), self.random_state
+        seed = seed if isinstance(seed, Integral) else check_random_state(seed).randint(2**31)
+        items, metric = rereadable(self._checked(X, True, k)), catalogue.resolve(self.metric)
+        self.metric_ = metric.fit(items) if metric.needs_fit else metric
+        self.labels_, self.medoid_indices_, self.inertia_ = kmedoids(
+            items, self.metric_, k=k, seed=int(seed), **self._options()
+        )
+        self.cluster_centers_ = taken(metric.as_batch(items, []), self.medoid_indices_)
+        self._n_features_out = k
+        return self
+
+    def predict(self, X: Any) -> np.ndarray:
+        check_is_fitted(self)
+        queries = self._checked(X, reset=False)
+        found = nearest(queries, self.cluster_centers_, self.metric_, k=1, **self._options())
+        return np.where(np.isfinite(found.scores), found.indices, -1)[:, 0]
+
+    def transform(self, X: Any) -> np.ndarray:
+        check_is_fitted(self)
+        queries = self._checked(X, reset=False)
+        return pairwise(queries, self.cluster_centers_, self.metric_, **self._options())

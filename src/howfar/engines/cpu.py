@@ -48,7 +48,7 @@ class CpuEngine(Engine):
         out = matrix_for(shape, comparison.single, dtype, out, left, right)
         if out.size:
             mirrored = right is None and metric.symmetric and comparison.compiled
-            _write_matrix(comparison, np.asarray(out), mirrored, run)
+            write_matrix(comparison, np.asarray(out), mirrored, run)
         return out
 
     def nearest(self, request: SearchRequest) -> tuple[Ranked, Shape]:
@@ -119,7 +119,7 @@ def _compared(request: SearchRequest) -> tuple[Comparison, Blocks | None]:
     return comparison, as_blocks(by, left, right, comparison.shape)
 
 
-def _write_matrix(comparison: Comparison, target: np.ndarray, mirrored: bool, run: Run) -> None:
+def write_matrix(comparison: Comparison, target: np.ndarray, mirrored: bool, run: Run) -> None:
     rows, condensed = comparison.shape[0], target.ndim == 1
     scan = Scan(comparison, ACCURACY[target.dtype], run, triangle=condensed or mirrored)
     choices.current().settle("scan", scan.cost)

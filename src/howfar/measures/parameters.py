@@ -2,7 +2,7 @@
 
 from fractions import Fraction
 from math import lcm
-from numbers import Real
+from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
@@ -15,6 +15,14 @@ def number(name: str, value: Any, rule: str, holds: Any) -> float:
     if not holds(float(value)):
         raise ValueError(f"{name} must be a number {rule}, not {value!r}")
     return float(value)
+
+
+def whole_number(name: str, value: Any, least: int) -> int:
+    if not isinstance(value, (int, Integral)) or isinstance(value, bool):
+        raise TypeError(f"{name} must be a whole number, not {value!r}")
+    if value < least:
+        raise ValueError(f"{name} must be at least {least}, not {value}")
+    return int(value)
 
 
 def finite_array(name: str, value: Any, dimensions: int, allow_nan: bool = False) -> np.ndarray:

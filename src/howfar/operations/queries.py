@@ -1,7 +1,6 @@
 """Checks what a search asks for: its threshold, its unit and its `k`."""
 
 from math import inf
-from numbers import Integral
 
 from howfar.measures import parameters
 from howfar.measures.base import Metric
@@ -49,8 +48,5 @@ def best_of(
     min_similarity: float | None,
     similarity: bool,
 ) -> Query:
-    if not isinstance(k, (int, Integral)) or isinstance(k, bool):
-        raise TypeError(f"k must be a whole number, not {k!r}")
-    if k < 1:
-        raise ValueError(f"k must be at least 1, not {k}")
-    return any_passing(metric, max_distance, min_similarity, similarity, int(k))
+    k = parameters.whole_number("k", k, 1)
+    return any_passing(metric, max_distance, min_similarity, similarity, k)

@@ -4,6 +4,8 @@ from collections.abc import Callable, Hashable
 from math import inf
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from howfar.runtime.locks import Lock
 from howfar.runtime.threads import Run
 from howfar.runtime.tuning import TUNING
@@ -61,6 +63,8 @@ class FilterRequest(NamedTuple):
     """Whether a pair could serve both of its items."""
     run: Run
     kept_filters: KeptFilters | None
+    column_groups: np.ndarray | None = None
+    """As the collectors will have them."""
 
     def wants(self, name: str, building: float, scan_cost: float, sure: bool = False) -> bool:
         """Whether to build the filter of this name."""

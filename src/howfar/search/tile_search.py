@@ -38,7 +38,7 @@ def scan_strip(scan: Scan, strip: Strip, collector: Collector) -> None:
     candidates = _Candidates(scan, strip, collector, ceilings)
     buffer = np.empty(scan.area(strip), scan.tiling.dtype)
     for rows, columns, fill in scan.tiles(strip):
-        tile = _shaped(buffer, rows, columns)
+        tile = shaped(buffer, rows, columns)
         fill(rows, columns, tile, 0, 0)
         candidates.sift(tile, rows, columns)
     candidates.offer()
@@ -51,11 +51,9 @@ def scan_both_ways(
     candidates = _Candidates(scan, strip, collector, ceilings)
     buffers = np.empty((2, scan.area(strip)), scan.tiling.dtype)
     for rows, columns, fill in scan.tiles(strip):
-        tile = _shaped(buffers[0], rows, columns)
+        tile = shaped(buffers[0], rows, columns)
         fill(rows, columns, tile, 0, 0)
-        above = rows[: columns.start - rows.start]  # a square on the diagonal has both orders
-        turned = _shaped(buffers[1], columns, above)
-        kernel_of(transposed)(tile, turned)
+        turned, above = turned_over(tile, rows, columns, buffers[1])
         relay.wait(strip.rows, columns.stop)
         candidates.sift(turned, columns, above)
         candidates.sift(tile, rows, columns)
@@ -63,7 +61,17 @@ def scan_both_ways(
     candidates.offer()
 
 
-def _shaped(buffer: np.ndarray, rows: range, columns: range) -> np.ndarray:
+def turned_over(
+    tile: np.ndarray, rows: range, columns: range, buffer: np.ndarray
+) -> tuple[np.ndarray, range]:
+    """A mirrored tile as its columns' items see it, and the rows that this has as its columns."""
+    above = rows[: columns.start - rows.start]  # a square on the diagonal has both orders
+    turned = shaped(buffer, columns, above)
+    kernel_of(transposed)(tile, turned)
+    return turned, above
+
+
+def shaped(buffer: np.ndarray, rows: range, columns: range) -> np.ndarray:
     return buffer[: len(rows) * len(columns)].reshape(len(rows), len(columns))
 
 

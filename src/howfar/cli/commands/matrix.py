@@ -5,13 +5,13 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from howfar import plots
 from howfar.cli import scoring, writing
 from howfar.cli.job import Job
 from howfar.cli.options import Measuring, Reading, Running
 from howfar.cli.terminal import say
 from howfar.items.cells import whole_text
 from howfar.operations.trees import newick
+from howfar.plots.matrices import plot_matrix
 from howfar.runtime.files import replacing
 
 
@@ -48,9 +48,7 @@ def run(
     scores = scoring.pairwise(job, similarity)
     if plot:
         distances = scoring.pairwise(job, False) if similarity else scores
-        writing.write_picture(
-            plots.plot_matrix(distances, names, f"{job.metric.name} distance"), plot
-        )
+        writing.write_picture(plot_matrix(distances, names, f"{job.metric.name} distance"), plot)
     if output and suffix in (".npy", ".nwk"):
         with replacing(output) as draft:
             if suffix == ".nwk":

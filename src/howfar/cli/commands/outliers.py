@@ -5,7 +5,6 @@ from pathlib import Path
 
 import numpy as np
 
-from howfar import plots
 from howfar.cli import writing
 from howfar.cli.options import Reading
 from howfar.cli.reading.files import about
@@ -13,6 +12,7 @@ from howfar.cli.sides import Side
 from howfar.cli.terminal import say
 from howfar.items.cells import whole_text
 from howfar.measures.standardized import Mahalanobis
+from howfar.plots.scores import plot_outliers
 
 
 def run(
@@ -41,7 +41,7 @@ def run(
         distances = Mahalanobis(pseudo_inverse=pseudo_inverse).distance_to_mean(vectors)
     labels = whole_text(side.labels()).fill_null("").to_list()
     if plot:
-        writing.write_picture(plots.plot_outliers(distances, labels), plot)
+        writing.write_picture(plot_outliers(distances, labels), plot)
     table = writing.with_added(side.cells, distance=distances)
     order = np.argsort(-distances, kind="stable")
     writing.write_table(table[order[:top]] if top else table, output)

@@ -8,7 +8,6 @@ from typing import Any, NamedTuple
 import numpy as np
 import polars as pl
 
-from howfar import plots
 from howfar.cli import learned, scoring, writing
 from howfar.cli.choosing import chosen_metric
 from howfar.cli.inputs import read_sides
@@ -20,6 +19,7 @@ from howfar.cli.truth import Truth
 from howfar.linking.links import partners_for
 from howfar.linking.merging import originals_of
 from howfar.linking.valley import first_valley
+from howfar.plots.scores import plot_scores
 from howfar.search.found import ScoredPairs
 
 _PROBABILITIES = [0.1, 0.3, 0.5, 0.7, 0.9]
@@ -98,7 +98,7 @@ def run(
         left, right, scores = tops[best.metric]
         title = f"Each row's best score: {best.metric}"
         are_true = truth.holds(left, right) if truth else None
-        writing.write_picture(plots.plot_scores(scores, are_true, best.threshold, title), plot)
+        writing.write_picture(plot_scores(scores, are_true, best.threshold, title), plot)
     writing.write_table(pl.DataFrame(rows, infer_schema_length=None), output)
     say(summary)
 

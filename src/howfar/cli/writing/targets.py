@@ -7,7 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from howfar.cli.reading.files import STANDARD_INPUT, files_in
-from howfar.plots import require_matplotlib
+from howfar.plots.figures import require_matplotlib
 
 TABLES = ".csv", ".tsv", ".csv.gz", ".tsv.gz", ".parquet", ".jsonl", ".xlsx", ".npy"
 PICTURES = ".png", ".svg", ".pdf"

@@ -13,6 +13,7 @@ from howfar.simd.primitives import Array, get, put
 
 LISTED, SPENT, _CHECKED = range(3)
 NONE_EXCLUDED = np.empty(0, np.uint8)
+NO_GROUPS = np.empty(0, np.int64)
 _BETWEEN_CHECKS = 20_000_000
 
 
@@ -38,6 +39,9 @@ class Collector(NamedTuple):
     """A Python function that empties the list, and raises if the work should stop."""
     excluded: Array
     """1 for each column that no row wants. It is empty if there are none."""
+    row_groups: Array = NO_GROUPS
+    """Unless these are empty, no row wants the columns of its own group."""
+    column_groups: Array = NO_GROUPS
 
 
 def limit_of(collector: Collector, row: int) -> float:
@@ -60,9 +64,16 @@ def wants(collector: Collector, row: int, column: int, key: float) -> bool:
     )
 
 
+def group_of(collector: Collector, row: int) -> int:
+    """-1 in a search without groups."""
+    return get(collector.row_groups, row) if collector.row_groups.size else -1
+
+
 def is_left_out(collector: Collector, row: int, column: int) -> bool:
     if collector.excluded.size and get(collector.excluded, column):
         return True
+    if group_of(collector, row) >= 0:
+        return group_of(collector, row) == get(collector.column_groups, column)
     return is_skipped(row, column, collector.skipped)
 
 

@@ -6,7 +6,7 @@ from howfar.compiler import Kernel
 from howfar.simd.primitives import Array, get, put
 
 
-def _root(parents: Array, n: int) -> int:
+def root_of(parents: Array, n: int) -> int:
     while get(parents, n) != n:
         put(parents, n, get(parents, get(parents, n)))
         n = get(parents, n)
@@ -17,7 +17,7 @@ def _root(parents: Array, n: int) -> int:
 def unite(parents: Array, left: Array, right: Array) -> None:
     """Union-find, in which a group's root is its first item."""
     for n in range(left.size):
-        a, b = _root(parents, get(left, n)), _root(parents, get(right, n))
+        a, b = root_of(parents, get(left, n)), root_of(parents, get(right, n))
         put(parents, max(a, b), min(a, b))
 
 

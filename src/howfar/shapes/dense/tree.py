@@ -8,7 +8,7 @@ import numpy as np
 from howfar.items.arrays import is_half
 from howfar.runtime.threads import Run, cut
 from howfar.search.filters import Filter, FilterRequest
-from howfar.search.loops.collector import Collector
+from howfar.search.loops.collector import NO_GROUPS, Collector
 from howfar.shapes.dense.scorer import Scorer
 from howfar.shapes.dense.tree_loops import (
     DEEPEST,
@@ -39,19 +39,31 @@ def by_tree(
     if not (useful and request.wants("tree", building, scan_cost, sure=dimensions <= _SURELY_FEW)):
         return
     tree = request.keep("tree", lambda: _tree(right, request.run))
+    if not len(tree.items):
+        return
+    groups = NO_GROUPS if request.column_groups is None else _by_node(tree, request.column_groups)
     formula, pair = scorer.formula, scorer.pair
     length, floor = known_length(dimensions), formula.floor(dimensions, request.sign < 0)
 
     def find(rows: range, collector: Collector) -> None:
         scratch = np.empty(2 * dimensions), np.empty(DEEPEST, np.int64)
-        job = TreeSearch(scorer.context, formula.rounding, *scratch)
+        job = TreeSearch(scorer.context, formula.rounding, *scratch, groups)
         if request.any_order:
             join_kernel(pair, floor, length)(tree, job, collector)
         else:
             search_kernel(pair, floor, length)(left[rows.start : rows.stop], tree, job, collector)
 
-    if len(tree.items):
-        yield Filter("tree", find, scan_cost)
+    yield Filter("tree", find, scan_cost)
+
+
+def _by_node(tree: Tree, groups: np.ndarray) -> np.ndarray:
+    starts, of_points = tree.spans[len(tree.splits) :, 0], groups[tree.items]
+    lowest, highest = (each.reduceat(of_points, starts) for each in (np.minimum, np.maximum))
+    levels = [np.where(lowest == highest, lowest, -1)]
+    while len(levels[0]) > 1:
+        first, second = levels[0][::2], levels[0][1::2]
+        levels.insert(0, np.where(first == second, first, -1))
+    return np.concatenate(levels)
 
 
 def _tree(rows: np.ndarray, run: Run) -> Tree:

@@ -13,7 +13,7 @@ from numpy import float64
 
 from howfar.compiler import Kernel
 from howfar.compiler.foreign import address_of, array_at
-from howfar.search.loops.collector import Collector, limit_of, offer, spend, wants
+from howfar.search.loops.collector import Collector, group_of, limit_of, offer, spend, wants
 from howfar.shapes.scorer import Context
 from howfar.simd.elementary import clip
 from howfar.simd.lengths import expect
@@ -104,6 +104,12 @@ class TreeSearch(NamedTuple):
     closest: Array
     """Room for two points."""
     stack: Array
+    groups: Array
+    """In a search across groups: each node's, or -1 if it has several."""
+
+
+def _is_within(node: int, group: int, job: TreeSearch) -> bool:
+    return group >= 0 and get(job.groups, node) == group
 
 
 @cache
@@ -138,20 +144,25 @@ def search_kernel(pair: Function, at_least: Function, length: int) -> Kernel:
             for k in range(dimensions):
                 waiting &= get(query, k) == get(query, k)
             put(stack, 0, 0)
+            own = group_of(collector, row)
             while waiting:
                 waiting, steps = waiting - 1, steps + 3
                 node = get(stack, waiting)
+                if _is_within(node, own, job):
+                    continue
                 key = floor(query, query, boxes[node], job, collector)
                 if key > limit_of(collector, row) or not wants(
                     collector, row, get(spans, 3 * node + 2), key
                 ):
                     continue
                 # The closer child is rarely ruled out, so it is not asked.
-                while node < len(splits):
+                while node < len(splits) and not _is_within(node, own, job):
                     side = get(query, int(get(splits, 2 * node))) > get(splits, 2 * node + 1)
                     put(stack, waiting, 2 * node + 2 - side)
                     prefetch(address_of(boxes[2 * node + 2 - side]))
                     node, waiting = 2 * node + 1 + side, waiting + 1
+                if _is_within(node, own, job):
+                    continue
                 for at in range(get(spans, 3 * node), get(spans, 3 * node + 1)):
                     key = collector.sign * pair(query, points[at], job.context)
                     if key <= limit_of(collector, row):

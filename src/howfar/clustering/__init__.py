@@ -1,0 +1,1 @@
+"""Clusters under any symmetric metric, without the matrix of all pairs."""

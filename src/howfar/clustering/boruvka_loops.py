@@ -1,0 +1,114 @@
+"""The steps of one round of Borůvka's method. A component goes by its first item, its *root*."""
+
+from math import inf
+from typing import Any, NamedTuple
+
+from howfar.compiler import Kernel
+from howfar.search.loops.groups import root_of
+from howfar.search.selection import NOBODY, is_worse
+from howfar.simd.primitives import Array, get, put
+
+
+class Edges(NamedTuple):
+    """They rank by weight and then by their ends, so that no two tie."""
+
+    weights: Array
+    ends: Array
+
+
+def _ends_of(a: int, b: int) -> int:
+    return min(a, b) << 32 | max(a, b)
+
+
+def split_ends(ends: Any) -> Any:
+    return ends >> 32, ends & 2**32 - 1
+
+
+def _set(edges: Edges, at: int, weight: float, ends: int) -> None:
+    put(edges.weights, at, weight)
+    put(edges.ends, at, ends)
+
+
+def _is_heavier(edges: Edges, at: int, weight: float, ends: int) -> bool:
+    return is_worse(get(edges.weights, at), get(edges.ends, at), weight, ends)
+
+
+class Found(NamedTuple):
+    """What a search gave for some items."""
+
+    items: Array
+    neighbors: Array
+    distances: Array
+    limits: Array
+    """A short row lacks only pairs that are farther than this."""
+
+
+@Kernel
+def list_edges(found: Found, cores: Array, horizons: Edges, out: Edges) -> int:
+    """Gives how many edges it wrote, and moves each item's horizon past them."""
+    count, k = 0, found.neighbors.shape[1]
+    for row in range(found.items.size):
+        item = get(found.items, row)
+        for at in range(row * k, row * k + k):
+            other, distance = get(found.neighbors, at), get(found.distances, at)
+            if other >= 0:
+                weight = max(distance, get(cores, item), get(cores, other))
+                _set(out, count, weight, _ends_of(item, other))
+                count += abs(weight) < inf
+        last, distance = found.neighbors[row, k - 1], found.distances[row, k - 1]
+        if last < 0:
+            _set(horizons, item, max(get(found.limits, row), get(cores, item)), NOBODY)
+        elif distance < get(cores, item):
+            _set(horizons, item, get(cores, item), _ends_of(item, 0))
+        else:  # a search gives ties in order
+            _set(horizons, item, distance, _ends_of(item, last + 1))
+    return count
+
+
+@Kernel
+def find_lightest(edges: Edges, roots: Array, lightest: Edges) -> int:
+    """Each component's lightest edge. It keeps those that join two, and gives their count."""
+    for root in range(roots.size):
+        _set(lightest, root, inf, 0)
+    kept = 0
+    for at in range(edges.ends.size):
+        weight, ends = get(edges.weights, at), get(edges.ends, at)
+        lower, higher = split_ends(ends)
+        pair = get(roots, lower), get(roots, higher)
+        if pair[0] == pair[1]:
+            continue
+        _set(edges, kept, weight, ends)
+        kept += 1
+        for root in pair:
+            if _is_heavier(lightest, root, weight, ends):
+                _set(lightest, root, weight, ends)
+    return kept
+
+
+@Kernel
+def find_doubts(
+    horizons: Edges, roots: Array, lightest: Edges, is_doubtful: Array, doubts: Array
+) -> None:
+    """Marks the items that may have a lighter edge than their component's, and counts them."""
+    for item in range(roots.size):
+        root, weight = get(roots, item), get(horizons.weights, item)
+        doubtful = (weight < inf) & _is_heavier(lightest, root, weight, get(horizons.ends, item))
+        put(is_doubtful, item, doubtful)
+        put(doubts, item, 0)
+        put(doubts, root, get(doubts, root) + doubtful)
+
+
+@Kernel
+def join_certain(lightest: Edges, doubts: Array, roots: Array, tree: Edges, size: int) -> int:
+    """Adds each lightest edge that is beyond doubt to the tree, and gives its new size."""
+    for root in range(roots.size):
+        weight, ends = get(lightest.weights, root), get(lightest.ends, root)
+        if weight == inf or get(doubts, root):
+            continue
+        lower, higher = split_ends(ends)
+        a, b = root_of(roots, lower), root_of(roots, higher)
+        if a != b:
+            put(roots, max(a, b), min(a, b))
+            _set(tree, size, weight, ends)
+            size += 1
+    return size

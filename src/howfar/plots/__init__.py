@@ -1,0 +1,1 @@
+"""Pictures, as Matplotlib figures that no global setting has touched."""
