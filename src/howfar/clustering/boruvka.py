@@ -23,7 +23,7 @@ from howfar.search.nearest import best_items
 from howfar.search.query import Query
 
 _NEIGHBORS, _BEYOND_THE_CORE = 8, 2
-_MARGIN = 0.5
+_MARGIN = 0.2
 """A search looks this much beyond its component's lightest edge, so that its horizons last."""
 _ONE_SCOUT_IN = 64
 _SHARES_OF_SEARCHES = [256, 32, 16, 8, 4, 2, 1]
@@ -32,14 +32,14 @@ _SHARES_OF_SEARCHES = [256, 32, 16, 8, 4, 2, 1]
 def minimum_spanning_tree(
     comparison: Comparison, is_bounded: bool, min_samples: int, run: Run
 ) -> ScoredPairs:
-    """Its edges, lightest first. `is_bounded` says that no distance is below 0."""
+    """Its edges, in order of their ends. `is_bounded` says that no distance is below 0."""
     parts = run.in_parts(_SHARES_OF_SEARCHES)
     forest = _Forest(comparison, Query(False, inf, bounded=is_bounded))
     if comparison.shape[0] > 1:
         forest.grow(min_samples, chain(parts, iter(run.quietly, None)))
     list(parts)  # completes the progress
     weights, ends = (column[: forest.size] for column in forest.tree)
-    order = np.lexsort((ends, weights))
+    order = np.argsort(ends)
     lower, higher = loops.split_ends(ends[order])
     return ScoredPairs(lower, higher, weights[order])
 

@@ -21,7 +21,6 @@ class DensityClusters(NamedTuple):
 
 
 def density_clusters(tree: ScoredPairs, count: int, min_cluster_size: int) -> DensityClusters:
-    """The tree's edges come lightest first."""
     linkage = single_linkage(tree, count)
     size, room = 2 * count - 1, 2 * count // min_cluster_size + 1
     nodes = loops.Nodes(
@@ -46,7 +45,8 @@ def single_linkage(tree: ScoredPairs, count: int) -> np.ndarray:
     left, right = np.append(tree.left, np.zeros_like(roots)), np.append(tree.right, roots)
     heights = np.append(tree.scores - tree.scores.min(initial=0), np.full(len(roots), np.inf))
     linkage = np.empty((count - 1, 4))
-    edges = ScoredPairs(*_outwards(left, right, count), heights)
+    order = np.append(np.argsort(tree.scores, kind="stable"), np.arange(len(tree.left), count - 1))
+    edges = ScoredPairs(*_outwards(left[order], right[order], count), heights[order])
     loops.merge_in_order(edges, np.arange(2 * count - 1), linkage)
     return linkage
 

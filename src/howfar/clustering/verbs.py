@@ -36,9 +36,8 @@ def spanning_tree(
     Pairs(left=array([0, 1, 2]), right=array([2, 3, 3]), scores=array([1., 1., 1.]))
     """
     run, min_samples = Run(workers, progress), whole_number("min_samples", min_samples, 1)
-    (left, right, weights), count = _tree(items, metric, min_samples, run, "spanning_tree")
-    order = np.argsort(left * count + right)
-    return Pairs.of_search((left[order], right[order], weights[order]), (count, count), True, True)
+    tree, count = _tree(items, metric, min_samples, run, "spanning_tree")
+    return Pairs.of_search(tree, (count, count), one_collection=True, mirrored=True)
 
 
 def hdbscan(

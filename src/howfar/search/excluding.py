@@ -70,7 +70,7 @@ class _Masked(Comparison):
 
     def filters(self, request: FilterRequest) -> Iterator[Filter]:
         for offered in self._whole.filters(request):
-            yield offered._replace(find=partial(self._find, offered), mirrored=None)
+            yield offered._replace(find=partial(self._find, offered), mirrored=None, reordered=None)
 
     def tiling(self, tolerance: float, run: Run) -> Tiling:
         tiling = self._whole.tiling(tolerance, run)

@@ -16,6 +16,15 @@ from howfar.search.mirroring import Leg
 _MOST_KEPT = 12
 
 
+class Reordered(NamedTuple):
+    """One collection's search with its rows in an order in which neighbours follow each other."""
+
+    rows: np.ndarray
+    """It may leave out those that match nothing."""
+    find: Callable[[range, Collector], None]
+    """Takes places in that order."""
+
+
 class Filter(NamedTuple):
     name: str
     find: Callable[[range, Collector], None]
@@ -26,6 +35,7 @@ class Filter(NamedTuple):
     """Readies a `find` that serves both items of a pair, and takes a collector of all rows."""
     cost: float | None = None
     """For a pair, if the filter has done most of its work already and needs no trial."""
+    reordered: Reordered | None = None
 
 
 class KeptFilters:

@@ -147,7 +147,7 @@ def best_strategy(
             cost = (
                 0.0 if choice.forced else offered.cost or _probed(offered, query, comparison.shape)
             )
-            if offered.cost or cost < offered.scan_cost:
+            if offered.cost or cost < _scan_cost(offered, query):
                 strategy = _by_filter(offered, query, comparison.shape, cost * pairs, run, tallest)
                 choice.note(offered.name, strategy.cost)
                 choice.note("scan", offered.scan_cost * pairs, "passed over")
@@ -166,6 +166,12 @@ def best_strategy(
     return strategy
 
 
+def _scan_cost(offered: Filter, query: Query) -> float:
+    """A mirrored scan meets each pair once, and not every filter can do the same."""
+    gains = query.mirrors and not offered.mirrored and offered.scan_cost > TUNING.mirrored_from
+    return offered.scan_cost / 2 if gains else offered.scan_cost
+
+
 def _by_filter(
     offered: Filter,
     query: Query,
@@ -176,6 +182,9 @@ def _by_filter(
 ) -> Strategy:
     if query.mirrors and offered.mirrored:
         return by_legs(offered.mirrored(), query, shape[0], max(cost / 2, 1.0), run)
+    if query.mirrors and offered.reordered:
+        rows, find = offered.reordered
+        return by_rows(find, (len(rows), shape[1]), cost, run, tallest)._replace(rows=rows)
     return by_rows(offered.find, shape, cost, run, tallest)
 
 

@@ -30,6 +30,8 @@ class Strategy(NamedTuple):
     """Roughly the nanoseconds that all strips take."""
     ranks: bool = False
     """Whether it leaves the collector's rows in order, and not as heaps."""
+    rows: np.ndarray | None = None
+    """Those that its strips count, if it has an order of its own."""
 
 
 def by_scan(comparison: Comparison, query: Query, run: Run, tallest: int | None) -> Strategy:

@@ -76,8 +76,12 @@ class Search:
                 None,
             )
 
-    def _add(self, strategy: Strategy, *members: np.ndarray | None) -> None:
-        self.tasks += [Task(strategy, strip, *members) for strip in strategy.strips]
+    def _add(
+        self, strategy: Strategy, rows: np.ndarray | None = None, columns: np.ndarray | None = None
+    ) -> None:
+        if strategy.rows is not None:
+            rows = strategy.rows if rows is None else rows[strategy.rows]
+        self.tasks += [Task(strategy, strip, rows, columns) for strip in strategy.strips]
         self._cost += strategy.cost
 
     def _score_all(

@@ -215,7 +215,7 @@ def _sifter(pair: Function, floor: Function, initials: bool) -> tuple[Function, 
         x = load(histogram, 0, zeros(int8, CLASSES))
         y = load(items.histograms, column * CLASSES, x)
         differing = sum_lanes(convert(where(x > y, x - y, y - x), int16))
-        spend(collector, 12)
+        spend(collector, 50)
         if differing > most or get(seen, column) == row - collector.top + 1:
             return False
         b = item(items.codes, items.starts, column)

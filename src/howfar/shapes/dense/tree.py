@@ -7,11 +7,13 @@ import numpy as np
 
 from howfar.items.arrays import is_half
 from howfar.runtime.threads import Run, cut
-from howfar.search.filters import Filter, FilterRequest
+from howfar.search.filters import Filter, FilterRequest, Reordered
 from howfar.search.loops.collector import NO_GROUPS, Collector
+from howfar.search.selection import Skip
 from howfar.shapes.dense.scorer import Scorer
 from howfar.shapes.dense.tree_loops import (
     DEEPEST,
+    MOST_DIMENSIONS,
     Tree,
     TreeSearch,
     build_kernel,
@@ -22,7 +24,6 @@ from howfar.simd.lengths import known_length
 
 _LEAF = 20
 _SURELY_FEW = 5
-_MOST_DIMENSIONS = 10
 
 
 def by_tree(
@@ -35,7 +36,7 @@ def by_tree(
     count, dimensions = right.shape
     building = 3e5 + count * log2(count) * (3 + 1.5 * dimensions)
     # A tree prunes only once it has split every column a few times.
-    useful = dimensions <= min(_MOST_DIMENSIONS, log2(count) / 2)
+    useful = dimensions <= min(MOST_DIMENSIONS, log2(count) / 2)
     if not (useful and request.wants("tree", building, scan_cost, sure=dimensions <= _SURELY_FEW)):
         return
     tree = request.keep("tree", lambda: _tree(right, request.run))
@@ -45,15 +46,24 @@ def by_tree(
     formula, pair = scorer.formula, scorer.pair
     length, floor = known_length(dimensions), formula.floor(dimensions, request.sign < 0)
 
-    def find(rows: range, collector: Collector) -> None:
-        scratch = np.empty(2 * dimensions), np.empty(DEEPEST, np.int64)
-        job = TreeSearch(scorer.context, formula.rounding, *scratch, groups)
-        if request.any_order:
-            join_kernel(pair, floor, length)(tree, job, collector)
-        else:
-            search_kernel(pair, floor, length)(left[rows.start : rows.stop], tree, job, collector)
+    def new_job() -> TreeSearch:
+        return TreeSearch(scorer.context, formula.rounding, np.empty(DEEPEST, np.int64), groups)
 
-    yield Filter("tree", find, scan_cost)
+    def find(rows: range, collector: Collector) -> None:
+        if request.any_order:
+            join_kernel(pair, floor, length)(tree, new_job(), collector)
+        else:
+            queries = left[rows.start : rows.stop]
+            search_kernel(pair, floor, length)(queries, tree, new_job(), collector)
+
+    def find_own(places: range, collector: Collector) -> None:
+        job, points = new_job()._replace(among_themselves=True), tree.points
+        search = search_kernel(pair, floor, length)
+        search(
+            points[places.start : places.stop], tree, job, collector._replace(skipped=Skip.NOTHING)
+        )
+
+    yield Filter("tree", find, scan_cost, reordered=Reordered(tree.items, find_own))
 
 
 def _by_node(tree: Tree, groups: np.ndarray) -> np.ndarray:

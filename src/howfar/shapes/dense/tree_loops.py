@@ -17,10 +17,11 @@ from howfar.search.loops.collector import Collector, group_of, limit_of, offer, 
 from howfar.shapes.scorer import Context
 from howfar.simd.elementary import clip
 from howfar.simd.lengths import expect
-from howfar.simd.primitives import Array, Function, get, prefetch, put
+from howfar.simd.primitives import Array, Function, get, on_stack, prefetch, put
 from howfar.simd.scratch import MIXER
 
-DEEPEST = 64
+DEEPEST, MOST_DIMENSIONS = 64, 10
+_TWO_POINTS = 2 * MOST_DIMENSIONS
 
 
 class Tree(NamedTuple):
@@ -101,11 +102,11 @@ class TreeSearch(NamedTuple):
     context: Context
     error_bound: float
     """The scorer's rounding."""
-    closest: Array
-    """Room for two points."""
     stack: Array
     groups: Array
     """In a search across groups: each node's, or -1 if it has several."""
+    among_themselves: bool = False
+    """Whether the rows are the tree's own points, by their places in it."""
 
 
 def _is_within(node: int, group: int, job: TreeSearch) -> bool:
@@ -117,7 +118,7 @@ def _box_floor(pair: Function) -> Function:
     def floor(low: Array, high: Array, box: Array, job: TreeSearch, collector: Collector) -> float:
         """The lowest key between a box given by its corners and a node's."""
         dimensions = low.size
-        ours = array_at(address_of(job.closest), (dimensions,), float64)
+        ours = array_at(address_of(on_stack(float64, _TWO_POINTS)), (dimensions,), float64)
         theirs = array_at(address_of(ours) + 8 * dimensions, (dimensions,), float64)
         for k in range(dimensions):
             x = clip(get(box, k), float64(get(low, k)), float64(get(high, k)))
@@ -165,7 +166,7 @@ def search_kernel(pair: Function, at_least: Function, length: int) -> Kernel:
                     continue
                 for at in range(get(spans, 3 * node), get(spans, 3 * node + 1)):
                     key = collector.sign * pair(query, points[at], job.context)
-                    if key <= limit_of(collector, row):
+                    if key <= limit_of(collector, row) and not (job.among_themselves and at == row):
                         offer(collector, row, get(items, at), key)
                     steps += 1
             spend(collector, steps * (5 + 0.6 * dimensions))
