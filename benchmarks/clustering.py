@@ -75,12 +75,12 @@ def _silhouette(label: str, rows: np.ndarray, labels: Any, metric: str) -> Case:
 
 
 def cases() -> Iterator[Case]:
-    for count in (1000, 30_000, 300_000):
+    for count in (1000, 20_000, 200_000):
         for dimensions, min_samples in ((2, 1), (2, 5), (3, 1), (3, 10)):
             uniform = np.random.default_rng(0).random((count, dimensions))
             for name, rows in {"uniform": uniform, "blobs": blobs(count, dimensions)}.items():
                 label = f"{name} {count}x{dimensions}"
-                yield _tree("2 or 3 dimensions", label, 0.8, rows, min_samples)
+                yield _tree(f"{count:,} points in 2 or 3 dimensions", label, 0.8, rows, min_samples)
     for count, dimensions, k in ((300, 5, 4), (3000, 20, 8), (12_000, 2, 20), (12_000, 50, 100)):
         rows = blobs(count, dimensions)
         yield _medoids(f"blobs x{dimensions}", rows, "euclidean", k)
