@@ -1,11 +1,14 @@
 import random
+import tracemalloc
 
 import numpy as np
 import pytest
+from numpy.testing import assert_equal
 from scipy.sparse.csgraph import connected_components
 from scipy.spatial.distance import cdist
 
 import howfar as hf
+from howfar.search.choices import only
 from tests.oracle import clustering as oracle
 from tests.reference import every_score
 from tests.specimens import each_sketch, every_symmetric_metric, text
@@ -39,12 +42,30 @@ def test_it_is_kruskals_tree(specimen, each_way):
 
 
 @pytest.mark.parametrize("seed", range(3))
-@pytest.mark.parametrize("step", [1e-9, 1, 8], ids=["distinct", "ties", "copies"])
-def test_points_by_the_tree(filters, seed, step):
-    points = np.round(blobs(400, 2, seed) / step) * step
-    points[::57] = np.nan
+@pytest.mark.parametrize("step", [2**-30, 1, 8], ids=["distinct", "ties", "copies"])
+@pytest.mark.parametrize("dimensions", [1, 3, 6])
+def test_points_by_the_tree(filters, seed, step, dimensions):
+    """Up to five dimensions have a way of their own, and more take the tree as a filter."""
+    points = np.round(blobs(4200 if dimensions > 5 else 400, dimensions, seed) / step) * step
+    points[::57], points[5::100, 0] = np.nan, np.inf
+    expected = spanning_tree_by_scans(points)
+    for min_samples, edges in expected.items():
+        assert_equal(hf.spanning_tree(points, "manhattan", min_samples=min_samples), edges)
+    assert ("tree" in filters()) == (dimensions > 5)
+
+
+def spanning_tree_by_scans(points):
+    with only("scan"):
+        return {n: hf.spanning_tree(points, "manhattan", min_samples=n) for n in (1, 2, 7)}
+
+
+@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("step", [2**-30, 1, 8], ids=["distinct", "ties", "copies"])
+@pytest.mark.parametrize("dtype", [np.float64, np.float32])
+def test_points_in_a_plane(each_way, seed, step, dtype):
+    points = (np.round(blobs(300, 2, seed) / step) * step).astype(dtype)
+    points[::57], points[5::100, 0] = np.nan, np.inf
     check(points, "manhattan", cdist(points, points, "cityblock"))
-    assert set(filters()) == {"tree"}
 
 
 @each_sketch
@@ -90,8 +111,32 @@ def test_any_matrix_with_ties_and_gaps(seed):
     check(range(45), lambda a, b: distances[a, b], distances)
 
 
-def test_distant_clusters_are_scouted():
-    points = blobs(12_000, 2) + np.arange(12_000)[:, None] % 3 * 1000
+@pytest.mark.parametrize("neighbors_at_once", [1000, 10**6])
+@pytest.mark.parametrize("step", [2**-30, 1, 8], ids=["distinct", "ties", "copies"])
+@pytest.mark.parametrize("dimensions", [2, 8])
+def test_many_samples(retune, each_way, neighbors_at_once, step, dimensions):
+    retune(neighbors_at_once=neighbors_at_once)
+    points = np.round(blobs(300, dimensions) / step) * step
+    points[::57] = np.nan
+    check(points, "manhattan", cdist(points, points, "cityblock"), (35, 120, 300))
+
+
+@pytest.mark.parametrize("dimensions", [2, 8])
+def test_many_samples_take_little_memory(retune, dimensions):
+    retune(neighbors_at_once=2**16)
+    points = blobs(8000, dimensions)
+    hf.spanning_tree(points[:3000], min_samples=100)
+    tracemalloc.start()
+    try:
+        assert len(hf.spanning_tree(points, min_samples=1000, workers=1).left) == 7999
+        assert tracemalloc.get_traced_memory()[1] < 16 * 8000 * 1000 / 3
+    finally:
+        tracemalloc.stop()
+
+
+@pytest.mark.parametrize("dimensions", [2, 8])
+def test_distant_clusters(dimensions):
+    points = blobs(12_000, dimensions) + np.arange(12_000)[:, None] % 3 * 1000
     tree = hf.spanning_tree(points)
     assert connected_components(tree.to_sparse())[0] == 1
     thirds = [points[n::3] for n in range(3)]

@@ -3,6 +3,8 @@
 from math import inf
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from howfar.compiler import Kernel
 from howfar.search.loops.groups import root_of
 from howfar.search.selection import NOBODY, is_worse
@@ -15,8 +17,15 @@ class Edges(NamedTuple):
     weights: Array
     ends: Array
 
+    @classmethod
+    def empty(cls, count: int) -> Edges:
+        return cls(np.empty(count), np.empty(count, np.int64))
 
-def _ends_of(a: int, b: int) -> int:
+    def first(self, count: int) -> Edges:
+        return Edges(self.weights[:count], self.ends[:count])
+
+
+def ends_of(a: int, b: int) -> int:
     return min(a, b) << 32 | max(a, b)
 
 
@@ -24,12 +33,12 @@ def split_ends(ends: Any) -> Any:
     return ends >> 32, ends & 2**32 - 1
 
 
-def _set(edges: Edges, at: int, weight: float, ends: int) -> None:
+def set_edge(edges: Edges, at: int, weight: float, ends: int) -> None:
     put(edges.weights, at, weight)
     put(edges.ends, at, ends)
 
 
-def _is_heavier(edges: Edges, at: int, weight: float, ends: int) -> bool:
+def is_heavier(edges: Edges, at: int, weight: float, ends: int) -> bool:
     return is_worse(get(edges.weights, at), get(edges.ends, at), weight, ends)
 
 
@@ -44,32 +53,34 @@ class Found(NamedTuple):
 
 
 @Kernel
-def list_edges(found: Found, cores: Array, horizons: Edges, out: Edges) -> int:
-    """Gives how many edges it wrote, and moves each item's horizon past them."""
-    count, k = 0, found.neighbors.shape[1]
+def list_edges(found: Found, cores: Array, horizons: Edges, out: Edges) -> None:
+    """One for each neighbour, which may be a loop that joins nothing. Horizons move past them."""
+    k = found.neighbors.shape[1]
     for row in range(found.items.size):
         item = get(found.items, row)
         for at in range(row * k, row * k + k):
-            other, distance = get(found.neighbors, at), get(found.distances, at)
+            other = get(found.neighbors, at)
+            weight = inf
             if other >= 0:
-                weight = max(distance, get(cores, item), get(cores, other))
-                _set(out, count, weight, _ends_of(item, other))
-                count += abs(weight) < inf
+                weight = max(get(found.distances, at), get(cores, item), get(cores, other))
+            if abs(weight) < inf:
+                set_edge(out, at, weight, ends_of(item, other))
+            else:
+                set_edge(out, at, inf, ends_of(item, item))
         last, distance = found.neighbors[row, k - 1], found.distances[row, k - 1]
         if last < 0:
-            _set(horizons, item, max(get(found.limits, row), get(cores, item)), NOBODY)
+            set_edge(horizons, item, max(get(found.limits, row), get(cores, item)), NOBODY)
         elif distance < get(cores, item):
-            _set(horizons, item, get(cores, item), _ends_of(item, 0))
+            set_edge(horizons, item, get(cores, item), ends_of(item, 0))
         else:  # a search gives ties in order
-            _set(horizons, item, distance, _ends_of(item, last + 1))
-    return count
+            set_edge(horizons, item, distance, ends_of(item, last + 1))
 
 
 @Kernel
 def find_lightest(edges: Edges, roots: Array, lightest: Edges) -> int:
     """Each component's lightest edge. It keeps those that join two, and gives their count."""
     for root in range(roots.size):
-        _set(lightest, root, inf, 0)
+        set_edge(lightest, root, inf, 0)
     kept = 0
     for at in range(edges.ends.size):
         weight, ends = get(edges.weights, at), get(edges.ends, at)
@@ -77,11 +88,11 @@ def find_lightest(edges: Edges, roots: Array, lightest: Edges) -> int:
         pair = get(roots, lower), get(roots, higher)
         if pair[0] == pair[1]:
             continue
-        _set(edges, kept, weight, ends)
+        set_edge(edges, kept, weight, ends)
         kept += 1
         for root in pair:
-            if _is_heavier(lightest, root, weight, ends):
-                _set(lightest, root, weight, ends)
+            if is_heavier(lightest, root, weight, ends):
+                set_edge(lightest, root, weight, ends)
     return kept
 
 
@@ -92,7 +103,7 @@ def find_doubts(
     """Marks the items that may have a lighter edge than their component's, and counts them."""
     for item in range(roots.size):
         root, weight = get(roots, item), get(horizons.weights, item)
-        doubtful = (weight < inf) & _is_heavier(lightest, root, weight, get(horizons.ends, item))
+        doubtful = (weight < inf) & is_heavier(lightest, root, weight, get(horizons.ends, item))
         put(is_doubtful, item, doubtful)
         put(doubts, item, 0)
         put(doubts, root, get(doubts, root) + doubtful)
@@ -109,6 +120,6 @@ def join_certain(lightest: Edges, doubts: Array, roots: Array, tree: Edges, size
         a, b = root_of(roots, lower), root_of(roots, higher)
         if a != b:
             put(roots, max(a, b), min(a, b))
-            _set(tree, size, weight, ends)
+            set_edge(tree, size, weight, ends)
             size += 1
     return size

@@ -2,8 +2,10 @@
 
 import os
 import threading
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterator, Sequence
+from contextlib import closing, contextmanager
 from contextvars import copy_context
+from itertools import chain
 from numbers import Integral
 from typing import Any
 
@@ -40,7 +42,7 @@ class Run:
         quiet._errors = self._errors
         return quiet
 
-    def in_parts(self, sizes: list[int]) -> Iterator[Run]:
+    def in_parts(self, sizes: list[int]) -> Generator[Run]:
         """Runs, one after another, whose progress shows as one. Each does its share of the work."""
         if len(sizes) < 2:
             yield from [self] * len(sizes)
@@ -54,6 +56,14 @@ class Run:
             whole.next_part(0)
         finally:
             whole.close()
+
+    @contextmanager
+    def in_steps(self, sizes: list[int]) -> Iterator[Iterator[Run]]:
+        """`in_parts` for work that may take more steps or fewer. Further ones show no progress."""
+        parts = self.in_parts(sizes)
+        with closing(parts):
+            yield chain(parts, iter(self.quietly, None))
+            list(parts)
 
     def threads_for(self, nanoseconds: float) -> int:
         """How many threads to give to work that would take one thread about this long."""

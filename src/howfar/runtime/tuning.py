@@ -52,6 +52,8 @@ class Tuning:
         """For each row, whose sketches have let them through."""
         self.waiting = 2**23
         """Of a task whose leaders cannot be settled yet."""
+        self.neighbors_at_once = 2**22
+        """Of a spanning tree's items."""
         self.sample = 20_000
 
         # Bytes.

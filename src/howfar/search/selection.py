@@ -24,7 +24,7 @@ def is_skipped(row: Any, column: Any, skipped: int) -> Any:
     return (column <= row) & (row - column < skipped)
 
 
-def is_worse(key: float, column: int, other_key: float, other_column: int) -> bool:
+def is_worse(key: Any, column: Any, other_key: Any, other_column: Any) -> Any:
     """Ties go to the lowest column."""
     return (key > other_key) | ((key == other_key) & (column > other_column))
 

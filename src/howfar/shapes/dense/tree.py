@@ -23,7 +23,7 @@ from howfar.shapes.dense.tree_loops import (
 from howfar.simd.lengths import known_length
 
 _LEAF = 20
-_SURELY_FEW = 5
+SURELY_FEW = 5
 
 
 def by_tree(
@@ -37,46 +37,59 @@ def by_tree(
     building = 3e5 + count * log2(count) * (3 + 1.5 * dimensions)
     # A tree prunes only once it has split every column a few times.
     useful = dimensions <= min(MOST_DIMENSIONS, log2(count) / 2)
-    if not (useful and request.wants("tree", building, scan_cost, sure=dimensions <= _SURELY_FEW)):
+    if not (useful and request.wants("tree", building, scan_cost, sure=dimensions <= SURELY_FEW)):
         return
-    tree = request.keep("tree", lambda: _tree(right, request.run))
+    tree = request.keep("tree", lambda: tree_of(right, request.run))
     if not len(tree.items):
         return
-    groups = NO_GROUPS if request.column_groups is None else _by_node(tree, request.column_groups)
-    formula, pair = scorer.formula, scorer.pair
-    length, floor = known_length(dimensions), formula.floor(dimensions, request.sign < 0)
-
-    def new_job() -> TreeSearch:
-        return TreeSearch(scorer.context, formula.rounding, np.empty(DEEPEST, np.int64), groups)
+    points, groups = PointTree(tree, scorer), NO_GROUPS
+    if request.column_groups is not None:
+        groups = group_by_node(tree, request.column_groups[tree.items])
 
     def find(rows: range, collector: Collector) -> None:
         if request.any_order:
-            join_kernel(pair, floor, length)(tree, new_job(), collector)
+            join_kernel(*points.functions)(tree, points.job(groups), collector)
         else:
             queries = left[rows.start : rows.stop]
-            search_kernel(pair, floor, length)(queries, tree, new_job(), collector)
+            search_kernel(*points.functions)(queries, tree, points.job(groups), collector)
 
-    def find_own(places: range, collector: Collector) -> None:
-        job, points = new_job()._replace(among_themselves=True), tree.points
-        search = search_kernel(pair, floor, length)
-        search(
-            points[places.start : places.stop], tree, job, collector._replace(skipped=Skip.NOTHING)
-        )
-
-    yield Filter("tree", find, scan_cost, reordered=Reordered(tree.items, find_own))
+    yield Filter("tree", find, scan_cost, reordered=Reordered(tree.items, points.find_own))
 
 
-def _by_node(tree: Tree, groups: np.ndarray) -> np.ndarray:
-    starts, of_points = tree.spans[len(tree.splits) :, 0], groups[tree.items]
-    lowest, highest = (each.reduceat(of_points, starts) for each in (np.minimum, np.maximum))
-    levels = [np.where(lowest == highest, lowest, -1)]
+class PointTree:
+    """A tree under a metric."""
+
+    def __init__(self, tree: Tree, scorer: Scorer) -> None:
+        self.tree, self._scorer, dimensions = tree, scorer, tree.points.shape[1]
+        floor = scorer.formula.floor(dimensions, scorer.similarity)
+        self.functions = scorer.pair, floor, known_length(dimensions)
+        """What its kernels are made for."""
+
+    def job(self, groups: np.ndarray = NO_GROUPS) -> TreeSearch:
+        stack = np.empty(DEEPEST, np.int64)
+        return TreeSearch(self._scorer.context, self._scorer.formula.rounding, stack, groups)
+
+    def find_own(self, places: range, collector: Collector) -> None:
+        points = self.tree.points[places.start : places.stop]
+        job, search = self.job()._replace(among_themselves=True), search_kernel(*self.functions)
+        search(points, self.tree, job, collector._replace(skipped=Skip.NOTHING))
+
+
+def over_nodes(combine: np.ufunc, tree: Tree, values: np.ndarray) -> np.ndarray:
+    """The points' values, combined within each node."""
+    levels = [combine.reduceat(values, tree.spans[len(tree.splits) :, 0])]
     while len(levels[0]) > 1:
-        first, second = levels[0][::2], levels[0][1::2]
-        levels.insert(0, np.where(first == second, first, -1))
+        levels.insert(0, combine(levels[0][::2], levels[0][1::2]))
     return np.concatenate(levels)
 
 
-def _tree(rows: np.ndarray, run: Run) -> Tree:
+def group_by_node(tree: Tree, groups: np.ndarray) -> np.ndarray:
+    """The group of all its points, or else -1."""
+    lowest = over_nodes(np.minimum, tree, groups)
+    return np.where(lowest == over_nodes(np.maximum, tree, groups), lowest, -1)
+
+
+def tree_of(rows: np.ndarray, run: Run) -> Tree:
     rows = rows.astype(np.float32) if is_half(rows.dtype) else rows  # kernels only read halves
     items = np.flatnonzero((rows == rows).all(axis=1))
     depth = (len(items) // _LEAF).bit_length() + 1

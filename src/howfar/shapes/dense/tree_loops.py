@@ -14,14 +14,25 @@ from numpy import float64
 from howfar.compiler import Kernel
 from howfar.compiler.foreign import address_of, array_at
 from howfar.search.loops.collector import Collector, group_of, limit_of, offer, spend, wants
+from howfar.shapes.dense.fold_loops import SHORT
 from howfar.shapes.scorer import Context
 from howfar.simd.elementary import clip
 from howfar.simd.lengths import expect
-from howfar.simd.primitives import Array, Function, get, on_stack, prefetch, put
+from howfar.simd.primitives import (
+    Array,
+    Function,
+    get,
+    load_up_to,
+    on_stack,
+    prefetch,
+    put,
+    store,
+    zeros,
+)
 from howfar.simd.scratch import MIXER
 
 DEEPEST, MOST_DIMENSIONS = 64, 10
-_TWO_POINTS = 2 * MOST_DIMENSIONS
+_ROOM = MOST_DIMENSIONS + 2  # a whole number of lanes
 
 
 class Tree(NamedTuple):
@@ -114,16 +125,21 @@ def _is_within(node: int, group: int, job: TreeSearch) -> bool:
 
 
 @cache
-def _box_floor(pair: Function) -> Function:
+def box_floor(pair: Function) -> Function:
     def floor(low: Array, high: Array, box: Array, job: TreeSearch, collector: Collector) -> float:
         """The lowest key between a box given by its corners and a node's."""
         dimensions = low.size
-        ours = array_at(address_of(on_stack(float64, _TWO_POINTS)), (dimensions,), float64)
-        theirs = array_at(address_of(ours) + 8 * dimensions, (dimensions,), float64)
-        for k in range(dimensions):
-            x = clip(get(box, k), float64(get(low, k)), float64(get(high, k)))
-            put(ours, k, x)
-            put(theirs, k, clip(x, get(box, k), get(box, dimensions + k)))
+        ours, theirs = on_stack(float64, _ROOM)[:dimensions], on_stack(float64, _ROOM)[:dimensions]
+        like = zeros(float64, SHORT)
+        for k in range(0, dimensions, SHORT):
+            count = dimensions - k
+            start, end = (
+                load_up_to(box, k, count, like),
+                load_up_to(box, dimensions + k, count, like),
+            )
+            x = clip(start, load_up_to(low, k, count, like), load_up_to(high, k, count, like))
+            store(ours, k, x)
+            store(theirs, k, clip(x, start, end))
         key = collector.sign * pair(ours, theirs, job.context)
         key -= job.error_bound * abs(key)
         return key if key > collector.lowest else collector.lowest
@@ -133,7 +149,7 @@ def _box_floor(pair: Function) -> Function:
 
 @cache
 def search_kernel(pair: Function, at_least: Function, length: int) -> Kernel:
-    floor = _box_floor(at_least)
+    floor = box_floor(at_least)
 
     def search_tree(queries: Array, tree: Tree, job: TreeSearch, collector: Collector) -> None:
         points, items, spans, boxes, splits = tree
@@ -178,7 +194,7 @@ def search_kernel(pair: Function, at_least: Function, length: int) -> Kernel:
 def join_kernel(pair: Function, at_least: Function, length: int) -> Kernel:
     """Each pair of the tree's own points once, leaf against leaf. The collector's rows stand for
     places in the tree, and a pair belongs to its earlier place."""
-    floor = _box_floor(at_least)
+    floor = box_floor(at_least)
 
     def join_leaf(
         leaf: int, start: int, stop: int, tree: Tree, job: TreeSearch, collector: Collector
