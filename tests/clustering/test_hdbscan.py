@@ -15,7 +15,7 @@ from tests.specimens import every_symmetric_metric, mistyped, text
 @pytest.mark.parametrize("seed", range(10))
 @pytest.mark.parametrize("size", [2, 5, 20])
 def test_it_equals_scikit_learn_without_ties(seed, size):
-    """From two samples down, mutual reachability is the distance, and so has no ties."""
+    """Up to two samples, mutual reachability is the distance, and so has no ties."""
     points = blobs(300, 2 + seed % 3, seed)
     theirs = HDBSCAN(size, min_samples=1 + seed % 2, copy=True).fit(points)
     ours = hf.hdbscan(points, min_cluster_size=size, min_samples=1 + seed % 2)
