@@ -129,7 +129,7 @@ def box_floor(pair: Function) -> Function:
     def floor(low: Array, high: Array, box: Array, job: TreeSearch, collector: Collector) -> float:
         """The lowest key between a box given by its corners and a node's."""
         dimensions = low.size
-        ours, theirs = on_stack(float64, _ROOM)[:dimensions], on_stack(float64, _ROOM)[:dimensions]
+        ours, theirs = on_stack(float64, _ROOM), on_stack(float64, _ROOM)
         like = zeros(float64, SHORT)
         for k in range(0, dimensions, SHORT):
             count = dimensions - k
@@ -140,7 +140,7 @@ def box_floor(pair: Function) -> Function:
             x = clip(start, load_up_to(low, k, count, like), load_up_to(high, k, count, like))
             store(ours, k, x)
             store(theirs, k, clip(x, start, end))
-        key = collector.sign * pair(ours, theirs, job.context)
+        key = collector.sign * pair(ours[:dimensions], theirs[:dimensions], job.context)
         key -= job.error_bound * abs(key)
         return key if key > collector.lowest else collector.lowest
 
