@@ -62,8 +62,9 @@ def spanning_tree_by_scans(points):
 @pytest.mark.parametrize("seed", range(3))
 @pytest.mark.parametrize("step", [2**-30, 1, 8], ids=["distinct", "ties", "copies"])
 @pytest.mark.parametrize("dtype", [np.float64, np.float32])
-def test_points_in_a_plane(each_way, seed, step, dtype):
-    points = (np.round(blobs(300, 2, seed) / step) * step).astype(dtype)
+@pytest.mark.parametrize("dimensions", [1, 2, 3])
+def test_points_in_few_dimensions(each_way, seed, step, dtype, dimensions):
+    points = (np.round(blobs(300, dimensions, seed) / step) * step).astype(dtype)
     points[::57], points[5::100, 0] = np.nan, np.inf
     check(points, "manhattan", cdist(points, points, "cityblock"))
 

@@ -8,9 +8,8 @@ from numpy import float64
 
 from howfar.clustering.boruvka_loops import Edges, ends_of, is_heavier, set_edge
 from howfar.compiler import Kernel
-from howfar.compiler.foreign import address_of, array_at
 from howfar.search.loops.collector import Collector, spend
-from howfar.shapes.dense.tree_loops import DEEPEST, Tree, TreeSearch, box_floor
+from howfar.shapes.dense.tree_loops import DEEPEST, Tree, TreeSearch, box_floor, corners_of
 from howfar.simd.lengths import expect
 from howfar.simd.primitives import Array, Function, get, on_stack, put, trailing_zeros
 
@@ -73,8 +72,7 @@ def round_kernel(pair: Function, at_least: Function, length: int) -> Kernel:
         points, _, spans, boxes, splits = tree
         expect(points, length)
         start, stop, own = get(spans, 3 * leaf), get(spans, 3 * leaf + 1), get(job.groups, leaf)
-        low = array_at(address_of(boxes[leaf]), (points.shape[1],), float64)
-        high = array_at(address_of(low) + 8 * low.size, (points.shape[1],), float64)
+        low, high = corners_of(boxes[leaf], points.shape[1])
         stack, floors, waiting = job.stack, on_stack(float64, DEEPEST), 1
         put(stack, 0, 0)
         put(floors, 0, 0)
@@ -82,10 +80,8 @@ def round_kernel(pair: Function, at_least: Function, length: int) -> Kernel:
         while waiting:
             waiting -= 1
             node = get(stack, waiting)
-            lightest, theirs = (
-                max(get(floors, waiting), get(state.lowest_cores, node)),
-                get(job.groups, node),
-            )
+            lightest = max(get(floors, waiting), get(state.lowest_cores, node))
+            theirs = get(job.groups, node)
             if lightest > highest or theirs == own >= 0:
                 continue
             if node < len(splits):
@@ -98,9 +94,8 @@ def round_kernel(pair: Function, at_least: Function, length: int) -> Kernel:
                 continue
             open_points = 0
             for point in range(start, stop):
-                is_open = (lightest <= _limit_of(point, state)) & (
-                    get(state.roots, point) != theirs
-                )
+                is_foreign = get(state.roots, point) != theirs
+                is_open = is_foreign & (lightest <= _limit_of(point, state))
                 open_points |= is_open << point - start
             while open_points:
                 point = start + trailing_zeros(open_points)

@@ -120,6 +120,11 @@ class TreeSearch(NamedTuple):
     """Whether the rows are the tree's own points, by their places in it."""
 
 
+def corners_of(box: Array, dimensions: int) -> tuple[Array, Array]:
+    low = array_at(address_of(box), (dimensions,), float64)
+    return low, array_at(address_of(low) + 8 * dimensions, (dimensions,), float64)
+
+
 def _is_within(node: int, group: int, job: TreeSearch) -> bool:
     return group >= 0 and get(job.groups, node) == group
 
@@ -133,10 +138,8 @@ def box_floor(pair: Function) -> Function:
         like = zeros(float64, SHORT)
         for k in range(0, dimensions, SHORT):
             count = dimensions - k
-            start, end = (
-                load_up_to(box, k, count, like),
-                load_up_to(box, dimensions + k, count, like),
-            )
+            start = load_up_to(box, k, count, like)
+            end = load_up_to(box, dimensions + k, count, like)
             x = clip(start, load_up_to(low, k, count, like), load_up_to(high, k, count, like))
             store(ours, k, x)
             store(theirs, k, clip(x, start, end))
@@ -202,8 +205,7 @@ def join_kernel(pair: Function, at_least: Function, length: int) -> Kernel:
         points, items, spans, boxes, splits = tree
         expect(points, length)
         dimensions, stack, waiting = points.shape[1], job.stack, 1
-        low = array_at(address_of(boxes[leaf]), (dimensions,), float64)
-        high = array_at(address_of(low) + 8 * dimensions, (dimensions,), float64)
+        low, high = corners_of(boxes[leaf], dimensions)
         put(stack, 0, 0)
         while waiting:
             waiting -= 1
