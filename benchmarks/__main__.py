@@ -23,6 +23,8 @@ SUITES = (
     "specialists",
     "linking",
     "clustering",
+    "grids",
+    "finding",
     "compat",
     "odd_vectors",
     "odd_strings",

@@ -11,6 +11,7 @@ from rapidfuzz import distance, fuzz, process
 import howfar as hf
 from benchmarks import texts
 from benchmarks.harness import Case, one_at_a_time
+from howfar.measures.sequence import SequenceMetric
 
 SCORERS = {
     "hamming": distance.Hamming.distance,
@@ -93,6 +94,6 @@ def _cases(name: str, kind: str, items: list[str]) -> Iterator[Case]:
 def cases() -> Iterator[Case]:
     collections = texts.collections()
     for name in hf.metrics():
-        if hf.metric(name).compares == "sequences":
+        if isinstance(hf.metric(name), SequenceMetric):
             for kind, items in collections.items():
                 yield from _cases(name, kind, items)

@@ -17,7 +17,7 @@ CORPUS = hf.Corpus(DOCUMENTS)
 BOUNDED = """
     cosine correlation spearman tanimoto soft_dice jensenshannon jaro jaro_winkler token_sort
     token_set partial_ratio jaccard dice overlap tversky rogerstanimoto russellrao sokalsneath yule
-    exact tfidf_cosine adjusted_cosine ncd
+    exact tfidf_cosine adjusted_cosine ncd gower
 """.split()  # noqa: SIM905
 VARIANTS = {
     "minkowski": [
@@ -29,6 +29,14 @@ VARIANTS = {
         {"p": inf, "weights": WEIGHTS},
     ],
     "jaro_winkler": [{}, {"prefix_weight": 0.25, "boost_threshold": 0}],
+    "weighted_edit": [
+        {"insert": 2, "delete": 2, "substitute": 3},
+        {"insert": {"a": 0.5}, "substitute": {("a", "b"): 0.25, ("b", "a"): 3, ("中", " "): 0.75}},
+    ],
+    "smith_waterman": [{"match": 2, "gap_open": 3}],
+    "dtw": [{"window": 6}],
+    "wasserstein": [{}, {"positions": [3, 0, 1, 7.5, -2, 9, 10, 11, 12, 20, 21, 21, 40]}],
+    "gower": [{"weights": [1, 2, 0.5, 0, 1]}],
     "tversky": [{"alpha": 0.3, "beta": 0.3}, {"alpha": 0.9, "beta": 0}],
     "adjusted_cosine": [{}, {"shrinkage": 2.5}],
     "ncd": [{}, {"symmetric": False}, {"compressor": "zstd"}],
@@ -70,6 +78,12 @@ class Specimen:
             return np.where(np.isnan(rows), np.nan, rows > 0.3)
         if self.compares == "ratings":
             return chance.choice([0, 1, 2.5, 5, np.nan, np.nan, np.nan], (count, 13))
+        if "positions" in self.parameters:
+            return abs(awkward_vectors(count, chance))
+        if self.compares in ("series", "samples", "sets of points"):
+            return awkward_series(count, chance, 1 if self.name in ("dtw", "wasserstein") else 2)
+        if self.compares == "mixed rows":
+            return awkward_rows(count, random.Random(seed))
         if self.compares == "terms":
             return [" ".join(chance.choice(WORDS, n % 4)) or None for n in range(1, count + 1)]
         return awkward_strings(count, random.Random(seed), one_length=self.name == "hamming")
@@ -82,6 +96,8 @@ class Specimen:
 
     def undefined_item(self):
         special = {"haversine": np.array([0, np.nan]), "nan_euclidean": np.full(13, np.nan)}
+        if "positions" in self.parameters:
+            return np.zeros(13)
         if self.name in special:
             return special[self.name]
         undefined = {"vectors": np.array([*range(12), np.nan]), "ratings": np.full(13, np.nan)}
@@ -93,6 +109,8 @@ def is_bounded(metric):
     name = getattr(metric, "name", None)
     if name == "kernel":
         return metric.kernel in ("rbf", "laplacian")
+    if name == "wasserstein":
+        return metric.positions is not None
     return name in BOUNDED or name == "inner_product"  # of vectors that are a few units long
 
 
@@ -104,6 +122,31 @@ def awkward_vectors(count, chance):
     rows[4::50] = 0
     rows[7::50, 5] = np.nan
     return rows
+
+
+def awkward_series(count, chance, channels):
+    items = [chance.normal(size=(chance.integers(1, 22), channels)) for _ in range(count)]
+    items[::3] = [item.round() for item in items[::3]]
+    items[1::10] = [np.arange(12.0 * channels).reshape(12, channels) / 4 for _ in items[1::10]]
+    for item in items[7::50]:
+        item[-1] = np.nan
+    return [item.ravel() for item in items] if channels == 1 else items
+
+
+def awkward_rows(count, chance):
+    def row():
+        cells = (
+            chance.random() * 1e5,
+            chance.choice("abc"),
+            chance.randint(0, 3),
+            chance.random(),
+            7,
+        )
+        return tuple(None if chance.random() < 0.15 else cell for cell in cells)
+
+    return [
+        None if n % 50 == 7 else (0.5, "a", 1, 0, 7) if n % 10 == 1 else row() for n in range(count)
+    ]
 
 
 ODD_LETTERS = "ab 中𠮷\u0301\0\ud800"
@@ -135,7 +178,7 @@ SPECIMENS = [Specimen(name, chosen) for name in hf.metrics() for chosen in VARIA
 SPECIMENS += [Specimen("fold", {"term": lambda x, y: np.log1p(abs(x - y)) * (1 if x > y else 2)})]
 
 # One metric of each shape. The others take the same paths, and are left to `make test-all`.
-ONE_OF_EACH = "euclidean cosine levenshtein jaccard tfidf_cosine fold".split()  # noqa: SIM905
+ONE_OF_EACH = "euclidean cosine levenshtein jaccard tfidf_cosine dtw fold".split()  # noqa: SIM905
 
 
 def _each(specimens, quick=ONE_OF_EACH):

@@ -4,6 +4,7 @@ import doctest
 import re
 import runpy
 import shlex
+from importlib import import_module
 from pathlib import Path
 
 import pytest
@@ -37,3 +38,13 @@ def test_command_examples(page, python, monkeypatch):
 def test_the_metric_table_is_current():
     page = runpy.run_path(str(ROOT / "docs" / "metric_table.py"))["page"]()
     assert (ROOT / "docs" / "metrics.md").read_text("utf-8") == page, "run `make docs`"
+
+
+def test_docstring_examples(monkeypatch, tmp_path):
+    monkeypatch.chdir(tmp_path)
+    source = ROOT / "src"
+    paths = [path for path in source.rglob("*.py") if ">>> " in path.read_text("utf-8")]
+    names = (".".join(path.relative_to(source).with_suffix("").parts) for path in paths)
+    flags = doctest.NORMALIZE_WHITESPACE | doctest.ELLIPSIS
+    results = {name: doctest.testmod(import_module(name), optionflags=flags) for name in names}
+    assert [name for name, (failed, tried) in results.items() if failed or not tried] == []

@@ -18,6 +18,8 @@ from .items.tokens import WordGrams as WordGrams
 from .items.tokens import Words as Words
 from .linking.verbs import dedupe as dedupe
 from .linking.verbs import link as link
+from .measures.alignments import NeedlemanWunsch as NeedlemanWunsch
+from .measures.alignments import SmithWaterman as SmithWaterman
 from .measures.angles import Correlation as Correlation
 from .measures.angles import Cosine as Cosine
 from .measures.angles import InnerProduct as InnerProduct
@@ -40,6 +42,7 @@ from .measures.function import Function as Function
 from .measures.fuzzy import PartialRatio as PartialRatio
 from .measures.fuzzy import TokenSet as TokenSet
 from .measures.fuzzy import TokenSort as TokenSort
+from .measures.gower import Gower as Gower
 from .measures.hamming import Hamming as Hamming
 from .measures.indicators import RogersTanimoto as RogersTanimoto
 from .measures.indicators import RussellRao as RussellRao
@@ -69,9 +72,16 @@ from .measures.sphere import Haversine as Haversine
 from .measures.standardized import Mahalanobis as Mahalanobis
 from .measures.standardized import SEuclidean as SEuclidean
 from .measures.tfidf import TfidfCosine as TfidfCosine
+from .measures.unordered import Hausdorff as Hausdorff
+from .measures.unordered import Wasserstein as Wasserstein
+from .measures.warping import DTW as DTW
+from .measures.warping import Frechet as Frechet
+from .measures.weighted_edit import WeightedEdit as WeightedEdit
 from .operations.entropies import entropy as entropy
 from .operations.entropies import label_entropy as label_entropy
 from .operations.explanations import explain as explain
+from .operations.finding import Hits as Hits
+from .operations.finding import find as find
 from .operations.grouping import groups as groups
 from .operations.index import Index as Index
 from .operations.joins import within as within

@@ -181,6 +181,10 @@ print(hf.distance(a, "x" + a[:-1], "levenshtein"), tracemalloc.get_traced_memory
     [
         "hf.distance(a, b, 'levenshtein')",
         "hf.distance(a, b, 'partial_ratio')",
+        "hf.distance(a, b, 'smith_waterman')",
+        "hf.distance(*(list(map(ord, each[:500_000])) for each in (a, b)), 'dtw')",
+        "len(hf.edits(a, b, 'needleman_wunsch'))",
+        "len(hf.find(a[:len(a) // 4], b, len(a) // 8).start)",
         "hf.paired([a] * 4, [b] * 4, 'damerau_levenshtein', workers=2)",
     ],
 )

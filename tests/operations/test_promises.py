@@ -67,7 +67,8 @@ def test_equal_items_are_exactly_alike(specimen):
             diagonal = hf.pairwise(items, other, metric, similarity=similarity).diagonal()
             exact = set(diagonal[~np.isnan(diagonal)]) == {float(similarity)}
             assert exact == (
-                specimen.name not in ("russellrao", "inner_product")
+                specimen.name
+                not in ("russellrao", "inner_product", "smith_waterman", "needleman_wunsch")
                 and not specimen.parameters.get("shrinkage")
             )
 

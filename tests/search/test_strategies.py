@@ -25,6 +25,8 @@ OFFERED = {
     "cosine": {"small", "sketches"},
     "haversine": {"small"},
     "levenshtein": {"small", "letters"},
+    "dtw": {"envelopes"},
+    "frechet": {"envelopes"},
     "jaro": {"letters"},
     "jaccard": {"prefixes"},
     "tfidf_cosine": {"prefixes", "weights"},

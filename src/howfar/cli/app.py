@@ -23,6 +23,7 @@ from howfar.cli.options import (
     Services,
     Similarity,
     Threshold,
+    Workers,
     with_groups,
 )
 from howfar.cli.terminal import say
@@ -265,6 +266,29 @@ def cluster(
     writing.check_picture(plot, [file])
     job = Job.read([file], reading, measuring, output, Running(), long=long)
     cluster.run(job, clustering, plot)
+
+
+@app.command()
+@with_groups
+def find(
+    patterns: Annotated[str, Argument(help="A pattern, or a file with one in each row or record.")],
+    text: Annotated[Path, Argument(help="A text, FASTA or FASTQ, a table, a folder, or -.")],
+    *,
+    max_distance: Annotated[int, Option(min=0, help="The most edits.")] = 2,
+    literal: Annotated[
+        bool, Option("--literal", help="PATTERNS is a pattern, even if it looks like a file.")
+    ] = False,
+    reading: Reading,
+    workers: Workers = None,
+    output: Output = None,
+) -> None:
+    """Find every approximate occurrence of patterns in long texts.
+
+    Example: howfar find primers.fasta genome.fasta --max-distance 2 -o hits.csv
+    """
+    from howfar.cli.commands import find
+
+    find.run(patterns, text, max_distance, literal, reading, workers, output)
 
 
 @app.command()

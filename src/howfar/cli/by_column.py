@@ -10,6 +10,7 @@ from howfar.cli.options import Measuring
 from howfar.cli.sides import Side
 from howfar.measures.base import Metric
 from howfar.measures.record import Record
+from howfar.measures.series import SeriesMetric
 from howfar.measures.tokenized import TokenMetric
 
 
@@ -33,13 +34,19 @@ def record_for(sides: list[Side], how: Measuring) -> tuple[Metric, list[pl.DataF
     items = [
         pl.DataFrame(
             {
-                name: side.column(its_name, metrics[name].compares == "vectors")
+                name: _column(side, its_name, metrics[name])
                 for name, its_name in zip(names, side.compared, strict=True)
             }
         )
         for side in sides
     ]
     return Record(metrics, weights, thresholds), items
+
+
+def _column(side: Side, name: str, metric: Metric) -> pl.Series:
+    if metric.compares == "mixed rows":
+        return side.in_its_type(name)
+    return side.column(name, metric.compares == "vectors" or isinstance(metric, SeriesMetric))
 
 
 def _of_its_own(name: str, how: Measuring) -> Metric:

@@ -51,10 +51,11 @@ def _tokens(kind: str) -> Tokens:
 
 
 def _value(text: str) -> Any:
-    """A number, true or false, a list such as 1,2,3 or [[1,0],[0,1]], or else a word."""
+    """A number, true or false, a list such as 1,2,3, any JSON, or else a word."""
     for read in (
         int,
         float,
+        json.loads,
         lambda text: json.loads(text.lower()),
         lambda text: json.loads(f"[{text}]"),
     ):

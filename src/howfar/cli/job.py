@@ -21,6 +21,7 @@ from howfar.cli.sides import Side
 from howfar.items.cells import as_text, flat
 from howfar.items.tokens import Chars
 from howfar.measures.base import Metric
+from howfar.measures.series import SeriesMetric
 from howfar.measures.vector import VectorMetric
 
 _SHRINKAGE = 25
@@ -121,7 +122,8 @@ class Job:
         return [side.as_typed(side.compared, _with_members_apart) for side in self.sides]
 
     def joined(self, left: np.ndarray, right: np.ndarray) -> pl.DataFrame:
-        return side_by_side(self.sides, left, right, isinstance(self.items[0], np.ndarray))
+        are_numbers = isinstance(self.items[0], np.ndarray) or isinstance(self.metric, SeriesMetric)
+        return side_by_side(self.sides, left, right, are_numbers)
 
     def __str__(self) -> str:
         if self.metric is BY_PHRASES:
@@ -138,6 +140,8 @@ def _with_members_apart(column: pl.Series) -> pl.Series:
 def _default(sides: list[Side], mixed: bool) -> str:
     if any(side.is_folder for side in sides):
         return "ncd"
+    if any(side.table.is_sequences and side.compared == ["sequence"] for side in sides):
+        return "levenshtein"
     numeric = [flag for side in sides for flag in side.numeric]
     # A text column among numbers is more likely a label, and reading vectors then says so.
     return "euclidean" if all(numeric) or (any(numeric) and not mixed) else "tfidf_cosine"
@@ -151,12 +155,19 @@ def items_for(
         raise ValueError(f"{metric.name} needs a source of counts. Use `howfar related`")
     if isinstance(metric, VectorMetric) and all(metric.arranged(side.compared) for side in sides):
         in_order = True
+    if isinstance(metric, SeriesMetric) and len(sides[0].compared) != len(sides[-1].compared):
+        in_order = True
     line_up_columns(sides, in_order)
     if isinstance(metric, VectorMetric):
         for side in sides:
             side.compared = metric.arranged(side.compared) or side.compared
     if metric.compares == "files" and all(side.is_folder for side in sides):
         return [side.table.items for side in sides]
+    if metric.compares == "mixed rows":
+        return [side.mixed(sides[0].compared) for side in sides]
+    if isinstance(metric, SeriesMetric):
+        of_histograms = getattr(metric, "positions", None) is not None
+        return [side.vectors() if of_histograms else side.series() for side in sides]
     either = metric.compares == "sets" or metric.name == "hamming"
     if metric.compares in ("vectors", "ratings", "indicators") or (
         either and all(all(side.numeric) and len(side.compared) != 1 for side in sides)

@@ -34,7 +34,9 @@ def suits(sides: list[Side], measuring: Measuring, threshold: Threshold, running
         or running.engine != "cpu"
     )
     return not chosen and all(
-        side.table.items is None and not side.has_lists(spelled_too=True) for side in sides
+        side.table.items is None
+        and not (side.table.is_sequences or side.has_lists(spelled_too=True))
+        for side in sides
     )
 
 

@@ -10,7 +10,7 @@ from typing import Annotated, Any, Literal, NamedTuple
 
 from typer import Option
 
-Format = Literal["csv", "lines", "jsonl", "parquet", "xlsx", "npy"]
+Format = Literal["csv", "lines", "jsonl", "parquet", "xlsx", "npy", "fasta", "fastq"]
 Similarity = Annotated[bool, Option("--similarity", help="Give similarities, not distances.")]
 Plot = Annotated[Path | None, Option(help="Draw a picture into this .png, .svg or .pdf file.")]
 Long = Annotated[

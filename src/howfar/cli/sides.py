@@ -1,5 +1,6 @@
 """One input as the options describe it: its rows' labels, keys, texts or vectors."""
 
+import json
 import re
 from functools import cached_property
 from pathlib import Path
@@ -69,6 +70,8 @@ class Side:
             on, label, self._by = (
                 list(dict.fromkeys(map(self.table.find, names))) for names in options
             )
+        if self.table.is_sequences:
+            on, label = on or ["sequence"], label or ["id"]
         self.cells, names = self.table.cells, self.table.cells.columns
         unnamed = list(filter(_ROW_LABELS.fullmatch, names))
         self._label = (
@@ -184,6 +187,8 @@ class Side:
     def _evidence(self, names: list[str]) -> pl.DataFrame:
         """As text, without the words for missing."""
         texts = self.as_typed(names)
+        if self.table.is_sequences and names == ["sequence"]:
+            return texts.select(pl.all().str.to_uppercase())
         if self.table.is_lines or not self._how.na_words:
             return texts
         return cellwise(texts, without_words_for_missing)
@@ -227,6 +232,37 @@ class Side:
             say(f"{self.path}: skipped the last row, which holds the totals of all columns")
             self.cells, vectors = self.cells[:-1], vectors[:-1]
         return vectors
+
+    def series(self) -> Any:
+        """A column of lists as they are, or each row's numbers up to the last that is filled."""
+        if self.table.items is not None:
+            return self.vectors()
+        if len(self.compared) == 1 and self.has_lists(spelled_too=True):
+            return self._with_lists(self.compared).to_series().to_list()
+        first = self._evidence(self.compared[:1]).to_series()
+        if len(self.compared) == 1 and first.str.contains(r"^\s*\[").any():
+            with about(self.path):
+                return [cell and json.loads(cell) for cell in first]
+        rows = self.vectors()
+        lengths = rows.shape[1] - (rows == rows)[:, ::-1].argmax(axis=1)
+        return [row[:length] for row, length in zip(rows, lengths.tolist(), strict=True)]
+
+    def mixed(self, names: list[str]) -> Any:
+        """The compared columns under these names: numbers and dates as such, and else as text."""
+        if self.table.items is not None:
+            return self.vectors()
+        if len(names) != len(self.compared):
+            raise ValueError("the two files must have as many columns. Choose them with --on")
+        return pl.DataFrame(dict(zip(names, map(self.in_its_type, self.compared), strict=True)))
+
+    def in_its_type(self, name: str) -> pl.Series:
+        if self.cells[name].dtype.is_temporal() and self.cells[name].dtype != pl.Time:
+            return self._present([name]).to_series()
+        if self.numeric[self.compared.index(name)]:
+            return self.column(name, as_numbers=True).reshape((-1,))
+        texts = self.column(name, as_numbers=False)
+        dates = texts.str.to_date("%Y-%m-%d", strict=False)
+        return dates if dates.null_count() == texts.null_count() else texts
 
     def _numbers(self, names: list[str]) -> np.ndarray:
         """A column of lists gives a column for each place in them."""

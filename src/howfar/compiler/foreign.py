@@ -4,7 +4,7 @@ from typing import Any
 
 from numpy import int64
 
-from howfar.simd.primitives import Array, first_lane, get, load_joined, prefetch, primitive
+from howfar.simd.primitives import Array, first_lane, get, load_joined, prefetch, primitive, rarely
 
 HEADER_WORDS = object.__basicsize__ // 8
 """Of any object. The last is its type."""
@@ -77,7 +77,7 @@ _STEPS_BETWEEN_CHECKS = 2**22
 
 def spend(steps: int, so_far: int, check: int) -> int:
     """The steps taken since Python last had a chance to stop the work."""
-    if so_far + steps < _STEPS_BETWEEN_CHECKS:
-        return so_far + steps
-    check_in(check)
-    return 0
+    if rarely(so_far + steps >= _STEPS_BETWEEN_CHECKS):
+        check_in(check)
+        return 0
+    return so_far + steps

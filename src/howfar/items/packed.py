@@ -1,5 +1,6 @@
 """Sequences as runs of int32 codes, in which equal codes are equal tokens."""
 
+import ctypes
 from itertools import pairwise
 from typing import Any, NamedTuple
 
@@ -10,6 +11,9 @@ from howfar.items.loops.texts import copy_stretches, pack_texts
 
 _LONGEST = 2**29
 _MANY_CODES = 2**20  # for which their positions would take longer than the copying
+_utf8_of = ctypes.PYFUNCTYPE(ctypes.c_void_p, ctypes.py_object, ctypes.POINTER(ctypes.c_ssize_t))(
+    ("PyUnicode_AsUTF8AndSize", ctypes.pythonapi)
+)
 
 
 class Sequences(NamedTuple):
@@ -76,6 +80,15 @@ def from_strings(texts: Any) -> Sequences | None:
         roomier[:used] = codes[:used]
         codes = roomier
     return packed(codes[: starts[-1]], starts, missing, int(highest[0]) + 1)
+
+
+def lent_bytes(text: str) -> Any:
+    """A string's UTF-8, only to be read. For ASCII it is the string's own memory."""
+    size = ctypes.c_ssize_t()
+    address = _utf8_of(text, size)
+    buffer: Any = (ctypes.c_uint8 * size.value).from_address(address)
+    buffer.owner = text
+    return buffer
 
 
 def as_strings(texts: Sequences) -> list[str | None]:

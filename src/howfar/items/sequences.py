@@ -15,13 +15,23 @@ from howfar.items.vocabulary import OfObjects, Vocabulary
 
 def as_sequences(collections: Sequence[Any], tokens: Tokens = PLAIN) -> list[Sequences]:
     """Collections that will be compared with each other, and so must share their codes."""
+    coded = as_coded(collections, tokens)
+    return coded.sides if isinstance(coded, Vocabulary) else coded
+
+
+def as_coded(collections: Sequence[Any], tokens: Tokens) -> list[Sequences] | Vocabulary:
+    """The same, in their vocabulary unless the codes are those of characters or bytes."""
     columns = [only_column(data) for data in collections]
     if texts := _as_texts(columns, tokens):
-        return texts if isinstance(tokens, Chars) else tokens.vocabulary(texts).sides
+        return texts if isinstance(tokens, Chars) else tokens.vocabulary(texts)
     sides = [as_list(column) for column in columns]
-    if tokens == PLAIN and all(type(item) is bytes for side in sides for item in side):
-        return as_sequences([[item.decode("latin-1") for item in side] for side in sides])
-    return _of_objects(sides, tokens).sides
+    if tokens == PLAIN and _kinds(sides) <= {bytes, bytearray, type(None)}:
+        return as_sequences([list(map(_as_letters, side)) for side in sides])
+    return _of_objects(sides, tokens)
+
+
+def _as_letters(item: bytes | None) -> str | None:
+    return None if item is None else item.decode("latin-1")
 
 
 class KeptSequences(NamedTuple):

@@ -6,12 +6,13 @@ from howfar.items.columns import as_list, only_column
 from howfar.items.loops.words import append_word, order, sorting_words, word_end
 from howfar.items.sequences import cut_all
 from howfar.items.tokens import PLAIN, Chars, Tokens, Words
-from howfar.measures.edit_distances import INDEL, INDEL_BOUND, of_both
+from howfar.measures.edit_distances import INDEL, INDEL_BOUND, LEVENSHTEIN, of_both
 from howfar.measures.sequence import SequenceMetric
 from howfar.shapes.alignment.counting import Counting, aligned
 from howfar.shapes.alignment.edit_loops import pair_distance
 from howfar.shapes.alignment.window_loops import best_window
 from howfar.shapes.alignment.workspace import Workspace
+from howfar.shapes.occurrences.windows import WindowComparison
 from howfar.simd.primitives import Array, Lanes
 
 _indel = pair_distance(INDEL)
@@ -69,11 +70,17 @@ class TokenSet(_OfWords, name="token_set"):
         return Counting(_token_set, _as_counted, arrange=sorting_words(distinct=True))
 
 
+class _ByOccurrences(WindowComparison):
+    edits = LEVENSHTEIN
+
+
 class PartialRatio(SequenceMetric, name="partial_ratio"):
     """s = the best Indel similarity of the shorter side with a window of the longer
 
     A window is as long as the shorter side, or is cut short by an end.
     """
+
+    comparison = _ByOccurrences
 
     def counting(self) -> Counting:
         return Counting(_partial, _as_counted, cost=0.2)

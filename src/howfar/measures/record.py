@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import field
-from datetime import UTC, date, datetime, timedelta
 from math import inf
 from typing import Any, Self
 
@@ -10,6 +9,7 @@ import numpy as np
 
 from howfar.items.frames import table_column
 from howfar.items.missing import is_missing
+from howfar.items.mixed import in_days, is_blank
 from howfar.measures import parameters
 from howfar.measures.base import Metric, Prepared
 from howfar.measures.catalogue import MetricLike, resolve
@@ -136,7 +136,7 @@ def _column(table: Any, name: Any, metric: Metric) -> Any:
         names = (metric.arranged(name) if isinstance(metric, VectorMetric) else None) or name
         rows = zip(*(_cells(table, each) for each in names), strict=True)
         if isinstance(metric, VectorMetric):
-            return [tuple(map(_in_days, row)) for row in rows]
+            return [tuple(map(in_days, row)) for row in rows]
         return [row if any(cell is not None for cell in row) else None for row in rows]
     cells = _cells(table, name)
     present = next((cell for cell in cells if cell is not None), None)
@@ -145,7 +145,7 @@ def _column(table: Any, name: Any, metric: Metric) -> Any:
         return [None if cell is None else [cell] for cell in cells]
     if not isinstance(metric, VectorMetric):
         return cells
-    column = np.fromiter(map(_in_days, cells), object, len(cells))
+    column = np.fromiter(map(in_days, cells), object, len(cells))
     return column.reshape(-1, 1) if single else column
 
 
@@ -160,11 +160,4 @@ def _unknown(*columns: Any) -> Comparison | None:
 def _cells(table: Any, name: Any) -> list[Any]:
     """A blank cell is missing: two of them are no evidence of likeness."""
     cells = table_column(table, name)
-    return [None if isinstance(cell, str | bytes) and not cell.strip() else cell for cell in cells]
-
-
-def _in_days(cell: Any) -> Any:
-    if isinstance(cell, date):
-        moment = cell if isinstance(cell, datetime) else datetime(cell.year, cell.month, cell.day)
-        cell = moment - datetime(1970, 1, 1, tzinfo=moment.tzinfo and UTC)
-    return cell / timedelta(days=1) if isinstance(cell, timedelta) else cell
+    return [None if is_blank(cell) else cell for cell in cells]

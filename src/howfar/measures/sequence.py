@@ -1,7 +1,7 @@
 """The base of metrics on sequences, which supply only a formula."""
 
 from abc import abstractmethod
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -20,6 +20,7 @@ from howfar.shapes.direct import Direct
 
 class SequenceMetric(TokenMetric):
     compares = "sequences"
+    comparison: ClassVar[type[SequenceComparison]] = SequenceComparison
 
     @abstractmethod
     def counting(self) -> Counting:
@@ -35,7 +36,7 @@ class SequenceMetric(TokenMetric):
 
     def _compare(self, given: list[Any], similarity: bool) -> Comparison:
         sides = [arranged(side, self._counting) for side in as_sequences(*self.spelling(given))]
-        return SequenceComparison(sides[0], sides[-1], self._counting, similarity)
+        return self.comparison(sides[0], sides[-1], self._counting, similarity)
 
     def one_call(self, job: PlainJob) -> OneCall | None:
         if job.arrays or self.tokens != PLAIN:
@@ -53,7 +54,7 @@ class SequenceMetric(TokenMetric):
         if (own := packed.with_same_codes(spelled, tokens)) is None:
             return None
         own = arranged(own, self._counting)
-        return SequenceComparison(own, packed.items, self._counting, similarity)
+        return self.comparison(own, packed.items, self._counting, similarity)
 
     def _score(self, a: Any, b: Any, similarity: bool, direct: Direct) -> float:
         score, counting = super()._score(a, b, similarity, direct), self._counting

@@ -54,6 +54,8 @@ class Tuning:
         """Of a task whose leaders cannot be settled yet."""
         self.neighbors_at_once = 2**22
         """Of a spanning tree's items."""
+        self.scanned = 2**20
+        """Of a text's letters."""
         self.sample = 20_000
 
         # Bytes.

@@ -8,7 +8,16 @@ from math import nan
 from typing import NamedTuple
 
 SHORTCUTS = "one call", "small"
-FILTERS = "tree", "sketches", "deletions", "letters", "prefixes", "weights", "popcounts"
+FILTERS = (
+    "tree",
+    "sketches",
+    "deletions",
+    "letters",
+    "prefixes",
+    "weights",
+    "popcounts",
+    "envelopes",
+)
 STRATEGIES = *SHORTCUTS, *FILTERS, "columns", "ranking", "scan"
 
 CHOSEN = "chosen"

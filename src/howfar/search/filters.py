@@ -36,6 +36,8 @@ class Filter(NamedTuple):
     cost: float | None = None
     """For a pair, if the filter has done most of its work already and needs no trial."""
     reordered: Reordered | None = None
+    fewest_rows: int = 64
+    """That `find` should get at once, to share its work among them."""
 
 
 class KeptFilters:

@@ -185,7 +185,7 @@ def _by_filter(
     if query.mirrors and offered.reordered:
         rows, find = offered.reordered
         return by_rows(find, (len(rows), shape[1]), cost, run, tallest)._replace(rows=rows)
-    return by_rows(offered.find, shape, cost, run, tallest)
+    return by_rows(offered.find, shape, cost, run, tallest, offered.fewest_rows)
 
 
 def _probed(offered: Filter, query: Query, shape: tuple[int, int]) -> float:

@@ -86,10 +86,11 @@ def by_rows(
     cost: float,
     run: Run,
     tallest: int | None,
+    fewest: int = 64,
 ) -> Strategy:
     (rows, columns), threads = shape, run.threads_for(cost)
     strips = max(cost / TUNING.strip, 8 * threads if threads > 1 else 1)
-    height = min(max(int(rows / strips), 64), TALLEST, tallest or rows)
+    height = min(max(int(rows / strips), fewest), TALLEST, tallest or rows)
 
     def search(strip: Strip, collector: Collector) -> None:
         find(strip.rows, collector)

@@ -266,18 +266,43 @@ def gather_listed(
 
 
 @primitive
+def gather_through(table: Array, keys: Array, at: int, stride: int, like: Lanes) -> Lanes:
+    """In lane n, the table's element at `keys[at + n * stride]`."""
+
+
+@primitive
+def load_runs(array: Array, at: int, starts: Array, run: Lanes, like: Lanes) -> Lanes:
+    """Runs of as many lanes as `run` has, side by side. The n-th is from `at + starts[n]`."""
+
+
+@primitive
+def rarely(condition: bool) -> Any:
+    """The condition. What it guards should take no registers from the code around it."""
+
+
+@primitive
+def lane_count(like: Lanes) -> Any:
+    """How many lanes there are."""
+
+
+@primitive
 def lane_numbers(like: Lanes) -> Lanes:
     """0, 1, 2 and so on."""
 
 
 @primitive
 def slide(value: Any, incoming: Any) -> Any:
-    """Every lane moved one place down, and the single lane `incoming` in the last. Tuples too."""
+    """Every lane moved down, to let the `incoming` lanes in at the end. Tuples too."""
 
 
 @primitive
 def lane_zero(value: Any) -> Any:
     """The first lane, as a single lane. Tuples too."""
+
+
+@primitive
+def low_lanes(value: Any, like: Lanes) -> Any:
+    """As many of the first lanes as `like` has. Tuples too."""
 
 
 @primitive

@@ -1,5 +1,10 @@
 """What the loops' hash tables and working arrays share."""
 
+from typing import Any
+
+import numpy as np
+
+from howfar.simd.cpu import CACHE_LINE
 from howfar.simd.primitives import Array, put
 
 MIXER = 0x2545F4914F6CDD1D
@@ -9,3 +14,9 @@ MIXER = 0x2545F4914F6CDD1D
 def wipe(array: Array, count: int) -> None:
     for n in range(count):
         put(array, n, 0)
+
+
+def aligned_empty(size: int, dtype: Any) -> np.ndarray:
+    """An array that starts on a cache line, so that no load from it spans two."""
+    space = np.empty(size + CACHE_LINE, dtype)
+    return space[-space.ctypes.data % CACHE_LINE // space.itemsize :][:size]

@@ -15,17 +15,19 @@ from howfar.cli import writing
 from howfar.cli.choosing import chosen_metric
 from howfar.cli.options import Measuring, Source
 from howfar.cli.reading.files import about, decoded
-from howfar.cli.reading.formats import read_table
+from howfar.cli.reading.formats import format_of, read_table
 from howfar.cli.reading.numbers import parse
 from howfar.cli.terminal import say
 from howfar.items.vectors import as_numbers
 from howfar.measures import catalogue
+from howfar.measures.series import SeriesMetric
 from howfar.runtime.progress import Meter
 
 Row = tuple[str, float, float]
 """A metric's name, distance and similarity."""
 
 _FIRST = np.zeros(1, np.int64)
+_OF_NUMBERS = "vectors", "series", "samples", "sets of points"
 _COMPARED = {
     "text": {"sequences", "sets", "texts", "files"},
     "vectors": {"vectors"},
@@ -54,7 +56,7 @@ def run(
     writing.check_output(output, list(map(Path, given)) if kind == "files" else [])
     items: list[Any] = given
     if kind == "vectors":
-        items = list(map(_vector, given))
+        items = [_vector(each, keeps_shape=isinstance(named, SeriesMetric)) for each in given]
     elif kind == "files":
         items = [
             _file(Path(path), named.compares if named else "files", encoding) for path in given
@@ -107,13 +109,13 @@ def _kind(given: list[str], compares: Any) -> str:
     with suppress(ValueError):
         if compares in (None, "sets") and min(len(_vector(each)) for each in given) > 1:
             return "vectors"
-    return "vectors" if compares in ("vectors", "indicators") else "text"
+    return "vectors" if compares in (*_OF_NUMBERS, "indicators") else "text"
 
 
-def _vector(text: str) -> np.ndarray:
+def _vector(text: str, keeps_shape: bool = False) -> np.ndarray:
     if text.lower().endswith(".npy"):
         with about(Path(text)):
-            return np.ravel(np.load(text))
+            return np.load(text) if keeps_shape else np.ravel(np.load(text))
     try:
         cells = re.split(r"\s*,\s*|\s+", text.strip("[]() "))
         return as_numbers(
@@ -125,9 +127,18 @@ def _vector(text: str) -> np.ndarray:
 
 def _file(path: Path, compares: str, encoding: str | None) -> Any:
     with about(path):
-        if compares == "vectors":
+        if compares in _OF_NUMBERS:
             table = read_table(path, Source(encoding, header=False))
-            if table.items is not None:
-                return np.ravel(table.items)
-            return parse(table.cells.cast(pl.String), None, table.separator).ravel()
+            numbers = table.items
+            if numbers is None:
+                numbers = parse(table.cells.cast(pl.String), None, table.separator)
+            # A file of several rows has a step in each.
+            return numbers if compares != "vectors" and len(numbers) > 1 else np.ravel(numbers)
+        if compares != "files" and format_of(path) in ("fasta", "fastq"):
+            sequences = read_table(path, Source(encoding)).cells["sequence"]
+            if len(sequences) != 1:
+                raise ValueError(
+                    f"it has {len(sequences):,} records. For those, use `howfar nearest`"
+                )
+            return sequences[0].upper()
         return path if compares == "files" else decoded(path.read_bytes(), encoding)

@@ -22,6 +22,8 @@ _FORMATS: dict[str, Any] = {
     **dict.fromkeys([".csv", ".tsv"], "csv"),
     **dict.fromkeys([".jsonl", ".ndjson", ".json"], "jsonl"),
     **dict.fromkeys([".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"], "xlsx"),
+    **dict.fromkeys([".fasta", ".fa", ".fna", ".faa", ".ffn", ".fas"], "fasta"),
+    **dict.fromkeys([".fastq", ".fq"], "fastq"),
     ".parquet": "parquet",
     ".npy": "npy",
 }
@@ -30,12 +32,20 @@ _PART = re.compile(r"part[-.]\d.*\.(csv|json|jsonl)(\.gz)?$|.*\.parquet$")
 _BESIDE_PARTS = re.compile("_(SUCCESS|metadata|common_metadata|committed|started)")
 
 
+def _suffix(path: Path) -> str:
+    return Path(path.name.lower().removesuffix(".gz")).suffix
+
+
+def format_of(path: Path) -> Any:
+    """If its name says."""
+    return _FORMATS.get(_suffix(path))
+
+
 def read_table(path: Path, source: Source) -> Table:
     """With its cells as they are."""
     if path.is_dir():
         return _from_folder(path, source)
-    suffix = Path(path.name.lower().removesuffix(".gz")).suffix
-    kind = source.format or _FORMATS.get(suffix)
+    kind = source.format or format_of(path)
     if kind == "npy":
         return _from_array(path)
     content = content_of(path)
@@ -49,8 +59,12 @@ def read_table(path: Path, source: Source) -> Table:
     del content
     if kind == "jsonl":
         return Table(path, read_json(text))
+    if kind in ("fasta", "fastq"):
+        from howfar.cli.reading.sequences import read_sequences
+
+        return read_sequences(path, text, kind)
     asks_for_columns = source.wanted or source.separator or kind == "csv"
-    if kind == "lines" or (suffix == ".txt" and not asks_for_columns):
+    if kind == "lines" or (_suffix(path) == ".txt" and not asks_for_columns):
         return read_lines(path, text, source)
     return read_delimited(path, text, source, declared_table=kind == "csv")
 
@@ -64,7 +78,7 @@ def _from_array(path: Path) -> Table:
         )
     except ValueError:
         raise ValueError("this is not a whole .npy file of numbers") from None
-    as_vectors(array)
+    as_vectors(array if array.ndim < 3 else array.reshape(len(array), -1))
     return Table(path, pl.DataFrame({"index": np.arange(len(array))}), items=array)
 
 

@@ -18,6 +18,8 @@ class Table(NamedTuple):
     is_lines: bool = False
     overflow: str | None = None
     """Which row has more cells than the header, if any has."""
+    is_sequences: bool = False
+    """Whether it is FASTA or FASTQ, in which letter case says nothing about the letter."""
 
     def find(self, wanted: str) -> str:
         """A column's name in `cells`, from one in any letter case."""

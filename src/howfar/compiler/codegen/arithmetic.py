@@ -214,6 +214,11 @@ def _convert(code: Code, value: Value, dtype: Value) -> Any:
     return code.convert(value, code.result)
 
 
+@lowers(primitives.lane_count, lambda like: types.int64)
+def _lane_count(code: Code, like: Value) -> Any:
+    return INT64(like.type.count)
+
+
 @lowers(primitives.lane_numbers, lambda like: like)
 def _lane_numbers(code: Code, like: Value) -> Any:
     return like.ir.type([like.ir.type.element(n) for n in range(like.type.count)])
@@ -222,8 +227,9 @@ def _lane_numbers(code: Code, like: Value) -> Any:
 @lowers(primitives.slide, lambda value, incoming: value)
 def _slide(code: Code, value: Value, incoming: Value) -> Any:
     def slide(lanes: Value, last: Value) -> Any:
-        filled = code.shuffle(last.ir, last.ir, [0] * lanes.type.count)
-        return code.shuffle(lanes.ir, filled, range(1, lanes.type.count + 1))
+        count, by = lanes.type.count, last.type.count
+        filled = code.shuffle(last.ir, last.ir, [n % by for n in range(count)])
+        return code.shuffle(lanes.ir, filled, range(by, count + by))
 
     return memberwise(code, slide, value, incoming)
 
@@ -237,6 +243,17 @@ def _with_lanes(value: Any, count: Callable[[int], int]) -> Any:
 @lowers(primitives.lane_zero, lambda value: _with_lanes(value, lambda count: 1))
 def _lane_zero(code: Code, value: Value) -> Any:
     return memberwise(code, lambda lanes: code.shuffle(lanes.ir, lanes.ir, [0]), value)
+
+
+@lowers(primitives.low_lanes, lambda value, like: _with_lanes(value, lambda _: like.count))
+def _low_lanes(code: Code, value: Value, like: Value) -> Any:
+    first = range(like.type.count)
+    return memberwise(code, lambda lanes: code.shuffle(lanes.ir, lanes.ir, first), value)
+
+
+@lowers(primitives.rarely, lambda condition: types.boolean)
+def _rarely(code: Code, condition: Value) -> Any:
+    return code.intrinsic("expect", condition.ir, ir.IntType(1)(0))
 
 
 @lowers(

@@ -87,6 +87,13 @@ class Code:
         mask = ir.VectorType(INT32, len(order))(list(order))
         return self.builder.shuffle_vector(first, second, mask)
 
+    def joined(self, parts: list[Any]) -> Any:
+        """A power of two of vectors as one."""
+        while len(parts) > 1:
+            both = range(2 * parts[0].type.count)
+            parts = [self.shuffle(parts[n], parts[n + 1], both) for n in range(0, len(parts), 2)]
+        return parts[0]
+
     def intrinsic(self, name: str, *arguments: Any, returns: Any = None) -> Any:
         """Call an LLVM intrinsic that is overloaded on the type of its first argument."""
         first = arguments[0].type

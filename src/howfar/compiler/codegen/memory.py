@@ -188,6 +188,25 @@ def _gather_listed(
     return _gathered(code, array, positions, like)
 
 
+@lowers(primitives.gather_through, lambda table, keys, at, stride, like: like)
+def _gather_through(
+    code: Code, table: Value, keys: Value, at: Value, stride: Value, like: Value
+) -> Any:
+    places = (Value(types.int64, n) for n in _strided(code, at, stride, like.type.count))
+    found = [code.index(Value(keys.type.dtype, _get(code, keys, place))) for place in places]
+    return _gathered(code, table, found, like)
+
+
+@lowers(primitives.load_runs, lambda array, at, starts, run, like: like)
+def _load_runs(code: Code, array: Value, at: Value, starts: Value, run: Value, like: Value) -> Any:
+    runs = []
+    for n in range(like.type.count // run.type.count):
+        start = Value(starts.type.dtype, _get(code, starts, Value(types.int64, INT64(n))))
+        position = code.builder.add(code.index(at), code.index(start))
+        runs.append(_load(code, array, Value(types.int64, position), run))
+    return code.joined(runs)
+
+
 @lowers(
     primitives.transpose_square,
     lambda source, at, stride, target, to, target_stride, side: given(side, lambda _: types.none),

@@ -36,10 +36,7 @@ def _by_registers(code: Code, emit: Callable[..., Any], size: int, *operands: Va
         emit(*(code.shuffle(each.ir, each.ir, range(at, at + step)) for each in operands))
         for at in range(0, lanes.count, step)
     ]
-    while len(parts) > 1:
-        both = range(2 * parts[0].type.count)
-        parts = [code.shuffle(parts[n], parts[n + 1], both) for n in range(0, len(parts), 2)]
-    return parts[0]
+    return code.joined(parts)
 
 
 def _neighbours_added(code: Code, lanes: Any) -> Any:

@@ -18,10 +18,11 @@ from howfar.search.comparison import (
 from howfar.search.filters import Filter, FilterRequest
 from howfar.shapes.bits import loops as kernels
 from howfar.shapes.bits.popcounts import by_popcounts
-from howfar.shapes.dense.plan import FLOATS, aligned_empty
+from howfar.shapes.dense.plan import FLOATS
 from howfar.shapes.scorer import Context, listed_pairs
 from howfar.simd.lengths import known_length
 from howfar.simd.primitives import Function
+from howfar.simd.scratch import aligned_empty
 
 _MOST_TILED_WORDS = 4096
 _LISTED_BITS = 2**21

@@ -11,10 +11,11 @@ from howfar.shapes.dense.byte_loops import Packed, Shift
 from howfar.shapes.dense.formula import ByteForm
 from howfar.shapes.dense.integer_loops import BAND, SIDE
 from howfar.shapes.dense.packing import SHORTS, Packing, byte_packing
-from howfar.shapes.dense.plan import aligned_empty, round_up, tile_shape, with_room_to_list
+from howfar.shapes.dense.plan import round_up, tile_shape, with_room_to_list
 from howfar.shapes.dense.tile_loops import panel_width, tile_kernel
 from howfar.simd.cpu import cpu
 from howfar.simd.primitives import Function
+from howfar.simd.scratch import aligned_empty
 
 _MOST_DIMENSIONS = (2**31 - 1) // 255**2
 """Longer vectors' sums could wrap, so they take the tiles of floats."""

@@ -54,7 +54,9 @@ class FoldFormula(Formula):
     """The distance, from `(total, constants)`."""
     combiner: Combiner = SUM
     similarity: Function | None = None
-    """The similarity from `(total, constants)`, if it is not `1 / (1 + distance)`."""
+    """The similarity from `(total, constants)`, if it is not `1 / (1 + distance)`.
+
+    With a `second` sum it gets the adjusted distance."""
     power: float = 1.0
     """Terms shrink like this power of the difference, which says when they underflow."""
     magnitude: Function | None = None
@@ -95,7 +97,7 @@ class FoldFormula(Formula):
             )
         if self.second is not None:
             second = row_fold(self.second.term, lanes_for(dimensions), SUM, 1, weighted)
-            distance = _adjusted(distance, second, self.second.adjust)
+            return _adjusted(distance, second, self.second.adjust, self._in_unit(similarity))
         return as_similarity(distance) if similarity else distance
 
     def _on_a_smaller_scale(self) -> FoldFormula:
@@ -128,7 +130,11 @@ class FoldFormula(Formula):
     def _tile_finish(self, similarity: bool) -> Function:
         if self.second is None:
             return _if_sound(self.finish_for(similarity))
-        return _adjusted_if_sound(self.finish, self.second.adjust, similarity)
+        return _adjusted_if_sound(self.finish, self.second.adjust, self._in_unit(similarity))
+
+    def _in_unit(self, similarity: bool) -> Function:
+        """The score of an adjusted distance."""
+        return replace(self, finish=total_itself).finish_for(similarity)
 
     def finish_for(self, similarity: bool) -> Function:
         return self.similarity or _reciprocal(self.finish) if similarity else self.finish
@@ -228,20 +234,23 @@ def _at_any_scale(as_given: Function, smaller: Function, factor: float) -> Funct
 
 
 @cache
-def _adjusted(distance: Function, second: Function, adjust: Function) -> Function:
+def _adjusted(
+    distance: Function, second: Function, adjust: Function, in_unit: Function
+) -> Function:
     def pair(a: Array, b: Array, context: Context) -> float:
         total = second(a, b, context.weights, context.constants)
-        return adjust(distance(a, b, context), total, context.constants)
+        adjusted = adjust(distance(a, b, context), total, context.constants)
+        return in_unit(adjusted, context.constants)
 
     return pair
 
 
 @cache
-def _adjusted_if_sound(finish: Function, adjust: Function, similarity: bool) -> Function:
+def _adjusted_if_sound(finish: Function, adjust: Function, in_unit: Function) -> Function:
     def checked(totals: Any, row_note: Lanes, column_note: Lanes, constants: Array) -> Any:
         distance = adjust(finish(totals[0], constants), totals[1], constants)
         sound = (totals[0] >= row_note + column_note) & (distance < inf)
-        return similarity_at(distance) if similarity else distance, sound
+        return in_unit(distance, constants), sound
 
     return checked
 

@@ -19,9 +19,9 @@ from howfar.shapes.dense.tile_loops import (
     side_by_side,
     tile_kernel,
 )
-from howfar.simd.cpu import CACHE_LINE
 from howfar.simd.lengths import known_length
 from howfar.simd.primitives import Array, Function, Lanes, Product
+from howfar.simd.scratch import aligned_empty
 
 FLOATS = SINGLE, DOUBLE
 
@@ -196,9 +196,3 @@ def with_room_to_list(fill: Function, pairs: int, out: np.ndarray, corner: int) 
 
 def round_up(count: int, step: int) -> int:
     return -(-count // step) * step
-
-
-def aligned_empty(size: int, dtype: np.dtype) -> np.ndarray:
-    """An array that starts on a cache line, so that no load from it spans two."""
-    space = np.empty(size + CACHE_LINE, dtype)
-    return space[-space.ctypes.data % CACHE_LINE // dtype.itemsize :][:size]

@@ -22,7 +22,7 @@ from howfar.shapes.dense.formula import Embedding, Formula
 from howfar.shapes.dense.integer_loops import BAND
 from howfar.shapes.dense.lifting import Lift, squared_lengths
 from howfar.shapes.dense.packing import Packing, packing_of
-from howfar.shapes.dense.plan import FLOATS, aligned_empty, rounding_bound
+from howfar.shapes.dense.plan import FLOATS, rounding_bound
 from howfar.shapes.dense.sketch_loops import (
     FINE_LANES,
     Level,
@@ -31,6 +31,7 @@ from howfar.shapes.dense.sketch_loops import (
     sketch_kernel,
 )
 from howfar.shapes.dense.tile_loops import ROWS, panel_width, row_kernel
+from howfar.simd.scratch import aligned_empty
 
 _SHARE_OF_THE_ITEMS = 0.85
 _SAMPLE, _SAMPLED_QUERIES = 2048, 48

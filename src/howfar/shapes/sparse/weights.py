@@ -11,7 +11,6 @@ from howfar.search.filters import Filter, FilterRequest
 from howfar.search.loops.collector import Collector, first_column
 from howfar.search.loops.waiting import NARROWEST, Waiting
 from howfar.search.mirroring import Leg
-from howfar.shapes.dense.plan import aligned_empty
 from howfar.shapes.sparse import weight_loops
 from howfar.shapes.sparse.scorer_loops import Noted
 from howfar.shapes.sparse.weight_loops import (
@@ -23,6 +22,7 @@ from howfar.shapes.sparse.weight_loops import (
     Queries,
     WeightSearch,
 )
+from howfar.simd.scratch import aligned_empty
 
 _ITEM_LENGTH, _SHORTEST_QUERY = 254, 64
 _ROUNDING = 1e-9

@@ -1,0 +1,1 @@
+"""Grids in which each cell follows from three neighbours: warping paths and alignments."""
