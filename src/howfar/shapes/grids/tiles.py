@@ -51,6 +51,9 @@ class GridComparison(Comparison):
         area = max(min(TUNING.tile_area, int(TUNING.strip / cost)), 64 * 64)
         width = min(columns, max(area // min(rows, 128) // 64, 2) * 64)
         height = min(rows, max(area // width, 32))
+        threads = run.threads_for(rows * columns * cost)
+        if columns < 128 * threads:  # sharing those out would leave panels half empty
+            height = min(height, -(-rows // threads))
         return Tiling(lambda strip: self._fill_by_panels, height, width, cost)
 
     def _fill_by_panels(
