@@ -87,6 +87,7 @@ def test_series_of_several_lengths(howfar):
     assert howfar("matrix in.csv --format jsonl --id id -m frechet", lines) == expected
     np.save("tracks.npy", [[[0, 0], [3, 4]], [[0, 0], [0, 0]]])
     assert howfar("matrix tracks.npy -m hausdorff").splitlines()[1] == "0,0.0,5.0"
+    assert "dtw,0.1667," in howfar("tune tracks.npy -m dtw")
     assert "dtw,2.0," in howfar("compare 0,4,0 0,0,2,0 -m dtw")
 
 

@@ -234,7 +234,8 @@ def test_an_alignment_has_the_score(any_room, metric):
 
 PROTEINS = hf.SmithWaterman(gap_open=11, matrix="BLOSUM62")
 MISTAKES = {
-    "insert must be a number from 0 up": lambda: hf.WeightedEdit(-1),
+    "insert must be a number from 0": lambda: hf.WeightedEdit(-1),
+    "to 1e100": lambda: hf.WeightedEdit(1e308),
     r"substitute\[\('a', 'b'\)\] must": lambda: hf.WeightedEdit(substitute={("a", "b"): np.nan}),
     "takes pairs of tokens": lambda: hf.WeightedEdit(substitute={"ab": 1}),
     "since it is subtracted": lambda: hf.SmithWaterman(gap_open=-11),
@@ -251,7 +252,8 @@ MISTAKES = {
     "have 1 and 2": lambda: hf.distance([1, 2], [[1, 2]], "dtw"),
     "needs dense series": lambda: hf.pairwise(csr_array(SERIES), metric="frechet"),
     "dense series. Convert": lambda: hf.distance(*csr_array(SERIES[:2]), "dtw"),
-    "sparse": lambda: hf.pairwise(csr_array(SERIES), metric=OCR),
+    "cannot be sparse": lambda: hf.distance(*csr_array(SERIES[:2]), "smith_waterman"),
+    "sequences cannot be": lambda: hf.pairwise(csr_array(SERIES), metric=OCR),
     "not a set": lambda: hf.distance({1, 2}, [1], "dtw"),
     "numbers, not text": lambda: hf.distance("ab", "abc", "dtw"),
     r"Write \[x\] for one series": lambda: hf.pairwise(np.arange(4.0), metric="dtw"),

@@ -112,6 +112,7 @@ MISTAKES = {
     "fitted on numbers": lambda: hf.pairwise([{"income": "high"}], PEOPLE, hf.Gower().fit(PEOPLE)),
     "only one of them has": lambda: hf.pairwise({"age": [1]}, PEOPLE, "gower"),
     "one length": lambda: hf.pairwise([(1, "a"), (2,)], metric="gower"),
+    "holds a list": lambda: hf.pairwise({"a": [[1], [2]]}, metric="gower"),
     "dense table": lambda: hf.pairwise(csr_array(np.eye(2)), metric="gower"),
 }
 

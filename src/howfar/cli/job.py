@@ -122,8 +122,11 @@ class Job:
         return [side.as_typed(side.compared, _with_members_apart) for side in self.sides]
 
     def joined(self, left: np.ndarray, right: np.ndarray) -> pl.DataFrame:
-        are_numbers = isinstance(self.items[0], np.ndarray) or isinstance(self.metric, SeriesMetric)
-        return side_by_side(self.sides, left, right, are_numbers)
+        return side_by_side(self.sides, left, right, self.is_numbers)
+
+    @property
+    def is_numbers(self) -> bool:
+        return isinstance(self.items[0], np.ndarray) or isinstance(self.metric, SeriesMetric)
 
     def __str__(self) -> str:
         if self.metric is BY_PHRASES:

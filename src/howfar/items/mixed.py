@@ -82,6 +82,13 @@ def _of_rows(rows: list[Any], expected: tuple[Any, ...] | None) -> Columns:
     return Columns(list(map(list, zip(*filled, strict=True))), None, len(rows))
 
 
+def distinct_cells(cells: Any) -> list[Any]:
+    try:
+        return [cell for cell in dict.fromkeys(cells) if not is_blank(cell)]
+    except TypeError:
+        raise TypeError("a cell holds a list. Give each of its values a column") from None
+
+
 def is_blank(cell: Any) -> bool:
     return not cell.strip() if isinstance(cell, str | bytes) else is_missing(cell)
 

@@ -9,6 +9,7 @@ from howfar.items.arrays import in_numpy
 from howfar.items.columns import as_list, joined_text, only_column
 from howfar.items.missing import is_missing
 from howfar.items.packed import Sequences, from_strings
+from howfar.items.sparse import is_sparse
 from howfar.items.tokens import PLAIN, Chars, Tokens
 from howfar.items.vocabulary import OfObjects, Vocabulary
 
@@ -21,6 +22,8 @@ def as_sequences(collections: Sequence[Any], tokens: Tokens = PLAIN) -> list[Seq
 
 def as_coded(collections: Sequence[Any], tokens: Tokens) -> list[Sequences] | Vocabulary:
     """The same, in their vocabulary unless the codes are those of characters or bytes."""
+    if any(map(is_sparse, collections)):
+        raise TypeError("sequences cannot be sparse rows. Convert the sparse array with toarray()")
     columns = [only_column(data) for data in collections]
     if texts := _as_texts(columns, tokens):
         return texts if isinstance(tokens, Chars) else tokens.vocabulary(texts)

@@ -2,14 +2,14 @@
 
 from collections.abc import Iterable, Mapping
 from itertools import product
-from math import inf, isfinite
+from math import inf
 from typing import Any
 
 import numpy as np
 
 from howfar.items.packed import Sequences
 from howfar.measures import parameters
-from howfar.measures.priced import PricedMetric, of_pairs
+from howfar.measures.priced import DEAREST, PricedMetric, of_pairs
 from howfar.measures.weighted_edit import edited
 from howfar.runtime.locks import cached_property
 from howfar.shapes.grids.grid import Grid, Steps, least
@@ -52,10 +52,10 @@ class _Alignment(PricedMetric):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        rule = "from 0 up, since it is subtracted", lambda cost: 0 <= cost < inf
+        rule = "from 0 to 1e100, since it is subtracted", lambda cost: 0 <= cost <= DEAREST
         self._set(
-            match=_finite("match", self.match),
-            mismatch=_finite("mismatch", self.mismatch),
+            match=_checked_score("match", self.match),
+            mismatch=_checked_score("mismatch", self.mismatch),
             gap_open=parameters.number("gap_open", self.gap_open, *rule),
             gap_extend=parameters.number("gap_extend", self.gap_extend, *rule),
             matrix=None if self.matrix is None else _complete(self.matrix),
@@ -128,8 +128,8 @@ class NeedlemanWunsch(_Alignment, name="needleman_wunsch"):
         return Grid(_global, steps, _score, members=3, grows=False)
 
 
-def _finite(name: str, value: Any) -> float:
-    return parameters.number(name, value, "that is finite", isfinite)
+def _checked_score(name: str, value: Any) -> float:
+    return parameters.number(name, value, "within ±1e100", lambda score: abs(score) <= DEAREST)
 
 
 def _complete(matrix: Any) -> dict[Any, float]:
@@ -145,7 +145,7 @@ def _complete(matrix: Any) -> dict[Any, float]:
             "matrix must be a mapping from pairs of tokens, one of Biopython's, or a name "
             f"such as 'BLOSUM62', not {matrix!r:.40}"
         )
-    scores = of_pairs("matrix", matrix, _finite)
+    scores = of_pairs("matrix", matrix, _checked_score)
     for pair in product(dict.fromkeys(x for x, _ in scores), repeat=2):
         if pair not in scores:
             raise ValueError(f"the matrix has no score for the pair {pair!r}")

@@ -232,6 +232,8 @@ def _hashable(value: Any) -> Any:
 
 
 def _brief(value: Any) -> str:
+    if isinstance(value, dict) and len(value) > 50:
+        return f"<{len(value):,} entries>"
     if not isinstance(value, np.ndarray):
         return repr(value)
     return repr(value.tolist()) if value.size <= 8 else f"<array of shape {value.shape}>"

@@ -8,7 +8,7 @@ import numpy as np
 
 from howfar.items.batches import as_batch
 from howfar.items.columns import rereadable
-from howfar.items.mixed import Columns, as_columns, as_quantities, is_blank
+from howfar.items.mixed import Columns, as_columns, as_quantities, distinct_cells, is_blank
 from howfar.measures import parameters
 from howfar.measures.base import Metric
 from howfar.measures.vector import Given
@@ -120,8 +120,7 @@ class Gower(Metric, name="gower"):
         for n, (cells, limits) in enumerate(zip(table.cells, self._ranges, strict=True)):
             if limits is None:
                 if known is None:
-                    distinct = (cell for cell in dict.fromkeys(cells) if not is_blank(cell))
-                    categories[n] = {cell: code for code, cell in enumerate(distinct)}
+                    categories[n] = {cell: code for code, cell in enumerate(distinct_cells(cells))}
                 rows[:, n] = _codes(cells, categories[n])
             elif (numbers := as_quantities(cells)) is not None:
                 rows[:, n] = _scaled(numbers, *limits)

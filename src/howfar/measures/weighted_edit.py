@@ -1,12 +1,11 @@
 """An edit distance in which each edit has its own cost."""
 
 from collections.abc import Mapping
-from math import inf
 from typing import Any
 
 from howfar.measures import parameters
 from howfar.measures.edit_distances import Indel, Levenshtein
-from howfar.measures.priced import PricedMetric, of_pairs
+from howfar.measures.priced import DEAREST, PricedMetric, of_pairs
 from howfar.runtime.locks import cached_property
 from howfar.search.comparison import Comparison
 from howfar.shapes.direct import Direct
@@ -98,4 +97,4 @@ def _checked(name: str, given: Any) -> float | dict[Any, float]:
 
 
 def _cost(name: str, value: Any) -> float:
-    return parameters.number(name, value, "from 0 up", lambda cost: 0 <= cost < inf)
+    return parameters.number(name, value, "from 0 to 1e100", lambda cost: 0 <= cost <= DEAREST)

@@ -162,8 +162,8 @@ def _copies(groups: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
 
 def _thresholds(job: Job, pairs: ScoredPairs) -> list[float]:
-    """The similarities of vectors have no usual range."""
-    if not (isinstance(job.items[0], np.ndarray) and len(pairs.scores)):
+    """The similarities of numbers and of alignments have no usual range."""
+    if not ((job.is_numbers or job.metric.best_similarity > 1) and len(pairs.scores)):
         return _THRESHOLDS
     quantiles = np.quantile(pairs.scores, [0, 0.25, 0.5, 0.75, 0.9, 0.95, 0.98, 0.99])
     return sorted({float(f"{value:.4g}") for value in quantiles})
