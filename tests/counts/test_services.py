@@ -35,6 +35,8 @@ def fake(monkeypatch):
                 state.done.wait()
                 return
             status, body, headers = state.replies.pop(0)
+            if status is None:
+                return  # which drops the connection
             self.send_response(status)
             for header in headers.items():
                 self.send_header(*header)
@@ -139,3 +141,29 @@ def test_a_pickle_from_before_a_reboot_waits_a_minute_at_most(fake, monkeypatch)
     monkeypatch.setattr(service.time, "monotonic", time.monotonic)
     pickle.loads(stored).count("b")
     assert fake.waits == [pytest.approx(60, abs=5)]
+
+
+def test_a_wiki_that_has_moved_or_drops_a_connection(fake):
+    moved = 301, "", {"Location": "/new/api.php"}
+    fake.replies += [(None, "", {}), moved, (200, hits(3) | {"warnings": {"main": "old"}}, {})]
+    assert fake.wiki.count("apple") == 3
+    assert (fake.waits, fake.requests[-1].path) == ([1], "/new/api.php")
+    fake.replies += [(None, "", {})] * 5
+    with pytest.raises(hf.CountError, match="no reply"):
+        fake.wiki.count("pear")
+
+
+def test_a_redirect_gets_neither_a_query_without_its_body_nor_a_key(fake):
+    keyed = hf.MediaWiki(fake.url, headers={"X-Key": "secret"}, trust_env=False)
+    for source in (fake.index, keyed):
+        fake.replies.append((301, "", {"Location": "/elsewhere"}))
+        with pytest.raises(hf.CountError, match="301"):
+            source.count("apple")
+
+
+def test_any_contact_and_a_term_that_looks_like_a_keyword(fake):
+    fake.replies.append((200, hits(3), {}))
+    hf.MediaWiki(fake.url, contact="李 <li@example.org>", trust_env=False).count("a prefix:b")
+    (request,) = fake.requests
+    assert request.headers["User-Agent"].endswith("(%E6%9D%8E <li@example.org>)")
+    assert parse_qs(urlsplit(request.path).query)["srsearch"] == ['"a prefix b"']

@@ -2,13 +2,15 @@
 
 import re
 from typing import Any
+from urllib.parse import quote
 
 from howfar.counts.service import Service
 from howfar.counts.source import CountError
 
 _BUSY = {"maxlag", "ratelimited", "cirrussearch-too-busy-error", "cirrussearch-backend-error"}
 # These keep a meaning inside quotes, no escape works in every search engine, and none is indexed.
-_SYNTAX = re.compile(r'["“”„＂״\\*＊?？~\x00-\x1f]')
+_SYNTAX = re.compile(r'["“”„＂״\\*＊?？~\x00-\x1f]|(?<=prefix):')
+_PRINTABLE = "".join(map(chr, range(32, 127)))
 _FORMAT = {"action": "query", "format": "json", "formatversion": 2, "maxlag": 5}
 
 
@@ -30,7 +32,7 @@ class MediaWiki(Service):
     ) -> None:
         super().__init__(url, per_minute, timeout, options)
         if contact:
-            self._agent += f" ({contact})"
+            self._agent += f" ({quote(contact, safe=_PRINTABLE)})"  # a header is ASCII
 
     def _ask(self, terms: tuple[str, ...]) -> Any:
         if not terms:
@@ -49,8 +51,10 @@ class MediaWiki(Service):
         }
         reply = self._request("GET", _FORMAT | search)
         hits = self._field(reply, "query", "searchinfo", "totalhits")
-        if "warnings" in reply or reply["query"]["searchinfo"].get("approximate_totalhits"):
-            cause = reply.get("warnings", "it is approximate")
+        # Other modules' warnings are about the request's form, and not about the search.
+        warning = reply.get("warnings", {}).get("search")
+        if warning or reply["query"]["searchinfo"].get("approximate_totalhits"):
+            cause = warning or "it is approximate"
             raise CountError(f"{self!r} gave a partial count of {terms}: {cause!r:.300}")
         return hits
 

@@ -15,6 +15,7 @@ from howfar.runtime.locks import cached_property
 _TRIES = 5
 _LONGEST_WAIT = 120  # seconds
 _PASSING_TROUBLE = (429, 502, 503, 504)
+_DROPPED = httpx.ReadError, httpx.WriteError, httpx.RemoteProtocolError
 
 
 class Service(Source):
@@ -57,7 +58,14 @@ class Service(Source):
 
     def _request(self, method: str, query: dict[str, Any], body: Any = None) -> dict[str, Any]:
         for attempt in range(1, _TRIES + 1):
-            response = self._send(method, query, body)
+            try:
+                response = self._send(method, query, body)
+            except httpx.HTTPError as error:
+                if attempt == _TRIES or not isinstance(error, _DROPPED):
+                    cause = f"{type(error).__name__}: {error}"
+                    raise CountError(f"{self!r} gave no reply: {cause}") from None
+                time.sleep(2 ** (attempt - 1))
+                continue
             try:
                 reply = dict(response.json())
             except ValueError, TypeError:
@@ -76,10 +84,12 @@ class Service(Source):
     def _send(self, method: str, query: dict[str, Any], body: Any) -> httpx.Response:
         if self._sent and len(self._sent) == self._sent.maxlen:
             time.sleep(max(0, self._sent[0] + 60 - time.monotonic()))
+        # A redirected POST would lose its body, and the user's own headers may hold a key.
+        is_safe = method == "GET" and "headers" not in self._options
+        follows = self._options.get("follow_redirects", is_safe)
         try:
-            return self._client.request(method, self._url.copy_merge_params(query), json=body)
-        except httpx.HTTPError as error:
-            raise CountError(f"{self!r} gave no reply: {type(error).__name__}: {error}") from None
+            url = self._url.copy_merge_params(query)
+            return self._client.request(method, url, json=body, follow_redirects=follows)
         finally:
             self._sent.append(time.monotonic())
 
