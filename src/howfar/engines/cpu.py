@@ -84,18 +84,20 @@ class CpuEngine(Engine):
             if scores is not None:
                 return scores
         comparison = metric.compare(left, right, similarity)
-        count, other = comparison.shape
-        if count != other:
+        rows, columns = comparison.shape
+        if rows != columns and 1 not in (rows, columns):
             raise ValueError(
-                f"paired needs collections of one length, not {count} and {other}. "
+                f"paired needs collections of one length, not {rows} and {columns}. "
                 "For every pair, use pairwise"
             )
+        count = columns if rows == 1 else rows
         choices.current().settle("scan", count * comparison.cost)
         scores = np.empty(count)
 
         def score(part: range) -> None:
             indices = np.arange(part.start, part.stop)
-            scores[part.start : part.stop] = comparison.score(indices, indices)
+            i, j = (indices if size > 1 else np.zeros_like(indices) for size in (rows, columns))
+            scores[part.start : part.stop] = comparison.score(i, j)
             run.advance(len(part))
 
         threads = run.threads_for(count * comparison.cost) if comparison.compiled else 1

@@ -17,10 +17,17 @@ class LabelledRows(NamedTuple):
     features: np.ndarray
 
 
-def pivot(frame: Any, item: str, feature: str, value: str) -> LabelledRows:
+def pivot(frame: Any, item: str, feature: str, value: str | None = None) -> LabelledRows:
     """A row for each `item`, which are the things compared, and a column for each `feature`.
 
-    Both come in sorted order. A value of 0 is stored and a missing one is not.
+    Both come in sorted order. A value of 0 is stored and a missing one is not. Without a `value`,
+    as for clicks, each pair that occurs gets 1, however often it does.
+
+    >>> import howfar as hf, polars as pl
+    >>> clicks = pl.DataFrame({"page": ["a", "a", "b"], "user": [7, 7, 8]})
+    >>> hf.pivot(clicks, "page", "user").rows.toarray()
+    array([[1., 0.],
+           [0., 1.]])
     """
     from scipy.sparse import csr_array
 
@@ -28,14 +35,18 @@ def pivot(frame: Any, item: str, feature: str, value: str) -> LabelledRows:
     if table is None:
         raise TypeError(f"pivot needs a pandas, Polars or Arrow frame, not {type(frame).__name__}")
     for name in (item, feature, value):
-        if name not in table.columns:
+        if name is not None and name not in table.columns:
             raise ValueError(f"there is no column {name!r}. There are: {table.columns!r:.200}")
-    if not table.get_column(value).dtype.is_numeric():
+    if value is None:
+        table = table.unique([item, feature])
+    elif not table.get_column(value).dtype.is_numeric():
         raise TypeError(f"column {value!r} does not hold numbers")
     (items, rows), (features, columns) = (
         _numbered(table.get_column(name)) for name in (item, feature)
     )
-    values = as_numbers(table.get_column(value).to_numpy()).astype(np.float64)
+    values = np.ones(len(table))
+    if value is not None:
+        values = as_numbers(table.get_column(value).to_numpy()).astype(np.float64)
     given = ~np.isnan(values)
     rows, columns, values = rows[given], columns[given], values[given]
     matrix = csr_array((values, (rows, columns)), shape=(len(items), len(features)))

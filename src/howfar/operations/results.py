@@ -7,6 +7,8 @@ import numpy as np
 from howfar.engines.cuda.arrays import is_on_device, on_host
 from howfar.search.found import Ranked, ScoredPairs
 
+_SHOWN = 20
+
 
 def _on_host(array: Any) -> np.ndarray:
     return on_host(array) if is_on_device(array) else array
@@ -42,6 +44,15 @@ class _Found:
         sizes = self._shape or (None, None)
         sides = {"left": (left, rows, sizes[0]), "right": (right, columns, sizes[1])}
         return joined_table(sides, scores, backend)
+
+    def _repr_html_(self) -> str:
+        """For notebooks."""
+        rows, columns, scores = self._entries()
+        cells = zip(*(each[:_SHOWN].tolist() for each in (rows, columns, scores)), strict=True)
+        body = "".join(f"<tr><td>{i}<td>{j}<td>{score:.6g}" for i, j, score in cells)
+        more = f", of which the first {_SHOWN}" if len(rows) > _SHOWN else ""
+        caption = f"<caption>{type(self).__name__}: {len(rows):,} pair(s){more}</caption>"
+        return f"<table>{caption}<tr><th>left<th>right<th>score{body}</table>"
 
     def to_sparse(self) -> Any:
         """A SciPy `csr_array` in which every pair found is stored, even at a score of 0.
