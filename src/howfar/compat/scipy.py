@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from functools import lru_cache, partial
-from math import inf, nan
+from math import e, inf, log, nan, sqrt
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -48,7 +48,8 @@ _OPTIONS = {
     "minkowski": {"p", "w"},
     "seuclidean": {"V"},
     "mahalanobis": {"VI"},
-    "jensenshannon": set(),
+    "jensenshannon": {"base"},
+    "correlation": {"w", "centered"},
 }
 
 _SAME_AS_OURS = {*_POWERS, "braycurtis", "canberra", "correlation", "cosine", "sqeuclidean"}
@@ -114,7 +115,9 @@ def distances(
         raise ValueError("out must be a C-contiguous array of float64")
     if getattr(metric, "__module__", None) == "scipy.spatial.distance":
         metric = metric.__name__
-    if isinstance(metric, str):
+    if isinstance(metric, str) and not sides[0].shape[1]:
+        recipe = _without_columns(_name(metric), sides)
+    elif isinstance(metric, str):
         recipe = _recipe(_name(metric), sides, options)
     elif callable(metric):
         recipe = _Recipe(
@@ -193,6 +196,8 @@ class _Recipe(NamedTuple):
 def _recipe(name: str, sides: list[np.ndarray], options: dict[str, Any]) -> _Recipe:
     for unknown in options.keys() - _OPTIONS.get(name, {"w"}):
         raise TypeError(f"{name}() got an unexpected keyword argument {unknown!r}")
+    if not options.get("centered", True):
+        name = "cosine"
     weights, columns = options.get("w"), sides[0].shape[1]
     if weights is not None:
         weights = parameters.per_column("w", weights)
@@ -214,7 +219,7 @@ def _recipe(name: str, sides: list[np.ndarray], options: dict[str, Any]) -> _Rec
         return _Recipe(_standardized(name, sides, options), sides)
     metric: Any = catalogue.resolve(name)
     if name == "jensenshannon":
-        return _Recipe(metric, sides, odd=_NO_DISTRIBUTION)
+        return _Recipe(metric, sides, sqrt(log(options.get("base") or e)), _NO_DISTRIBUTION)
     if weights is None:
         return _Recipe(metric, sides)
     if name == "sqeuclidean":
@@ -224,6 +229,15 @@ def _recipe(name: str, sides: list[np.ndarray], options: dict[str, Any]) -> _Rec
     if name in ("cosine", "correlation"):
         return _Recipe("cosine", [side * np.sqrt(weights) for side in sides])
     return _Recipe(weighted.with_weights(metric, weights), sides)
+
+
+def _without_columns(name: str, sides: list[np.ndarray]) -> _Recipe:
+    """A sum of nothing is 0, and a ratio of such sums is NaN."""
+    if name == "jensenshannon":
+        return _recipe(name, [np.zeros((len(side), 1)) for side in sides], {})
+    is_zero = name in (*_POWERS, "canberra", "sqeuclidean", "seuclidean", "jaccard", "yule")
+    columns = [np.full((len(side), 1), 0 if is_zero else nan) for side in sides]
+    return _Recipe("cityblock", columns)
 
 
 def _of_booleans(name: str, sides: list[np.ndarray], weights: np.ndarray | None) -> _Recipe:

@@ -8,10 +8,11 @@ from scipy import sparse
 
 from howfar.clustering.verbs import hdbscan, kmedoids
 from howfar.compat import scipy
-from howfar.items.batches import taken
+from howfar.items.batches import size_of, taken
 from howfar.items.columns import rereadable
 from howfar.items.vectors import holds_vectors
 from howfar.measures import catalogue
+from howfar.measures.base import Metric
 from howfar.measures.catalogue import MetricLike
 from howfar.measures.parameters import whole_number
 from howfar.measures.sphere import Haversine
@@ -37,6 +38,8 @@ except ImportError:
 __all__ = ["HDBSCAN", "KMedoids", "NeighborsTransformer", "pairwise_distances"]
 
 _OWN = {"euclidean", "l2", "manhattan", "l1", "cityblock", "cosine", "nan_euclidean", "haversine"}
+_HINTS = "X_norm_squared", "Y_norm_squared", "copy"
+"""They only spare scikit-learn some work."""
 
 
 def _workers(n_jobs: int | None) -> int | None:
@@ -55,12 +58,14 @@ def pairwise_distances(
     """Each row of X against each row of Y, or of X. Any of howfar's metrics will do too."""
     workers, given = _workers(n_jobs), [X] if Y is None or Y is X else [X, Y]
     if metric == "precomputed":
-        return check_array(X, ensure_non_negative=True, ensure_all_finite=ensure_all_finite)
+        return _precomputed(X, given[-1], ensure_all_finite)
     if not (isinstance(metric, str) and (metric in _OWN or metric in scipy.NAMES)):
         chosen = catalogue.metric(metric, **kwds) if isinstance(metric, str) else metric
         chosen = (lambda a, b: metric(a, b, **kwds)) if kwds and callable(metric) else chosen
         left, right = (np.asarray(x) if type(x) is list and holds_vectors(x) else x for x in (X, Y))
-        return pairwise(left, right, chosen, workers=workers, progress=False)
+        found = pairwise(left, right, chosen, workers=workers, progress=False)
+        is_function = not isinstance(metric, str | Metric)
+        return _as_of_a_function(found, given) if is_function else found
 
     finite = "allow-nan" if metric == "nan_euclidean" else ensure_all_finite
     sides = [
@@ -72,7 +77,8 @@ def pairwise_distances(
         for side in given
     ]
     if metric in _OWN:
-        return _own_distances(sides, metric, workers, **kwds)
+        options = {name: value for name, value in kwds.items() if name not in _HINTS}
+        return _own_distances(sides, metric, workers, **options)
     needed = {"seuclidean": "V", "mahalanobis": "VI"}.get(metric)
     if sides[1:] and needed and needed not in kwds:
         raise ValueError(
@@ -82,6 +88,34 @@ def pairwise_distances(
     if len(sides) == 1:
         np.fill_diagonal(found, 0)
     return found
+
+
+def _precomputed(distances: Any, items: Any, ensure_all_finite: bool | str) -> np.ndarray:
+    found = check_array(distances, ensure_non_negative=True, ensure_all_finite=ensure_all_finite)
+    if found.shape[1] != size_of(items):
+        raise ValueError(
+            f"precomputed distances need a column for each of {size_of(items):,} items, "
+            f"not the shape {found.shape}"
+        )
+    return found
+
+
+def _as_of_a_function(found: np.ndarray, given: list[Any]) -> np.ndarray:
+    """scikit-learn keeps float32, and mirrors the upper triangle of one collection."""
+    if len(given) == 1:
+        found = np.where(np.tri(len(found), dtype=bool), found.T, found)
+    is_single = all(getattr(side, "dtype", None) == np.float32 for side in given)
+    return found.astype(np.float32) if is_single else found
+
+
+def _in_degrees(radians: np.ndarray) -> np.ndarray:
+    """A latitude beyond a pole goes on down the far side."""
+    places = np.degrees(radians, dtype=float)
+    beyond = np.abs(places[:, 0]) > 90
+    turned = (places[beyond, 0] + 90) % 360
+    places[beyond, 0] = 90 - np.abs(turned - 180)
+    places[beyond, 1:] += 180 * (turned > 180)[:, None]
+    return places
 
 
 def _own_distances(
@@ -99,7 +133,7 @@ def _own_distances(
     )
     metric: MetricLike = name
     if name == "haversine":
-        sides, metric = [np.degrees(side, dtype=float) for side in sides], Haversine(radius=1)
+        sides, metric = list(map(_in_degrees, sides)), Haversine(radius=1)
     elif missing_values == missing_values:
         sides = [np.where(side == missing_values, np.nan, side) for side in sides]
     found = pairwise(
