@@ -45,3 +45,16 @@ def test_a_notebook_shows_a_table():
     assert "2 pair(s)" in page
     assert page.endswith("<tr><td>0<td>1<td>0.5<tr><td>0<td>0<td>3</table>")
     assert hf.within(np.zeros((9, 1)), max_distance=0)._repr_html_().count("<tr><td>") == 20
+
+
+def test_a_result_without_pairs_is_false():
+    assert not hf.within([[0], [5]], max_distance=1)
+    assert not hf.nearest([[0]], [[5]], max_distance=1)
+    assert hf.within([[0], [5]], max_distance=5)
+
+
+def test_a_table_keeps_a_pandas_index():
+    points = pd.DataFrame({"x": [0, 9, 1]}, index=pd.Index(["a", "b", "c"], name="id"))
+    pairs = hf.within(points, max_distance=1)
+    assert pairs.to_frame(points).to_numpy().tolist() == [["a", 0, "c", 1, 1.0]]
+    assert list(pairs.to_frame(points.reset_index(drop=True))) == ["left_x", "right_x", "score"]

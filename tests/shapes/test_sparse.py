@@ -164,6 +164,8 @@ def test_to_frame():
     far = hf.Pairs(*(part[pairs.scores > 0] for part in pairs))
     assert far.to_frame(list("abcdef"), list("ABCDEF")).rows() == [("d", "E", 0.5)]
     assert pairs.to_frame(people).to_dict("list") == {
+        "left_index": [60, 30],
+        "right_index": [50, 20],
         "left_name": ["a", "d"],
         "left_age": [0, 3],
         "right_name": ["b", "e"],

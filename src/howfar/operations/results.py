@@ -45,6 +45,10 @@ class _Found:
         sides = {"left": (left, rows, sizes[0]), "right": (right, columns, sizes[1])}
         return joined_table(sides, scores, backend)
 
+    def __bool__(self) -> bool:
+        """Whether any pair was found."""
+        return bool(len(self._entries()[0]))
+
     def _repr_html_(self) -> str:
         """For notebooks."""
         rows, columns, scores = self._entries()
@@ -57,7 +61,7 @@ class _Found:
     def to_sparse(self) -> Any:
         """A SciPy `csr_array` in which every pair found is stored, even at a score of 0.
 
-        It is symmetric for `within` on one collection, as DBSCAN needs.
+        It is symmetric for `within` on one collection, as DBSCAN needs of distances.
         """
         from scipy.sparse import csr_array
 

@@ -6,7 +6,7 @@ import narwhals
 import numpy as np
 
 from howfar.items.columns import as_list
-from howfar.items.frames import as_frame
+from howfar.items.frames import as_frame, library_of
 from howfar.items.pivot import LabelledRows
 
 
@@ -33,7 +33,7 @@ def _source(labels: Any, side: str, count: int | None) -> Any:
         return None
     if isinstance(labels, LabelledRows):
         labels = labels.items
-    source = as_frame(labels)
+    source = as_frame(_with_its_index(labels))
     if source is None:
         source = narwhals.from_native(labels, series_only=True, pass_through=True)
         source = source if isinstance(source, narwhals.Series) else as_list(labels)
@@ -42,6 +42,14 @@ def _source(labels: Any, side: str, count: int | None) -> Any:
             f"{side} has {len(source)} labels or rows, but the search had {count} items"
         )
     return source
+
+
+def _with_its_index(labels: Any) -> Any:
+    """A pandas frame's own row labels become columns."""
+    if library_of(labels) != "pandas" or getattr(labels, "ndim", 1) != 2:
+        return labels
+    only_counts = labels.index.name is None and np.array_equal(labels.index, range(len(labels)))
+    return labels if only_counts else labels.reset_index(allow_duplicates=True)
 
 
 def _picked(column: Any, positions: np.ndarray, backend: Any) -> Any:
