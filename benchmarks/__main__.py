@@ -26,6 +26,7 @@ SUITES = (
     "grids",
     "finding",
     "compat",
+    "switching",
     "odd_vectors",
     "odd_strings",
     "command",

@@ -23,10 +23,11 @@ SCORERS = {
     "jaro_winkler": distance.JaroWinkler.similarity,
     "token_sort": fuzz.token_sort_ratio,
     "token_set": fuzz.token_set_ratio,
+    "wratio": fuzz.WRatio,
     "partial_ratio": fuzz.partial_ratio,
 }
 HEADLINE = {"levenshtein", "indel", "jaro_winkler"}
-SLOW = {"partial_ratio": 4, "token_set": 3}
+SLOW = {"partial_ratio": 4, "token_set": 3, "wratio": 4}
 
 
 def agreeing(scorer: Callable[..., float]) -> Callable[[Any, Any], bool]:

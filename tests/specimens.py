@@ -16,8 +16,8 @@ DOCUMENTS = [" ".join(_chance.choices(WORDS, range(9, 0, -1), k=n % 7)) for n in
 CORPUS = hf.Corpus(DOCUMENTS)
 BOUNDED = """
     cosine correlation spearman tanimoto soft_dice jensenshannon jaro jaro_winkler token_sort
-    token_set partial_ratio jaccard dice overlap tversky rogerstanimoto russellrao sokalsneath yule
-    exact tfidf_cosine adjusted_cosine ncd gower
+    token_set partial_ratio wratio jaccard dice overlap tversky rogerstanimoto russellrao
+    sokalsneath yule exact tfidf_cosine adjusted_cosine ncd gower
 """.split()  # noqa: SIM905
 VARIANTS = {
     "minkowski": [

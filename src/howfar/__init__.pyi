@@ -42,6 +42,7 @@ from .measures.function import Function as Function
 from .measures.fuzzy import PartialRatio as PartialRatio
 from .measures.fuzzy import TokenSet as TokenSet
 from .measures.fuzzy import TokenSort as TokenSort
+from .measures.fuzzy import WRatio as WRatio
 from .measures.gower import Gower as Gower
 from .measures.hamming import Hamming as Hamming
 from .measures.indicators import RogersTanimoto as RogersTanimoto

@@ -66,6 +66,24 @@ def _partial(a, b):
     return max(best(x, y) for x, y in ((a, b), (b, a)) if len(x) <= len(y))
 
 
+def _sorted_words(words):
+    return " ".join(sorted(words))
+
+
+def _weighted(a, b):
+    short, long = sorted([len(a), len(b)])
+    if not short:
+        return _ratio(a, b)
+    x, y = a.split(), b.split()
+    if Fraction(long, short) < 1.5:
+        of_words = max(_ratio(_sorted_words(x), _sorted_words(y)), _token_set(a, b))
+        return max(_ratio(a, b), Fraction(95, 100) * of_words)
+    forms = [(x, y), (set(x), set(y))]
+    of_words = 1 if set(x) & set(y) else max(_partial(*map(_sorted_words, form)) for form in forms)
+    weight = Fraction(9 if long <= 8 * short else 6, 10)
+    return max(_ratio(a, b), weight * _partial(a, b), weight * Fraction(95, 100) * of_words)
+
+
 EDITS = {
     "hamming": lambda a, b: sum(x != y for x, y in zip(a, b, strict=True)),
     "levenshtein": _table,
@@ -78,6 +96,7 @@ SIMILARITIES = {
     "jaro_winkler": _winkler,
     "token_sort": lambda metric, a, b: _ratio(*(" ".join(sorted(x.split())) for x in (a, b))),
     "token_set": lambda metric, a, b: _token_set(a, b),
+    "wratio": lambda metric, a, b: _weighted(a, b),
     "partial_ratio": lambda metric, a, b: _partial(a, b),
 }
 

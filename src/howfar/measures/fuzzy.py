@@ -3,19 +3,15 @@
 from typing import Any
 
 from howfar.items.columns import as_list, only_column
-from howfar.items.loops.words import append_word, order, sorting_words, word_end
+from howfar.items.loops.words import sorting_words
 from howfar.items.sequences import cut_all
 from howfar.items.tokens import PLAIN, Chars, Tokens, Words
 from howfar.measures.edit_distances import INDEL, INDEL_BOUND, LEVENSHTEIN, of_both
+from howfar.measures.fuzzy_loops import partial, token_set, weighted
 from howfar.measures.sequence import SequenceMetric
 from howfar.shapes.alignment.counting import Counting, aligned
-from howfar.shapes.alignment.edit_loops import pair_distance
-from howfar.shapes.alignment.window_loops import best_window
-from howfar.shapes.alignment.workspace import Workspace
 from howfar.shapes.occurrences.windows import WindowComparison
 from howfar.simd.primitives import Array, Lanes
-
-_indel = pair_distance(INDEL)
 
 
 class _OfWords(SequenceMetric):
@@ -67,7 +63,7 @@ class TokenSet(_OfWords, name="token_set"):
     """
 
     def counting(self) -> Counting:
-        return Counting(_token_set, _as_counted, arrange=sorting_words(distinct=True))
+        return Counting(token_set, as_counted, arrange=sorting_words(distinct=True))
 
 
 class _ByOccurrences(WindowComparison):
@@ -83,52 +79,29 @@ class PartialRatio(SequenceMetric, name="partial_ratio"):
     comparison = _ByOccurrences
 
     def counting(self) -> Counting:
-        return Counting(_partial, _as_counted, cost=0.2)
+        return Counting(partial, as_counted, cost=0.2)
 
 
-def _as_counted(counts: Any, a_length: Lanes, b_length: Lanes, constants: Array) -> Any:
+class WRatio(_OfWords, name="wratio"):
+    """s = the best of `indel` and the other fuzzy scorers, which are weighted down
+
+    This is RapidFuzz's default scorer, from 0 to 1. If one side is under 1.5 times as long as the
+    other, `token_sort` and `token_set` count 0.95. Otherwise `partial_ratio` counts 0.9, or 0.6
+    beyond 8 times, and 0.95 of that on the sorted words, where one shared word is a full match.
+
+    >>> import howfar as hf
+    >>> hf.similarity("New York", "New York Mets", metric="wratio")
+    0.9
+    """
+
+    def counting(self) -> Counting:
+        return Counting(weighted, _as_weighted, cost=0.3)
+
+
+def _as_weighted(counts: Any, a_length: Lanes, b_length: Lanes, constants: Array) -> Any:
+    edits, whole, twentieths, tenths = counts
+    return float(200 * whole - twentieths * tenths * (whole - edits)), float(200 * whole)
+
+
+def as_counted(counts: Any, a_length: Lanes, b_length: Lanes, constants: Array) -> Any:
     return float(counts[0]), float(counts[1])
-
-
-def _closer(first: Any, second: Any) -> Any:
-    """The lower of two ratios of (edits, whole)."""
-    return first if first[0] * second[1] <= second[0] * first[1] else second
-
-
-def _token_set(a: Array, b: Array, limit: int, work: Workspace) -> Any:
-    if not (a.size and b.size):
-        return a.size + b.size, a.size + b.size
-    only_a, only_b = work.numbers[: a.size], work.numbers[a.size : a.size + b.size]
-    i = j = a_size = b_size = shared = 0
-    a_end, b_end = word_end(a, 0), word_end(b, 0)
-    while i < a.size or j < b.size:
-        sign = 1 if i >= a.size else -1 if j >= b.size else order(a, i, a_end, b, j, b_end)
-        if sign == 0:
-            shared += a_end - i + 1  # with the space after it
-        elif sign < 0:
-            a_size = append_word(only_a, a_size, a, i, a_end)
-        else:
-            b_size = append_word(only_b, b_size, b, j, b_end)
-        if sign <= 0:
-            i, a_end = a_end + 1, word_end(a, a_end + 1)
-        if sign >= 0:
-            j, b_end = b_end + 1, word_end(b, b_end + 1)
-    if not (a_size and b_size):
-        return 0, 1
-    rest = Workspace(
-        work.lookup, work.table, work.words, work.numbers[a.size + b.size :], work.check
-    )
-    both = _indel(only_a[:a_size], only_b[:b_size], limit, rest), 2 * shared + a_size + b_size
-    fewer = min(a_size, b_size) + 1
-    return _closer(both, (fewer, 2 * (shared - 1) + fewer)) if shared else both
-
-
-def _partial(a: Array, b: Array, limit: int, work: Workspace) -> Any:
-    if not (a.size and b.size):
-        return a.size + b.size, a.size + b.size
-    long, short = (a, b) if a.size >= b.size else (b, a)
-    best = 1, 1
-    for _ in range(2 if a.size == b.size else 1):
-        best = _closer(best, best_window(short, long, work))
-        long, short = short, long
-    return best

@@ -35,7 +35,7 @@ def workspace(alphabet: int, length: int) -> Workspace:
         np.zeros(alphabet, np.int64),
         np.zeros((min(alphabet, WAVE_ROWS) + RESERVED) * WAVE_LANES, np.int64),
         np.empty((MOST_CARRIES + 1) * length // 2 + 256, np.int64),
-        np.empty(3 * length + 512, np.int32),
+        np.empty(5 * length + 512, np.int32),
         check_for_stop,
     )
 

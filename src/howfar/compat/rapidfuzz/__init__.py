@@ -1,0 +1,5 @@
+"""`fuzz`, `process` and `utils`, as in RapidFuzz."""
+
+from howfar.compat.rapidfuzz import fuzz, process, utils
+
+__all__ = ["fuzz", "process", "utils"]

@@ -1,0 +1,41 @@
+"""Whatever sequences RapidFuzz compares, as strings."""
+
+from collections.abc import Callable, Iterable
+from numbers import Integral
+from typing import Any
+
+from howfar.items.missing import is_missing
+
+type Processor = Callable[[Any], Any] | None
+
+_FIRST_SPARE = 0xE0200
+"""From here on, code points are unassigned or for private use."""
+
+
+def processed(items: Iterable[Any], processor: Processor) -> list[Any]:
+    if processor is None:
+        return items if type(items) is list else list(items)
+    return [None if type(x) is not str and is_missing(x) else processor(x) for x in items]
+
+
+def as_texts(*sides: list[Any]) -> list[list[str | None]]:
+    """A list's members each become a character: their own, if they are one or its number."""
+    letters: dict[Any, str] = {}
+
+    def letter(member: Any) -> str:
+        if isinstance(member, str | bytes) and len(member) == 1:
+            return chr(ord(member))
+        if isinstance(member, Integral) and 0 <= int(member) < _FIRST_SPARE:
+            return chr(member)
+        return letters.setdefault(member, chr(_FIRST_SPARE + len(letters)))
+
+    def text(item: Any) -> str | None:
+        if isinstance(item, str):
+            return item
+        if is_missing(item):
+            return None
+        if not hasattr(item, "__len__"):
+            raise TypeError(f"expected a string or a sequence, not {item!r:.40}")
+        return item.decode("latin-1") if isinstance(item, bytes) else "".join(map(letter, item))
+
+    return [side if set(map(type, side)) <= {str} else list(map(text, side)) for side in sides]

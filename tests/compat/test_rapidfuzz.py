@@ -1,0 +1,109 @@
+"""`compat.rapidfuzz` against RapidFuzz itself."""
+
+import pickle
+import random
+from functools import wraps
+
+import numpy as np
+import pandas as pd
+import pytest
+import rapidfuzz
+from numpy.testing import assert_allclose, assert_array_equal
+from rapidfuzz.distance import Jaro, Levenshtein, Prefix
+
+from howfar.compat.rapidfuzz import fuzz, process, utils
+from howfar.compat.rapidfuzz.percentages import PERCENTAGES
+from howfar.compat.rapidfuzz.scorers import scorer_for
+from tests.specimens import text
+
+pytestmark = pytest.mark.xdist_group("wratio")
+_chance = random.Random(0)
+TEXTS = [text(_chance.choice([0, 1, 3, 5, 8, 12, 20, 70]), _chance, "aab中  ") for _ in range(150)]
+
+
+@pytest.mark.parametrize(
+    "name", [pytest.param(n, marks=[] if n == "ratio" else pytest.mark.slow) for n in PERCENTAGES]
+)
+def test_every_scorer_to_the_last_bit(name):
+    theirs = getattr(rapidfuzz.fuzz, name)
+    expected = [[theirs(a, b) for b in TEXTS] for a in TEXTS]
+    assert_array_equal(process.cdist(TEXTS, TEXTS[:], scorer=theirs, dtype=float), expected)
+    assert (
+        scorer_for(theirs, None).metric is scorer_for(getattr(fuzz, name), None).metric is not None
+    )
+
+
+@pytest.mark.parametrize(
+    ("a", "b", "options"),
+    [
+        ("cat", "cart", {"score_cutoff": 600 / 7}),
+        ("cat", "cart", {"score_cutoff": 86}),
+        (None, "cat", {"processor": str.lower}),
+        (np.nan, np.nan, {}),
+        (b"caf\xe9", "café", {}),
+        (["c", 97, "word", (1, 2)], ["c", "a", (1, 2)], {}),
+        ("A.b", "a b", {"processor": utils.default_process}),
+    ],
+)
+def test_one_pair(a, b, options):
+    ours = pickle.loads(pickle.dumps(fuzz.ratio))
+    assert ours(a, b, **options) == rapidfuzz.fuzz.ratio(a, b, **options)
+
+
+@wraps(rapidfuzz.fuzz.ratio)
+def by_length(a, b, **options):
+    return len(b)
+
+
+RATIO = {"scorer": rapidfuzz.fuzz.ratio}
+OPTIONS = [
+    RATIO,
+    RATIO | {"score_cutoff": 50, "processor": rapidfuzz.utils.default_process},
+    {"scorer": Levenshtein.distance, "score_cutoff": 4},
+    {"scorer": Levenshtein.distance, "scorer_kwargs": {"weights": (1, 1, 2)}},
+    {"scorer": Prefix.similarity},
+    {"scorer": Levenshtein.normalized_distance, "score_cutoff": 0.5},
+    {"scorer": by_length},
+]
+
+
+@pytest.mark.parametrize("options", OPTIONS)
+@pytest.mark.parametrize("form", [list, iter, pd.Series, lambda items: dict(enumerate(items, 7))])
+def test_searches(options, form):
+    choices = [None, *TEXTS, np.nan]
+    for query in ("ab a中", None):
+        for name, more in [("extract", {}), ("extract", {"limit": None}), ("extractOne", {})]:
+            ours, theirs = (getattr(module, name) for module in (process, rapidfuzz.process))
+            expected = theirs(query, form(choices), **options, **more)
+            assert ours(query, form(choices), **options, **more) == expected
+        expected = list(rapidfuzz.process.extract_iter(query, form(choices), **options))
+        assert list(process.extract_iter(query, form(choices), **options)) == expected
+
+
+@pytest.mark.parametrize(
+    "options", [*OPTIONS, {"scorer": Jaro.distance}, RATIO | {"dtype": "u1", "score_multiplier": 2}]
+)
+@pytest.mark.parametrize("name", ["cdist", "cpdist"])
+def test_matrices(name, options):
+    items = [*TEXTS[:40], *[None] * (options["scorer"] is RATIO["scorer"])]
+    for other in (items, items[::-1]):
+        expected = getattr(rapidfuzz.process, name)(items, other, **options)
+        assert_allclose(
+            getattr(process, name)(items, other, **options), expected, 1e-6, strict=True
+        )
+
+
+def test_the_default_processor():
+    samples = ["", " A_b-C! ", "İΣ ß²", "北京，大学。", b"Caf\xc9", *map(chr, range(0x300))]
+    assert list(map(utils.default_process, samples)) == list(
+        map(rapidfuzz.utils.default_process, samples)
+    )
+
+
+def test_mistakes():
+    with pytest.raises(TypeError, match="not 1"):
+        process.extract("a", [1])
+    with pytest.raises(ValueError, match="2 queries, but 1"):
+        process.cpdist("ab", "a")
+    with pytest.raises(ValueError, match="None"):
+        process.cdist(["a"], [None], scorer=Levenshtein.distance)
