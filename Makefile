@@ -1,7 +1,8 @@
 PYTHON ?= python$(shell cat .python-version)
 BIN := .venv/bin
+RAPIDFUZZ := 4.1.0
 
-.PHONY: demo test test-all test-servers gpu lint docs bench
+.PHONY: demo test test-all test-rapidfuzz test-servers gpu lint docs bench
 
 demo: .venv/has-package
 	$(BIN)/howfar dedupe examples/museums.csv --on name,city --id id
@@ -12,6 +13,19 @@ test: .venv/has-dev
 # K chooses tests by name, as in `make test-all K=cosine`.
 test-all: .venv/has-dev
 	$(BIN)/pytest -q -n auto --dist loadgroup -m "not servers" -k "$(K)"
+
+# RapidFuzz's own tests, against howfar.compat. docs/switching.md explains the three left out.
+test-rapidfuzz: .venv/has-dev .venv/rapidfuzz
+	cd .venv/rapidfuzz && PYTHONPATH=$(CURDIR)/tests/compat ../bin/pytest -q -c /dev/null \
+		--rootdir . -p as_rapidfuzz tests/test_fuzz.py tests/test_process.py tests/test_utils.py \
+		-k "not marks_is_native and not not_same_length and not (length_skip and kwargs1)"
+
+# pip would compile the source that it downloads.
+.venv/rapidfuzz: | $(BIN)/pip
+	$(BIN)/pip install -q hypothesis unearth rapidfuzz==$(RAPIDFUZZ)
+	$(BIN)/unearth rapidfuzz==$(RAPIDFUZZ) --no-binary --download .venv > /dev/null
+	mkdir $@
+	tar -xf .venv/rapidfuzz-$(RAPIDFUZZ).tar.gz -C $@ --strip-components 1 rapidfuzz-$(RAPIDFUZZ)/tests
 
 # Needs micromamba, and Debian's mediawiki, php-cli and php-sqlite3.
 test-servers: .venv/has-dev .venv/opensearch

@@ -107,3 +107,25 @@ def test_mistakes():
         process.cpdist("ab", "a")
     with pytest.raises(ValueError, match="None"):
         process.cdist(["a"], [None], scorer=Levenshtein.distance)
+
+
+@pytest.mark.parametrize(
+    "options", [RATIO, {"scorer": Levenshtein.distance}, {"scorer": by_length}]
+)
+def test_a_matcher(options):
+    ours, theirs = (
+        module.Matcher([None, *TEXTS], **options) for module in (process, rapidfuzz.process)
+    )
+    searches = {"topk": {"k": 3}, "best": {}, "within": {"score_cutoff": 5}}
+    for name, more in searches.items():
+        for asked in ({"queries": ["ab a", None]}, {"exclude_self": True}):
+            found, expected = (getattr(each, name)(**asked, **more) for each in (ours, theirs))
+            np.testing.assert_equal(tuple(found), tuple(expected))
+
+
+@pytest.mark.slow
+def test_an_alignment_has_its_score():
+    for a, b in zip(TEXTS, TEXTS[1:], strict=False):
+        score, a_start, a_end, b_start, b_end = fuzz.partial_ratio_alignment(a, b)
+        assert score == rapidfuzz.fuzz.partial_ratio(a, b)
+        assert not score or score == rapidfuzz.fuzz.ratio(a[a_start:a_end], b[b_start:b_end])

@@ -1,7 +1,8 @@
 """RapidFuzz's scorers, from 0 to 100."""
 
 from collections.abc import Callable
-from typing import Any
+from itertools import chain
+from typing import Any, NamedTuple
 
 from howfar.compat.rapidfuzz.percentages import PERCENTAGES
 from howfar.compat.rapidfuzz.texts import Processor, as_texts, processed
@@ -48,3 +49,38 @@ partial_token_set_ratio = _scorer(
     "partial_token_set_ratio", "100 with a shared word, and else `partial_ratio` of distinct words."
 )
 partial_token_ratio = _scorer("partial_token_ratio", "The better of the two partial token scorers.")
+
+
+class ScoreAlignment(NamedTuple):
+    score: float
+    src_start: int
+    src_end: int
+    dest_start: int
+    dest_end: int
+
+
+def partial_ratio_alignment(
+    s1: Any, s2: Any, *, processor: Processor = None, score_cutoff: float | None = None
+) -> ScoreAlignment | None:
+    """`partial_ratio`, with the parts of both sides that have it. None under `score_cutoff`.
+
+    >>> partial_ratio_alignment("york", "new york city")
+    ScoreAlignment(score=100.0, src_start=0, src_end=4, dest_start=4, dest_end=8)
+    """
+    ((a, b),) = as_texts(processed([s1, s2], processor))
+    if a is None or b is None or (score := partial_ratio(a, b)) < (score_cutoff or 0):
+        return None
+    if not score:
+        return ScoreAlignment(score, 0, min(len(a), len(b)), 0, min(len(a), len(b)))
+    if len(a) <= len(b) and (window := _window_with(score, a, b)):
+        return ScoreAlignment(score, 0, len(a), *window)
+    start, stop = _window_with(score, b, a)
+    return ScoreAlignment(score, start, stop, 0, len(b))
+
+
+def _window_with(score: float, short: str, long: str) -> Any:
+    """Whole windows come first, and then those that an end cuts short."""
+    last, size = len(long) - len(short), len(short)
+    starts = chain(range(last + 1), range(-1, -size, -1), range(last + 1, len(long)))
+    windows = ((max(start, 0), min(start + size, len(long))) for start in starts)
+    return next((each for each in windows if ratio(short, long[slice(*each)]) == score), None)

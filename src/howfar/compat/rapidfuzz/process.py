@@ -8,13 +8,22 @@ from typing import Any
 import numpy as np
 
 from howfar.compat.rapidfuzz.fuzz import WRatio, ratio
+from howfar.compat.rapidfuzz.matcher import Matcher, TopKResult, WithinResult
+from howfar.compat.rapidfuzz.matrices import finished, matrix, result_type
 from howfar.compat.rapidfuzz.scorers import Scorer, scorer_for
-from howfar.compat.rapidfuzz.texts import Processor, as_texts, processed
-from howfar.items.missing import is_missing
-from howfar.operations.matrix import pairwise
-from howfar.operations.pairs import paired
+from howfar.compat.rapidfuzz.scoring import best_first, of_pairs, passing
+from howfar.compat.rapidfuzz.texts import Processor, keys_and_items, processed
 
-__all__ = ["cdist", "cpdist", "extract", "extractOne", "extract_iter"]
+__all__ = [
+    "Matcher",
+    "TopKResult",
+    "WithinResult",
+    "cdist",
+    "cpdist",
+    "extract",
+    "extractOne",
+    "extract_iter",
+]
 
 type Match = tuple[Any, Any, Any]
 """A choice, its score, and its place or its key."""
@@ -40,16 +49,12 @@ def extract(
     >>> extract("colour", ["dolor", "color"], limit=1)
     [('color', 90.909..., 1)]
     """
-    if hasattr(choices, "items"):
-        keys, items = [key for key, _ in choices.items()], [item for _, item in choices.items()]
-    else:
-        keys, items = None, processed(choices, None)
-    how, most = scorer_for(scorer, scorer_kwargs), len(items) if limit is None else index(limit)
-    scores, places = _passing(query, items, how, processor, score_cutoff, workers)
-    if 0 < most < len(places):
-        ranks = scores[places] * how.sign
-        places = places[ranks <= np.partition(ranks, most - 1)[most - 1]]
-    best = places[np.argsort(scores[places] * how.sign, kind="stable")][: max(most, 0)].tolist()
+    (keys, items), how = keys_and_items(choices), scorer_for(scorer, scorer_kwargs)
+    if (most := len(items) if limit is None else index(limit)) < 0:
+        raise ValueError(f"limit must be at least 0, or None, not {limit}")
+    sides = processed([query], processor), processed(items, processor)
+    (scores,), (passes,) = passing(*sides, how, score_cutoff, workers)
+    best = best_first(scores, passes, how, most).tolist()
     return [(items[n], _plain(scores[n], how), keys[n] if keys else n) for n in best]
 
 
@@ -97,12 +102,13 @@ def extract_iter(
     >>> list(extract_iter("cat", ["dog", "cat"], score_cutoff=50))
     [('cat', 100.0, 1)]
     """
-    how = scorer_for(scorer, scorer_kwargs)
+    how, asked = scorer_for(scorer, scorer_kwargs), processed([query], processor)
     keyed = choices.items() if hasattr(choices, "items") else enumerate(choices)
     for batch in batched(keyed, _AT_ONCE, strict=False):
         items = [item for _, item in batch]
-        scores, places = _passing(query, items, how, processor, score_cutoff, 1)
-        yield from ((items[n], _plain(scores[n], how), batch[n][0]) for n in places.tolist())
+        (scores,), (passes,) = passing(asked, processed(items, processor), how, score_cutoff, 1)
+        for n in np.flatnonzero(passes).tolist():
+            yield items[n], _plain(scores[n], how), batch[n][0]
 
 
 def cdist(
@@ -117,6 +123,7 @@ def cdist(
     dtype: Any = None,
     workers: int = 1,
     scorer_kwargs: Options = None,
+    out: Any = None,
 ) -> np.ndarray:
     """Each query's score with each choice.
 
@@ -125,8 +132,7 @@ def cdist(
     """
     how, left = scorer_for(scorer, scorer_kwargs), processed(queries, processor)
     right = left if choices is queries else processed(choices, processor)
-    scores = _matrix(left, right, how, score_cutoff, workers)
-    return _finished(scores, how, score_cutoff, score_multiplier, dtype)
+    return matrix((left, right), how, score_cutoff, score_multiplier, dtype, workers, out)
 
 
 def cpdist(
@@ -151,69 +157,9 @@ def cpdist(
     right = left if choices is queries else processed(choices, processor)
     if len(left) != len(right):
         raise ValueError(f"there are {len(left):,} queries, but {len(right):,} choices")
-    if how.metric is None:
-        scores = _called(zip(left, right, strict=True), how, score_cutoff)
-    else:
-        a, b = as_texts(left, right)
-        scores = paired(a, b, how.metric, **_running(how, workers))
-    return _finished(scores, how, score_cutoff, score_multiplier, dtype)
-
-
-def _running(how: Scorer, workers: int) -> dict[str, Any]:
-    threads = None if index(workers) < 0 else max(workers, 1)
-    return {"similarity": how.similarity, "workers": threads, "progress": False}
-
-
-def _called(pairs: Iterable[Any], how: Scorer, cutoff: float | None) -> np.ndarray:
-    scores = (how.function(a, b, score_cutoff=cutoff, **how.options) for a, b in pairs)
-    return np.fromiter(scores, float)
-
-
-def _matrix(
-    left: list[Any], right: list[Any], how: Scorer, cutoff: float | None, workers: int
-) -> np.ndarray:
-    """A metric gives NaN for what is missing."""
-    if how.metric is None:
-        pairs = ((a, b) for a in left for b in right)
-        return _called(pairs, how, cutoff).reshape(len(left), len(right))
-    a, b = as_texts(left, right)
-    return pairwise(a, None if left is right else b, how.metric, **_running(how, workers))
-
-
-def _passing(
-    query: Any, items: list[Any], how: Scorer, processor: Processor, cutoff: Any, workers: int
-) -> tuple[np.ndarray, np.ndarray]:
-    """The items' scores, and the places of those that meet the cutoff."""
-    left, right = processed([query], processor), processed(items, processor)
-    cutoff = how.worst if cutoff is None else cutoff
-    if how.metric is not None:
-        scores = _matrix(left, right, how, cutoff, workers)[0]
-    else:
-        scores = np.full(len(right), np.nan)
-        present = [
-            n for n, item in enumerate(right) if not (is_missing(item) or is_missing(left[0]))
-        ]
-        scores[present] = _called(((left[0], right[n]) for n in present), how, cutoff)
-    return scores, np.flatnonzero(scores >= cutoff if how.sign < 0 else scores <= cutoff)
+    kind, scores = result_type(dtype, how), of_pairs(left, right, how, score_cutoff, workers)
+    return finished(scores, how, score_cutoff, score_multiplier, kind)
 
 
 def _plain(score: float, how: Scorer) -> float:
     return int(score) if how.is_whole else float(score)
-
-
-def _finished(
-    scores: np.ndarray, how: Scorer, cutoff: float | None, multiplier: float, dtype: Any
-) -> np.ndarray:
-    if how.metric is not None and np.isnan(scores.sum()):
-        if how.is_whole:
-            raise ValueError("a count of edits has no value for None. Leave those items out")
-        scores[np.isnan(scores)] = how.worst
-    if how.metric is not None and cutoff is not None:
-        failed = scores < cutoff if how.sign < 0 else scores > cutoff
-        np.copyto(scores, cutoff + 1 if how.is_whole else how.worst, where=failed)
-    if multiplier != 1:
-        scores *= multiplier
-    kind = np.dtype((np.uint32 if how.is_whole else np.float32) if dtype is None else dtype)
-    if kind.kind in "iu" and not how.is_whole:
-        scores = np.trunc(scores + np.copysign(0.5, scores)).astype(np.int64)
-    return scores.astype(kind, copy=False)

@@ -16,6 +16,7 @@ _EDITS = {
     "rapidfuzz.distance.DamerauLevenshtein": "damerau_levenshtein",
 }
 _JARO = {"rapidfuzz.distance.Jaro": "jaro", "rapidfuzz.distance.JaroWinkler": "jaro_winkler"}
+_OF_THE_SEARCH = {"processor", "score_cutoff", "score_hint"}
 _WHOLE_NUMBERS = 1 << 6 | 1 << 7  # among the flags that RapidFuzz gives its scorers
 
 
@@ -40,7 +41,10 @@ def scorer_for(function: Any, options: dict[str, Any] | None) -> Scorer:
     # A wrapper copies a scorer's attributes, and may give other scores.
     is_original = getattr(function, "_RF_OriginalScorer", None) is function
     is_fuzz = is_original and function.__module__ == "rapidfuzz.fuzz"
-    if (is_fuzz or getattr(fuzz, name, None) is function) and not options:
+    is_fuzz |= getattr(fuzz, name, None) is function
+    if (is_fuzz or is_original) and (taken := options.keys() & _OF_THE_SEARCH):
+        raise TypeError(f"scorer_kwargs has unexpected keyword arguments: {sorted(taken)}")
+    if is_fuzz and not options:
         return Scorer(function, options, metric=PERCENTAGES.get(name))
     if not is_original:
         return Scorer(function, options)

@@ -1,7 +1,7 @@
 """Whatever sequences RapidFuzz compares, as strings."""
 
 from collections.abc import Callable, Iterable
-from numbers import Integral
+from numbers import Real
 from typing import Any
 
 from howfar.items.missing import is_missing
@@ -10,6 +10,12 @@ type Processor = Callable[[Any], Any] | None
 
 _FIRST_SPARE = 0xE0200
 """From here on, code points are unassigned or for private use."""
+
+
+def keys_and_items(choices: Any) -> tuple[list[Any] | None, list[Any]]:
+    if not hasattr(choices, "items"):
+        return None, processed(choices, None)
+    return [key for key, _ in choices.items()], [item for _, item in choices.items()]
 
 
 def processed(items: Iterable[Any], processor: Processor) -> list[Any]:
@@ -25,8 +31,8 @@ def as_texts(*sides: list[Any]) -> list[list[str | None]]:
     def letter(member: Any) -> str:
         if isinstance(member, str | bytes) and len(member) == 1:
             return chr(ord(member))
-        if isinstance(member, Integral) and 0 <= int(member) < _FIRST_SPARE:
-            return chr(member)
+        if isinstance(member, Real) and hash(member) == member and 0 <= hash(member) < _FIRST_SPARE:
+            return chr(hash(member))
         return letters.setdefault(member, chr(_FIRST_SPARE + len(letters)))
 
     def text(item: Any) -> str | None:

@@ -1,6 +1,7 @@
 """RapidFuzz's usual processor."""
 
 import re
+from unicodedata import category
 
 _NEITHER_LETTER_NOR_DIGIT = re.compile(r"[\W_]")
 _OF_ASCII = bytes(ord(chr(code).lower() if chr(code).isalnum() else " ") for code in range(128)) * 2
@@ -19,3 +20,23 @@ def default_process(sentence: str | bytes) -> str:
     if sentence.isascii():
         return sentence.encode().translate(_OF_ASCII).strip().decode()
     return _NEITHER_LETTER_NOR_DIGIT.sub(" ", sentence).strip().lower()
+
+
+def default_process_with_marks(sentence: str) -> str:
+    """The same, but it keeps combining marks, and joiners inside a word.
+
+    >>> default_process_with_marks("हिन्दी!")
+    'हिन्दी'
+    """
+    if not isinstance(sentence, str):
+        raise TypeError(f"sentence must be a string, not {sentence!r:.40}")
+
+    def is_of_a_word(letter: str) -> bool:
+        return letter.isalpha() or category(letter)[0] == "M"
+
+    def kept(before: str, letter: str, after: str) -> str:
+        joins = letter in "\u200c\u200d" and is_of_a_word(before) and is_of_a_word(after)
+        return letter if letter.isalnum() or is_of_a_word(letter) or joins else " "
+
+    padded = f" {sentence} "
+    return "".join(map(kept, padded, sentence, padded[2:], strict=False)).strip().lower()
