@@ -18,7 +18,7 @@ test-all: .venv/has-dev
 test-rapidfuzz: .venv/has-dev .venv/rapidfuzz
 	cd .venv/rapidfuzz && PYTHONPATH=$(CURDIR)/tests/compat ../bin/pytest -q -c /dev/null \
 		--rootdir . -p as_rapidfuzz tests/test_fuzz.py tests/test_process.py tests/test_utils.py \
-		-k "not marks_is_native and not not_same_length and not (length_skip and kwargs1)"
+		-k "not marks_is_native and not not_same_length and not (length_skip and None1)"
 
 # pip would compile the source that it downloads.
 .venv/rapidfuzz: | $(BIN)/pip

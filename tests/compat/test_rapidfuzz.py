@@ -3,6 +3,7 @@
 import pickle
 import random
 from functools import wraps
+from itertools import pairwise
 
 import numpy as np
 import pandas as pd
@@ -125,7 +126,7 @@ def test_a_matcher(options):
 
 @pytest.mark.slow
 def test_an_alignment_has_its_score():
-    for a, b in zip(TEXTS, TEXTS[1:], strict=False):
+    for a, b in pairwise(TEXTS):
         score, a_start, a_end, b_start, b_end = fuzz.partial_ratio_alignment(a, b)
         assert score == rapidfuzz.fuzz.partial_ratio(a, b)
         assert not score or score == rapidfuzz.fuzz.ratio(a[a_start:a_end], b[b_start:b_end])
