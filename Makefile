@@ -2,7 +2,7 @@ PYTHON ?= python$(shell cat .python-version)
 BIN := .venv/bin
 RAPIDFUZZ := 4.1.0
 
-.PHONY: demo test test-all test-rapidfuzz test-servers gpu lint docs bench
+.PHONY: demo test test-all test-slow test-rapidfuzz test-servers gpu lint docs bench
 
 demo: .venv/has-package
 	$(BIN)/howfar dedupe examples/museums.csv --on name,city --id id
@@ -13,6 +13,10 @@ test: .venv/has-dev
 # K chooses tests by name, as in `make test-all K=cosine`.
 test-all: .venv/has-dev
 	$(BIN)/pytest -q -n auto --dist loadgroup -m "not servers" -k "$(K)"
+
+# What `test-all` adds to `test`.
+test-slow: .venv/has-dev
+	$(BIN)/pytest -q -n auto --dist loadgroup -m "slow and not servers" --durations 15
 
 # RapidFuzz's own tests, against howfar.compat. docs/switching.md explains the three left out.
 test-rapidfuzz: .venv/has-dev .venv/rapidfuzz

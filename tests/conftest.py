@@ -1,3 +1,4 @@
+import gc
 import os
 import shlex
 import subprocess
@@ -11,6 +12,14 @@ import pytest
 from howfar.cli.app import main
 from howfar.runtime.tuning import retuned
 from howfar.search.choices import FILTERS, SHORTCUTS, STRATEGIES, only
+
+
+@pytest.fixture(autouse=True)
+def quick_collections():
+    """Compiling leaves gigabytes of lasting objects, which each collection would go through."""
+    yield
+    gc.collect()
+    gc.freeze()
 
 
 @pytest.fixture

@@ -1,5 +1,7 @@
 """What the searches must return, worked out from a full matrix of scores."""
 
+import pickle
+
 import numpy as np
 from numpy.testing import assert_array_equal
 
@@ -11,6 +13,17 @@ def every_score(metric, left, right, similarity=False):
     return np.array([[score(a, b) for b in right] for a in left], float).reshape(
         len(left), len(right)
     )
+
+
+_remembered = {}
+
+
+def remembered_scores(metric, left, right, similarity=False):
+    """`every_score`, for a specimen's items, which several tests share."""
+    key = metric, pickle.dumps((left, right)), similarity
+    if key not in _remembered:
+        _remembered[key] = every_score(metric, left, right, similarity)
+    return _remembered[key].copy()
 
 
 def _passing(scores, similarity, threshold):

@@ -8,7 +8,7 @@ from sklearn.metrics import silhouette_samples
 import howfar as hf
 from tests.clustering.test_spanning_tree import blobs
 from tests.oracle.clustering import silhouettes
-from tests.reference import every_score
+from tests.reference import remembered_scores
 from tests.specimens import every_symmetric_metric
 
 
@@ -18,7 +18,7 @@ def test_it_follows_the_definition(specimen, clusters, each_way):
     items = specimen.items(110)
     metric = specimen.metric_for(items)
     labels = np.random.default_rng(0).integers(-1, clusters, 110)
-    expected = silhouettes(every_score(metric, items, items), labels)
+    expected = silhouettes(remembered_scores(metric, items, items), labels)
     assert_allclose(hf.silhouette(items, labels, metric), expected, atol=1e-8)
 
 

@@ -10,7 +10,7 @@ from scipy.spatial.distance import cdist
 import howfar as hf
 from howfar.search.choices import only
 from tests.oracle import clustering as oracle
-from tests.reference import every_score
+from tests.reference import remembered_scores
 from tests.specimens import each_sketch, every_symmetric_metric, text
 
 
@@ -38,7 +38,7 @@ def blobs(count, dimensions, seed=0):
 def test_it_is_kruskals_tree(specimen, each_way):
     items = specimen.items(110)
     metric = specimen.metric_for(items)
-    check(items, metric, every_score(metric, items, items))
+    check(items, metric, remembered_scores(metric, items, items))
 
 
 @pytest.mark.parametrize("seed", range(3))

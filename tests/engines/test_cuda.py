@@ -9,6 +9,7 @@ import pytest
     "chosen", ["test_vectors and float32", "test_vectors and not float32", "not test_vectors"]
 )
 @pytest.mark.slow
+@pytest.mark.xdist_group("simulator")  # so that it starts early
 def test_the_promises_hold_in_the_simulator(python, chosen):
     promises = Path(__file__).with_name("gpu_promises.py")
     assert "passed" in python(

@@ -10,7 +10,12 @@ from numpy.testing import assert_allclose, assert_array_equal, assert_equal
 
 import howfar as hf
 from tests import oracle
-from tests.reference import check_nearest, check_within, every_score, threshold_on_a_score
+from tests.reference import (
+    check_nearest,
+    check_within,
+    remembered_scores,
+    threshold_on_a_score,
+)
 from tests.specimens import both_units, every_metric, every_metric_in_quick_runs_too, is_bounded
 
 pytestmark = pytest.mark.usefixtures("each_way")
@@ -22,14 +27,14 @@ def test_searches_give_what_scoring_every_pair_gives(specimen, similarity):
     left, right = specimen.items(70, seed=1), specimen.items(130, seed=2)
     metric = specimen.metric_for(right)
     for items in (right, None):
-        scores = every_score(metric, left, left if items is None else items, similarity)
+        scores = remembered_scores(metric, left, left if items is None else items, similarity)
         threshold = threshold_on_a_score(scores, similarity)
         for k in (1, 6, 200):
             check_nearest(scores, left, items, metric, k, similarity)
         check_nearest(scores, left, items, metric, 4, similarity, threshold)
         check_within(scores, left, items, metric, threshold, similarity)
     paired = hf.paired(left, right[:70], metric, similarity=similarity)
-    assert_array_equal(paired, every_score(metric, left, right[:70], similarity).diagonal())
+    assert_array_equal(paired, remembered_scores(metric, left, right[:70], similarity).diagonal())
 
 
 @every_metric_in_quick_runs_too

@@ -23,8 +23,19 @@ except SystemError:
 """
 
 
+def _case(simd, width, group):
+    """Groups start before single tests, which then even out the workers."""
+    return pytest.param(simd, width, marks=pytest.mark.xdist_group(group))
+
+
 @pytest.mark.parametrize(
-    ("simd", "width"), [("avx512f", 64), ("avx", 16), ("neon", 16), ("sse2", 8)]
+    ("simd", "width"),
+    [
+        _case("avx512f", 64, "wide"),
+        _case("avx", 16, "wide"),
+        _case("neon", 16, "narrow"),
+        _case("sse2", 8, "narrow"),
+    ],
 )
 def test_edges(python, simd, width):
     settings = {"HOWFAR_SIMD": simd, "NUMBA_BOUNDSCHECK": 1}
