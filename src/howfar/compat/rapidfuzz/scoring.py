@@ -11,6 +11,9 @@ from howfar.compat.rapidfuzz.texts import as_texts
 from howfar.items.missing import is_missing
 from howfar.operations.matrix import pairwise
 from howfar.operations.pairs import paired
+from howfar.runtime.threads import Run
+from howfar.search.comparison import DOUBLE
+from howfar.search.planner import in_one_call
 
 
 def _running(how: Scorer, workers: int) -> dict[str, Any]:
@@ -36,6 +39,11 @@ def of_all(left: list[Any], right: list[Any], how: Scorer, cutoff: Any, workers:
     if how.metric is None:
         pairs = ((a, b) for a in left for b in right)
         return _called(pairs, how, cutoff).reshape(len(left), len(right))
+    # It checks the strings as it reads them, which spares a pass over the lists.
+    run = Run(running["workers"], progress=False)
+    found = in_one_call(how.metric.picks, left, right, "matrix", how.similarity, DOUBLE, run)
+    if found is not None:
+        return found
     a, b = as_texts(left, right)
     return pairwise(a, None if left is right else b, how.metric, **running)
 
