@@ -130,3 +130,11 @@ def test_an_alignment_has_its_score():
         score, a_start, a_end, b_start, b_end = fuzz.partial_ratio_alignment(a, b)
         assert score == rapidfuzz.fuzz.partial_ratio(a, b)
         assert not score or score == rapidfuzz.fuzz.ratio(a[a_start:a_end], b[b_start:b_end])
+
+
+@pytest.mark.slow
+def test_long_texts_have_room_for_their_sorted_words():
+    items = [text(length, random.Random(length), "abcdefgh ") for length in (900, 5000, 5001)]
+    items.append(items[1].translate(str.maketrans("abcdefgh", "stuvwxyz")) * 2)
+    expected = rapidfuzz.process.cdist(items, items, scorer=rapidfuzz.fuzz.WRatio)
+    assert_array_equal(process.cdist(items, items, scorer=fuzz.WRatio), expected)

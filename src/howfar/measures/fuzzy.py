@@ -95,7 +95,7 @@ class WRatio(_OfWords, name="wratio"):
     """
 
     def counting(self) -> Counting:
-        return Counting(weighted, _as_weighted, cost=0.3)
+        return Counting(weighted, _as_weighted, copies=2, cost=0.3)
 
 
 def _as_weighted(counts: Any, a_length: Lanes, b_length: Lanes, constants: Array) -> Any:

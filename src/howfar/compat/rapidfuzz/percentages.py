@@ -44,13 +44,13 @@ def _metric(counting: Counting, of_two_empty: float) -> Percentage:
 
 
 def _counted(count: Any, **more: Any) -> Counting:
-    return Counting(count, _of_counts, cost=0.2, **more)
+    return Counting(count, _of_counts, copies=1, cost=0.2, **more)
 
 
 PERCENTAGES = {
     "ratio": _metric(_INDEL, 100),
     "QRatio": _metric(_INDEL, 0),
-    "WRatio": _metric(Counting(fuzzy_loops.weighted, _of_weights, cost=0.3), 0),
+    "WRatio": _metric(Counting(fuzzy_loops.weighted, _of_weights, copies=2, cost=0.3), 0),
     "partial_ratio": _metric(_counted(fuzzy_loops.partial), 100),
     "token_sort_ratio": _metric(replace(_INDEL, arrange=_SORTED), 100),
     "token_set_ratio": _metric(_counted(fuzzy_loops.token_set, arrange=_DISTINCT), 0),

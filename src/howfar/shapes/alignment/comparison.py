@@ -100,7 +100,9 @@ class SequenceComparison(Comparison):
         return 1 + self._cells / 100 + self.cost / min(*self.shape, _FEW) / 2
 
     def score(self, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
-        work = workspace(self._alphabet, self.left.longest + self.right.longest)
+        work = workspace(
+            self._alphabet, self.left.longest + self.right.longest, self.formula.copies
+        )
         context = Context(*self._context[:2], work, self._context.cutoff)
         pair = self.formula.pair(min(self.left.longest, self.right.longest))
         return listed_sequences(pair)(self.left, self.right, context, rows, columns)

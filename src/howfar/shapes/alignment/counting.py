@@ -51,6 +51,8 @@ class Counting:
     """Set if the count is a bit-parallel step's."""
     arrange: Function = as_given
     """Rewrites each item once, before any is compared."""
+    copies: int = 0
+    """Of both items, which the count keeps in the workspace."""
     limited: bool = False
     """Whether the count is a number of edits, which a threshold can limit."""
     bound: Bound | None = None

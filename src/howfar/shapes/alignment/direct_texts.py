@@ -6,7 +6,13 @@ import numpy as np
 from numpy import float64, int32, int64, uint64
 
 from howfar.compiler.foreign import array_at, copy_text, text_length
-from howfar.shapes.alignment.workspace import CODE_POINTS, Workspace, without_cutoff, workspace
+from howfar.shapes.alignment.workspace import (
+    CODE_POINTS,
+    MOST_COPIES,
+    Workspace,
+    without_cutoff,
+    workspace,
+)
 from howfar.shapes.direct import CONSTANTS, OWN, SLOTS, Direct, boxed, listed, slots_of
 from howfar.simd.primitives import Array, Function, get
 
@@ -25,7 +31,10 @@ def _shared_space() -> tuple[Array, Workspace]:
     """Entries point into it, so of two threads that make one, only the first's is kept."""
     if not _spaces:
         _spaces.append(
-            (np.empty((4, LONGEST_TEXT), int32), workspace(CODE_POINTS, 2 * LONGEST_TEXT))
+            (
+                np.empty((4, LONGEST_TEXT), int32),
+                workspace(CODE_POINTS, 2 * LONGEST_TEXT, MOST_COPIES),
+            )
         )
     return _spaces[0]
 

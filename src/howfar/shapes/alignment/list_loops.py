@@ -19,6 +19,7 @@ from howfar.shapes.alignment.tile_loops import FINISHED_AT_ONCE, Lineup, line_up
 from howfar.shapes.alignment.workspace import (
     CODE_POINTS,
     MOST_CARRIES,
+    MOST_COPIES,
     RESERVED,
     Workspace,
     without_cutoff,
@@ -48,7 +49,7 @@ def space() -> Space:
     lanes = 2 * lanes_per_register(4)
     table = np.zeros((MOST_CODES + RESERVED) * LONGEST_PATTERN // 64 * lanes, int64)
     words = np.empty((MOST_CARRIES * MOST_CODES + LONGEST_PATTERN) * lanes, int64)
-    work = workspace(CODE_POINTS, 2 * MOST_CODES)
+    work = workspace(CODE_POINTS, 2 * MOST_CODES, MOST_COPIES)
     counts = np.empty(MOST_ITEMS * (MOST_ITEMS + lanes), int32)
     return Space(np.empty((3, MOST_CODES), int32), work.lookup, table, words, work.numbers, counts)
 

@@ -13,6 +13,7 @@ from howfar.simd.primitives import Array
 CODE_POINTS = 0x110000
 RESERVED = 129
 MOST_CARRIES = 5
+MOST_COPIES = 2
 WAVE_LANES = 8
 WAVE_ROWS = 64 * WAVE_LANES
 
@@ -29,13 +30,13 @@ class Workspace(NamedTuple):
     check: Any
 
 
-def workspace(alphabet: int, length: int) -> Workspace:
-    """Enough for codes below `alphabet`, and two sequences of `length` together."""
+def workspace(alphabet: int, length: int, copies: int = 0) -> Workspace:
+    """For codes below `alphabet`, and two sequences of `length` together, with their copies."""
     return Workspace(
         np.zeros(alphabet, np.int64),
         np.zeros((min(alphabet, WAVE_ROWS) + RESERVED) * WAVE_LANES, np.int64),
         np.empty((MOST_CARRIES + 1) * length // 2 + 256, np.int64),
-        np.empty(5 * length + 512, np.int32),
+        np.empty((3 + copies) * length + 512, np.int32),
         check_for_stop,
     )
 
