@@ -93,11 +93,12 @@ class Gower(Metric, name="gower"):
         return as_batch(items)
 
     def _compare(self, given: list[Any], similarity: bool) -> Comparison:
-        tables = [as_columns(data, self._names) for data in given]
-        fitted = self._fitted(tables[-1]) if self.needs_fit else self
+        table = as_columns(given[-1], self._names)
+        fitted = self._fitted(table) if self.needs_fit else self
         if not fitted._ranges:
-            return Calls(_undefined, range(tables[0].size), range(tables[-1].size))
-        right = fitted._encoded(tables[-1])
+            queries = as_columns(given[0], self._names)
+            return Calls(_undefined, range(queries.size), range(table.size))
+        right = fitted._encoded(table)
         if given[1:]:
             return fitted._compare_packed(given[0], right, similarity)
         return fitted._compared(right, right, similarity)
