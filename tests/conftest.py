@@ -76,11 +76,12 @@ def python():
     """Runs a new interpreter and returns what it printed."""
 
     def run(*arguments, **environment):
+        settings = {"PYTHONIOENCODING": "utf-8", **environment}
         done = subprocess.run(
             [sys.executable, *arguments],
-            env=os.environ | {name: str(value) for name, value in environment.items()},
+            env=os.environ | {name: str(value) for name, value in settings.items()},
             capture_output=True,
-            text=True,
+            encoding="utf-8",
             timeout=900,
         )
         assert done.returncode == 0, done.stdout + done.stderr

@@ -3,7 +3,6 @@
 import gzip
 import io
 import json
-import resource
 import subprocess
 import sys
 from datetime import date, datetime, timedelta
@@ -12,6 +11,8 @@ from pathlib import Path
 import openpyxl
 import polars as pl
 import pytest
+
+from tests.platforms import on_posix
 
 ROWS = [
     ["id", "name", "note"],
@@ -187,7 +188,10 @@ def test_durations_bytes_and_days(howfar, output):
 
 
 @pytest.mark.parametrize("suffix", ["csv", "csv.gz", "jsonl", "parquet", "xlsx"])
+@on_posix
 def test_a_full_disk_gets_one_line_and_spares_the_earlier_file(tmp_path, suffix):
+    import resource
+
     source, target = tmp_path / "in.txt", tmp_path / f"out.{suffix}"
     source.write_text("".join(f"{n * 7919**3:x}\n" for n in range(2000)))
     target.write_text("earlier")

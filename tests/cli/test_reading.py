@@ -18,6 +18,7 @@ import pytest
 import xlsxwriter
 
 from tests.cli.tables import column, lines, rows_of, sheet
+from tests.platforms import on_posix
 
 
 @pytest.fixture
@@ -326,6 +327,7 @@ def test_periods_are_read_as_pandas_shows_them(read):
     assert read(name="in.parquet") == [list(kinds), *frame.astype(str).to_numpy().tolist()]
 
 
+@on_posix
 def test_links_in_a_folder_are_followed_or_named(howfar):
     for name in ("texts/a", "elsewhere/b"):
         Path(name).parent.mkdir()

@@ -20,6 +20,7 @@ import pytest
 
 import howfar as hf
 from tests.cli.tables import column, lines
+from tests.platforms import on_posix, on_windows
 
 FORMATS = ["csv", "tsv", "csv.gz", "parquet", "jsonl", "xlsx"]
 COPY = "dedupe {} --on key --drop --max-distance 0 -o {}"
@@ -184,6 +185,7 @@ def test_newick_quotes_what_a_parser_could_take_for_syntax(label):
     assert hf.newick(1 - np.eye(2), [label, "c"]) == f"('{label}':0.5,c:0.5);"
 
 
+@on_posix
 def test_sigterm_leaves_no_draft(tmp_path):
     command = [sys.executable, "-m", "howfar", "corpus", "texts", "-o", "out.db"]
     (tmp_path / "texts").mkdir()
@@ -196,3 +198,9 @@ def test_sigterm_leaves_no_draft(tmp_path):
         clock.sleep(0.05)
         process.terminate()
     assert (process.returncode, os.listdir(tmp_path)) == (128 + signal.SIGTERM, ["texts"])
+
+
+@on_windows
+def test_an_output_that_is_open_elsewhere_is_named_before_the_work(howfar):
+    with open("out.csv", "w"):
+        assert "out.csv cannot be replaced" in howfar("dedupe missing.csv -o out.csv", status=1)

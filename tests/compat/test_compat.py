@@ -1,5 +1,6 @@
 """The stand-ins for SciPy and scikit-learn, against the originals."""
 
+import os
 import re
 
 import joblib
@@ -51,7 +52,7 @@ from howfar.compat.scipy import cdist, pdist
 distance.cdist, distance.pdist = cdist, pdist
 name = "scipy.spatial.tests.test_distance"
 status = pytest.main([
-    "-q", "-p", "no:cacheprovider", "-c", "/dev/null", "--rootdir", {str(tmp_path)!r},
+    "-q", "-p", "no:cacheprovider", "-c", {os.devnull!r}, "--rootdir", {str(tmp_path)!r},
     "--pyargs", name, "-k", "TestCdist or TestPdist",
 ])
 assert status == 0 and sys.modules[name].cdist is cdist

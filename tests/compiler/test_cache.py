@@ -11,6 +11,7 @@ import pytest
 
 import howfar as hf
 from howfar.compiler import Kernel
+from tests.platforms import on_posix
 
 CODE = "import sys, howfar as hf; print(hf.distance([0, 0], [3, 4], 'l1'), 'numba' in sys.modules)"
 COMPILED, CACHED = "7.0 True", "7.0 False"
@@ -61,6 +62,7 @@ def test_without_a_writable_folder_each_process_compiles(run, tmp_path):
     assert run(NUMBA_CACHE_DIR=tmp_path / "file" / "cache") == COMPILED
 
 
+@on_posix
 def test_a_folder_that_others_can_write_is_not_used(run, tmp_path):
     assert run() == COMPILED
     (tmp_path / "cache" / "howfar").chmod(0o777)
@@ -82,6 +84,7 @@ def test_large_tables_that_differ_have_their_own_code():
     assert [reader(table)(64) for table in tables] == [0, 5]
 
 
+@on_posix
 def test_numbas_version_is_in_the_key(run, tmp_path):
     assert run() == COMPILED
     copy = tmp_path / "site" / "numba"

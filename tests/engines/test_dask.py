@@ -1,13 +1,14 @@
 """The operations on a real Dask cluster of two processes, on loopback."""
 
 import os
-import signal
 from collections import Counter
 
+import dask
 import dask.array as da
 import dask.dataframe as dd
 import numpy as np
 import pandas as pd
+import psutil
 import pytest
 from distributed import Client, LocalCluster
 from numpy.testing import assert_allclose, assert_equal
@@ -29,6 +30,8 @@ SHAPES = [
     "dtw-6",
     "smith_waterman-2-3",
     "gower-[1, 2, 0.5",
+    "wasserstein",
+    "hausdorff",
     "token_set",
     "tversky-0.9-0",
     "yule",
@@ -154,6 +157,24 @@ def test_dask_collections_stay_on_the_workers(client):
         )
 
 
+@pytest.mark.parametrize("on_cluster", [False, True])
+@pytest.mark.parametrize("form", ["frame", "values", "delayed"])
+def test_lazy_inputs_are_computed_once(client, tmp_path, form, on_cluster):
+    table = pd.DataFrame(np.random.default_rng(0).random((40, 3)), columns=list("abc"))
+    table["shop"] = np.arange(40) % 2
+
+    def noted(part):
+        (tmp_path / os.urandom(8).hex()).touch()
+        return part
+
+    frame = dd.from_pandas(table, 4).map_partitions(noted, meta=table[:0])
+    lazy = {"frame": frame, "values": frame.values, "delayed": dask.delayed(noted)(table)}[form]
+    options = {"metric": "seuclidean", "by": None if form == "values" else "shop"}
+    found = hf.nearest(lazy, engine=client if on_cluster else "cpu", **options)
+    assert_equal(found.indices, hf.nearest(table, **options).indices)
+    assert len(list(tmp_path.iterdir())) == (1 if form == "delayed" else 4)
+
+
 def test_the_command_takes_a_scheduler(client, python, tmp_path):
     (tmp_path / "in.txt").write_text("apple\npear\napple\n")
     found = python(
@@ -170,7 +191,7 @@ def test_the_answer_is_whole_when_a_worker_is_killed(client):
     def kill(done, total):
         if not killed:
             killed.append(done / total)
-            os.kill(victim, signal.SIGKILL)
+            psutil.Process(victim).kill()
 
     found = hf.nearest(rows, rows, "canberra", engine=client, progress=kill)
     assert killed[0] < 0.5

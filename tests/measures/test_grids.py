@@ -6,7 +6,6 @@ from itertools import groupby, pairwise
 
 import numpy as np
 import pandas as pd
-import parasail
 import polars as pl
 import pytest
 from Bio.Align import substitution_matrices
@@ -17,6 +16,7 @@ from scipy.sparse import csr_array
 import howfar as hf
 from tests import oracle
 from tests.oracle import grids
+from tests.oracle.grids import local_blosum_scores
 from tests.specimens import mistyped, text
 
 pytestmark = pytest.mark.xdist_group("dtw")
@@ -99,9 +99,7 @@ def test_local_scores_that_outgrow_a_byte(similarity):
     chance = random.Random(0)
     left, right = ([text(150, chance, "ARNDCQEGHILKMFPSTWYV") for _ in range(n)] for n in (20, 40))
     right[:20] = [a[: 14 + n] + b for n, (a, b) in enumerate(zip(left, right, strict=False))]
-    truth = np.array(
-        [[parasail.sw(a, b, 11, 1, parasail.blosum62).score for b in right] for a in left]
-    )
+    truth = local_blosum_scores(left, right)
     assert truth.diagonal().min() < 110 < 130 < truth.max()
     metric = hf.SmithWaterman(gap_open=11, matrix="BLOSUM62")
     found = hf.pairwise(left, right, metric, similarity=similarity, dtype=np.float32)
@@ -159,7 +157,7 @@ def test_a_matrix_as_biopython_gives_it(form):
     metrics = {
         hf.SmithWaterman(gap_open=11, matrix=each) for each in (blosum, triangle, "blosum62")
     }
-    expected = parasail.sw("HEAGAWGHEE", "PAWHEAE", 11, 1, parasail.blosum62).score
+    expected = local_blosum_scores(["HEAGAWGHEE"], ["PAWHEAE"]).item()
     assert [each.similarity(form("HEAGAWGHEE"), form("PAWHEAE")) for each in metrics] == [expected]
 
 

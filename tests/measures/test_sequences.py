@@ -192,7 +192,7 @@ def test_ctrl_c_stops_one_huge_pair(python, call):
     code = f"""
 work = lambda a, b: {call}
 work(a[:3000], b[:3000])
-threading.Timer(0.5, os.kill, (os.getpid(), signal.SIGINT)).start()
+threading.Timer(0.5, signal.raise_signal, [signal.SIGINT]).start()
 try:
     work(a, b)
     print("finished")

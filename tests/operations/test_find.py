@@ -2,7 +2,6 @@
 
 import random
 
-import edlib
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
@@ -10,6 +9,7 @@ from rapidfuzz import fuzz
 from rapidfuzz.distance import Levenshtein
 
 import howfar as hf
+from tests.oracle.grids import edits_by_stop
 from tests.reference import check_within
 from tests.specimens import ODD_LETTERS, mistyped, text
 
@@ -75,8 +75,10 @@ def test_reads_in_a_genome(retune, length, edits):
         hits = rows(hf.find(some, genome, edits))
         assert all(Levenshtein.distance(some[n], genome[a:b]) == d for n, a, b, d in hits)
         for n, read in enumerate(some):
-            best = edlib.align(read, genome, "HW", k=edits)["editDistance"]
-            assert min((hit[3] for hit in hits if hit[0] == n), default=-1) == best
+            best = edits_by_stop(read, genome).min()
+            assert min((hit[3] for hit in hits if hit[0] == n), default=edits + 1) == min(
+                best, edits + 1
+            )
 
 
 @pytest.mark.parametrize("letters", ["ACGT", "ACGT中"])

@@ -7,6 +7,7 @@ from math import inf, nan
 
 import mpmath
 import numpy as np
+from Bio.Align import PairwiseAligner, substitution_matrices
 
 
 def _exact(number):
@@ -134,3 +135,21 @@ def gower_scores(metric, a, b, rows):
         weight = Fraction(1 if metric.weights is None else metric.weights[n])
         shares, known = shares + weight * share, known + weight
     return (shares / known, 1 - shares / known) if known else (nan, nan)
+
+
+def local_blosum_scores(left, right):
+    """Biopython's, for proteins, where a gap costs 11 to open and 1 to extend."""
+    aligner = PairwiseAligner(mode="local", open_gap_score=-11, extend_gap_score=-1)
+    aligner.substitution_matrix = substitution_matrices.load("BLOSUM62")
+    return np.array([[aligner.score(a, b) for b in right] for a in left])
+
+
+def edits_by_stop(pattern, text):
+    """For each position, the fewest edits between the pattern and a part that stops there."""
+    letters, stops = np.array(list(text)), np.arange(len(text) + 1)
+    row = np.zeros_like(stops)
+    for letter in pattern:
+        above, row = row, row + 1
+        row[1:] = np.minimum(row[1:], above[:-1] + (letters != letter))
+        row = np.minimum.accumulate(row - stops) + stops
+    return row

@@ -12,6 +12,7 @@ from threadpoolctl import threadpool_info
 import howfar as hf
 from howfar.compiler import Kernel
 from howfar.simd.primitives import get
+from tests.platforms import on_posix
 
 ROWS = np.random.default_rng(0).random((600, 40))
 
@@ -28,6 +29,7 @@ print("numba" in sys.modules, state() == before, callable(hf.metrics))
     assert python("-c", code) == "False True True"
 
 
+@on_posix
 def test_a_forked_child_can_compute_and_compile(python):
     code = """
 import os, numpy as np, howfar as hf
@@ -47,13 +49,13 @@ print(os.wait()[1])
 )
 def test_ctrl_c_stops_the_work_and_its_threads(python, workers, metric, share):
     code = f"""
-import os, signal, threading, numpy as np, howfar as hf
+import signal, threading, numpy as np, howfar as hf
 rows = np.random.default_rng(0).random((200_000, 40))
 seen = []
 def interrupt(done, total):
     seen.append(done / total)
     if len(seen) == 5:
-        os.kill(os.getpid(), signal.SIGINT)
+        signal.raise_signal(signal.SIGINT)
 try:
     hf.nearest(rows, metric={metric!r}, workers={workers}, progress=interrupt)
 except KeyboardInterrupt:

@@ -5,8 +5,10 @@ import sys
 import pytest
 
 from howfar.runtime import memory
+from tests.platforms import on_posix
 
 
+@on_posix
 def test_a_child_does_not_wait_for_its_parents_threads(python):
     code = """
 import os, signal, threading, numpy as np, howfar as hf
@@ -25,6 +27,7 @@ for wait in (0.001, 0.004, 0.015):
     assert python("-W", "ignore", "-c", code).split() == ["0"] * 3
 
 
+@on_posix
 def test_ctrl_c_gets_in_while_a_covariance_is_decomposed(python):
     code = """
 import os, signal, threading, numpy as np, howfar as hf

@@ -2,9 +2,7 @@
 
 import random
 
-import edlib
 import numpy as np
-import parasail
 import pytest
 from dtaidistance import dtw, dtw_ndim
 from numpy.testing import assert_allclose, assert_array_equal
@@ -12,6 +10,7 @@ from rapidfuzz.distance import Levenshtein
 
 import howfar as hf
 from howfar.search.choices import only
+from tests.oracle.grids import edits_by_stop, local_blosum_scores
 from tests.specimens import text
 
 LENGTHS = [1, 2, 3, 7, 14, 15, 16, 17, 31, 32, 33, 63, 64, 65, 100, 129]
@@ -70,8 +69,8 @@ def test_costs_by_equality(small_tiles):
 def test_costs_by_table(small_tiles):
     letters = "ARNDCQEGHILKMFPSTWYV"
     items = [text(length, random.Random(n), letters) for n, length in enumerate(LENGTHS * 4)]
-    truth = [[parasail.sw(a, b, 11, 1, parasail.blosum62).score for b in items] for a in items]
-    check_both_loops(items, hf.SmithWaterman(gap_open=11, matrix="BLOSUM62"), 1 - np.array(truth))
+    truth = local_blosum_scores(items, items)
+    check_both_loops(items, hf.SmithWaterman(gap_open=11, matrix="BLOSUM62"), 1 - truth)
 
 
 @pytest.mark.parametrize(("length", "edits"), [(12, 1), (16, 3), (40, 7)])
@@ -84,7 +83,7 @@ def test_scans(length, edits, count):
         reads = ["N" + genome[start + 1 : start + length] for start in starts[:count]]
         hits = hf.find(reads, genome, edits)
         for n, read in enumerate(reads):
-            best = edlib.align(read, genome, "HW", "locations")
-            own = (hits.pattern == n) & (hits.distance == best["editDistance"])
-            assert set(hits.stop[own] - 1) <= {end for _, end in best["locations"]}
+            truth = edits_by_stop(read, genome)
+            own = (hits.pattern == n) & (hits.distance == truth.min())
+            assert (truth[hits.stop[own]] == truth.min()).all()
             assert starts[n] + length in hits.stop[own]

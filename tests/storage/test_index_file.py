@@ -25,6 +25,7 @@ import howfar as hf
 from howfar.search.filters import KeptFilters
 from howfar.storage import classes, container, index_file
 from tests.operations.test_index import FORMS, NUMBERS, TEXTS, check, some
+from tests.platforms import on_posix
 from tests.specimens import every_metric
 
 
@@ -232,8 +233,8 @@ def test_many_segments(path, retune):
     assert shown[-1] == 1
 
 
+@on_posix
 def test_a_full_disk_leaves_the_earlier_file(path, python):
-    pytest.importorskip("resource")
     hf.Index([[1]]).save(path)
     code = """
 import resource, sys, numpy, howfar
@@ -261,6 +262,7 @@ howfar.Index([[1], [2]]).save(sys.argv[1])
     assert hf.Index.open(path).nearest([[1]], 2).indices.tolist() == [[0, -1]]
 
 
+@on_posix
 def test_a_file_that_is_cut_after_opening(path):
     opened = reopened(hf.Index(embeddings(500)), path)
     with path.open("rb+") as file:

@@ -6,7 +6,7 @@ from typing import Any, Self
 import numpy as np
 from scipy import sparse
 
-from howfar.clustering.verbs import hdbscan, kmedoids
+from howfar.clustering.verbs import hdbscan, kmedoids, spanning_tree
 from howfar.compat import scipy
 from howfar.items.batches import size_of, taken
 from howfar.items.columns import rereadable
@@ -40,6 +40,8 @@ __all__ = ["HDBSCAN", "KMedoids", "NeighborsTransformer", "pairwise_distances"]
 _OWN = {"euclidean", "l2", "manhattan", "l1", "cityblock", "cosine", "nan_euclidean", "haversine"}
 _HINTS = "X_norm_squared", "Y_norm_squared", "copy"
 """They only spare scikit-learn some work."""
+_UNDEFINED = 1e15
+"""Stands for NaN in a graph. TSNE squares it in float32, so it cannot be much more."""
 
 
 def _workers(n_jobs: int | None) -> int | None:
@@ -157,6 +159,16 @@ class _UnderAMetric(BaseEstimator):  # type: ignore[misc]
     metric: MetricLike
     n_jobs: int | None
 
+    def set_params(self, **params: Any) -> Self:
+        """A metric never changes, so `metric__p` makes a new one."""
+        nested = [name for name in params if name.startswith("metric__")]
+        changes = {name.removeprefix("metric__"): params.pop(name) for name in nested}
+        super().set_params(**params)
+        if changes:
+            metric = catalogue.resolve(self.metric)
+            self.metric = catalogue.metric(metric.name, **metric.parameters() | changes)
+        return self
+
     def _options(self) -> dict[str, Any]:
         return {"workers": _workers(self.n_jobs), "progress": False}
 
@@ -187,6 +199,13 @@ class NeighborsTransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, _U
     A row has the fitted items within `radius`, or else the `n_neighbors` nearest and one more, as
     scikit-learn counts an item as its own neighbour. They are in order of distance, zeros included.
     `metric` follows howfar's conventions, and the items may be of any kind that it compares.
+    Where distances are undefined, as from a zero vector, a row is filled with items at 1e15.
+
+    With `connected=True`, `fit_transform` gives a symmetric graph in one piece, as scikit-learn's
+    HDBSCAN needs. Its clusters are exact if its `min_samples` is `n_neighbors`.
+
+    >>> NeighborsTransformer("levenshtein", n_neighbors=1).fit_transform(["a", "ab", "bbb"]).data
+    array([0., 1., 0., 1., 0., 2.])
     """
 
     def __init__(
@@ -195,11 +214,13 @@ class NeighborsTransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, _U
         *,
         n_neighbors: int | None = None,
         radius: float | None = None,
+        connected: bool = False,
         n_jobs: int | None = None,
     ) -> None:
         self.metric = metric
         self.n_neighbors = n_neighbors
         self.radius = radius
+        self.connected = connected
         self.n_jobs = n_jobs
 
     def fit(self, X: Any, y: Any = None) -> Self:
@@ -221,12 +242,47 @@ class NeighborsTransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, _U
         queries = self._checked(X, reset=False)
         options = self._options()
         if self.radius is None:
-            graph = self.index_.nearest(queries, (self.n_neighbors or 5) + 1, **options).to_sparse()
-        else:
-            pairs = self.index_.within(queries, max_distance=self.radius, **options)
-            graph, order = pairs.to_sparse(), np.lexsort((pairs.scores, pairs.left))
-            graph.data, graph.indices = graph.data[order], graph.indices[order]
-        return sparse.csr_matrix((graph.data, graph.indices, graph.indptr), graph.shape)
+            k = min((self.n_neighbors or 5) + 1, self.n_samples_fit_)
+            indices, distances = _filled(*self.index_.nearest(queries, k, **options))
+            starts = np.arange(len(indices) + 1) * k
+            shape = len(indices), self.n_samples_fit_
+            return sparse.csr_matrix((distances.ravel(), indices.ravel(), starts), shape)
+        pairs = self.index_.within(queries, max_distance=self.radius, **options)
+        return _by_distance(pairs.to_sparse().tocoo())
+
+    def fit_transform(self, X: Any, y: Any = None) -> Any:
+        items = rereadable(X)
+        graph = self.fit(items).transform(items)
+        if not self.connected:
+            return graph
+        reach = min(self.n_neighbors or 5, self.n_samples_fit_)
+        tree = spanning_tree(items, self.index_.metric, min_samples=reach, **self._options())
+        return _connected(graph, tree.to_sparse())
+
+
+def _filled(indices: np.ndarray, distances: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """scikit-learn refuses a whole graph if one row is short, or holds infinity."""
+    for row in np.flatnonzero(~np.isfinite(distances).all(axis=1)):
+        gaps = ~np.isfinite(distances[row])
+        others = np.setdiff1d(np.arange(len(gaps)), indices[row, ~gaps])
+        indices[row, gaps] = others[: gaps.sum()]
+        distances[row, gaps] = distances[row, ~gaps].max(initial=_UNDEFINED)
+    return indices, distances
+
+
+def _by_distance(graph: Any) -> Any:
+    """From coordinates to rows, each with its nearest first."""
+    order = np.lexsort((graph.data, graph.row))
+    starts = graph.row[order].searchsorted(np.arange(graph.shape[0] + 1))
+    return sparse.csr_matrix((graph.data[order], graph.col[order], starts), graph.shape)
+
+
+def _connected(graph: Any, tree: Any) -> Any:
+    """The tree's edges are added. They weigh no less than their distances, which go first."""
+    for edges in (graph, tree):
+        edges.data = edges.data.clip(np.finfo(np.float32).tiny)  # SciPy takes 0 for no edge
+    near = graph.maximum(graph.T)
+    return _by_distance((near + (tree - tree.multiply(near != 0))).tocoo())
 
 
 class HDBSCAN(ClusterMixin, _UnderAMetric):  # type: ignore[misc]

@@ -8,6 +8,7 @@ from contextlib import closing, contextmanager, nullcontext
 from functools import reduce
 from pathlib import Path
 from typing import Any, Self
+from urllib.parse import quote
 from zlib import crc32
 
 import numpy as np
@@ -178,7 +179,9 @@ class Postings:
 
 def _is_corpus(path: Path) -> bool:
     path.stat()  # says so if there is no such file
-    with closing(sqlite3.connect(f"{path.as_uri()}?immutable=1", uri=True)) as database:
+    # With its slashes escaped, SQLite does not take a Windows share's server for a URL's host.
+    address = f"file:{quote(os.fsencode(path), safe='')}?immutable=1"
+    with closing(sqlite3.connect(address, uri=True)) as database:
         try:
             database.execute("PRAGMA writable_schema = ON")  # it then reads a cut file's header
             return database.execute("PRAGMA application_id").fetchone()[0] == _APPLICATION

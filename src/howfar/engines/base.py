@@ -27,6 +27,10 @@ class SearchRequest(NamedTuple):
 class Engine(ABC):
     """It gets the items as the user gave them, since engines pack them in different places."""
 
+    def held(self, items: Any) -> Any:
+        """The items in a form that costs nothing to read again."""
+        return items
+
     @abstractmethod
     def pairwise(
         self,

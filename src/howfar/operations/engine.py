@@ -3,9 +3,10 @@
 import sys
 from typing import Any, Literal
 
-from howfar.engines.base import Engine
+from howfar.engines.base import Engine, SearchRequest
 from howfar.engines.cpu import CpuEngine
 from howfar.items.frames import is_dask_collection
+from howfar.operations.keyed import without_keys
 
 type EngineLike = Literal["cpu", "cuda"] | Any
 """One of those, or a `dask.distributed.Client`."""
@@ -27,3 +28,13 @@ def engine_for(engine: EngineLike, *inputs: Any) -> Engine:
 
         return DaskEngine(None if local else engine)
     raise ValueError(f'engine must be "cpu", "cuda" or a Dask client, not {engine!r:.60}')
+
+
+def handed_to(engine: EngineLike, request: SearchRequest) -> tuple[Engine, SearchRequest]:
+    """The engine, and the request as it takes it."""
+    left, right, metric, query, by, run = request
+    chosen = engine_for(engine, left, right)
+    if chosen is _CPU and by is None:
+        return chosen, request
+    left, right, by = without_keys(metric, chosen.held(left), chosen.held(right), by)
+    return chosen, SearchRequest(left, right, metric, query, by, run)

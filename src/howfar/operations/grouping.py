@@ -6,8 +6,7 @@ import numpy as np
 
 from howfar.engines.base import SearchRequest
 from howfar.measures.catalogue import MetricLike, resolve
-from howfar.operations.engine import EngineLike, engine_for
-from howfar.operations.keyed import without_key
+from howfar.operations.engine import EngineLike, handed_to
 from howfar.operations.queries import all_passing
 from howfar.runtime.progress import Progress
 from howfar.runtime.threads import Run
@@ -39,8 +38,6 @@ def groups(
         raise ValueError(f"average linkage needs a symmetric metric, which {chosen!r} is not")
     query = all_passing(chosen, max_distance, min_similarity, "groups")
     query = query.of_one_collection(chosen.symmetric)
-    items, by = without_key(chosen, items, by)
-    heads = engine_for(engine, items).groups(
-        SearchRequest(items, None, chosen, query, by, run), linkage
-    )
+    searcher, request = handed_to(engine, SearchRequest(items, None, chosen, query, by, run))
+    heads = searcher.groups(request, linkage)
     return (np.cumsum(heads == np.arange(len(heads))) - 1)[heads]

@@ -4,8 +4,7 @@ from typing import Any
 
 from howfar.engines.base import SearchRequest
 from howfar.measures.catalogue import MetricLike, resolve
-from howfar.operations.engine import EngineLike, engine_for
-from howfar.operations.keyed import without_keys
+from howfar.operations.engine import EngineLike, handed_to
 from howfar.operations.queries import all_passing
 from howfar.operations.results import Pairs
 from howfar.runtime.progress import Progress
@@ -33,9 +32,6 @@ def within(
     run, chosen = Run(workers, progress), resolve(metric)
     query = all_passing(chosen, max_distance, min_similarity, "within")
     query = query.of_one_collection(chosen.symmetric) if right is None else query
-    if by is not None:
-        left, right, by = without_keys(chosen, left, right, by)
-    found, shape = engine_for(engine, left, right).within(
-        SearchRequest(left, right, chosen, query, by, run)
-    )
+    searcher, request = handed_to(engine, SearchRequest(left, right, chosen, query, by, run))
+    found, shape = searcher.within(request)
     return Pairs.of_search(found, shape, right is None, query.triangle)

@@ -5,8 +5,7 @@ from typing import Any
 from howfar.engines.base import SearchRequest
 from howfar.items.columns import rereadable
 from howfar.measures.catalogue import MetricLike, resolve
-from howfar.operations.engine import EngineLike, engine_for
-from howfar.operations.keyed import without_keys
+from howfar.operations.engine import EngineLike, handed_to
 from howfar.operations.queries import any_passing
 from howfar.operations.results import Pairs
 from howfar.runtime.progress import Progress
@@ -35,13 +34,9 @@ def match(
     if right is None:
         raise TypeError("match needs two collections. For duplicates within one, use groups")
     chosen, left, right = resolve(metric), rereadable(left), rereadable(right)
-    run, query = (
-        Run(workers, progress),
-        any_passing(chosen, max_distance, min_similarity, similarity),
-    )
+    run = Run(workers, progress)
+    query = any_passing(chosen, max_distance, min_similarity, similarity)
     query = query if one_to_one else query._replace(k=1)
-    left, right, by = without_keys(chosen, left, right, by)
-    found, shape = engine_for(engine, left, right).match(
-        SearchRequest(left, right, chosen, query, by, run)
-    )
+    searcher, request = handed_to(engine, SearchRequest(left, right, chosen, query, by, run))
+    found, shape = searcher.match(request)
     return Pairs.of_search(found, shape, False)

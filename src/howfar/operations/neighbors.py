@@ -4,8 +4,7 @@ from typing import Any
 
 from howfar.engines.base import SearchRequest
 from howfar.measures.catalogue import MetricLike, resolve
-from howfar.operations.engine import EngineLike, engine_for
-from howfar.operations.keyed import without_keys
+from howfar.operations.engine import EngineLike, handed_to
 from howfar.operations.queries import best_of
 from howfar.operations.results import Neighbors
 from howfar.runtime.progress import Progress
@@ -35,8 +34,6 @@ def nearest(
     run, chosen = Run(workers, progress), resolve(metric)
     query = best_of(chosen, k, max_distance, min_similarity, similarity)
     query = query.of_one_collection(chosen.symmetric) if items is None else query
-    if by is not None:
-        queries, items, by = without_keys(chosen, queries, items, by)
-    request = SearchRequest(queries, items, chosen, query, by, run)
-    found, shape = engine_for(engine, queries, items).nearest(request)
+    searcher, request = handed_to(engine, SearchRequest(queries, items, chosen, query, by, run))
+    found, shape = searcher.nearest(request)
     return Neighbors.of_search(found, shape, items is None)

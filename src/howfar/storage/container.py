@@ -6,11 +6,13 @@ Its manifest is JSON, and says where the other members' bytes lie and what their
 import json
 import mmap
 import os
+import shutil
+import tempfile
 import zipfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, BinaryIO, NamedTuple
 
 import numpy as np
 import xxhash
@@ -70,6 +72,17 @@ def writing(path: Path) -> Iterator[Writer]:
         archive.writestr(_MANIFEST, json.dumps(writer.manifest))
 
 
+def _mapped(file: BinaryIO) -> mmap.mmap:
+    if os.name != "nt":
+        return mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
+    # Windows lets nobody replace a mapped file, so `save` would fail on the file that was opened.
+    with tempfile.TemporaryFile() as copy:  # deleted when the map is
+        file.seek(0)
+        shutil.copyfileobj(file, copy)
+        copy.flush()
+        return mmap.mmap(copy.fileno(), 0, access=mmap.ACCESS_READ)
+
+
 class Reader:
     def __init__(self, path: Path) -> None:
         self._path = path
@@ -81,7 +94,7 @@ class Reader:
                 self.manifest = json.loads(zipfile.ZipFile(file).read(_MANIFEST))
             except Exception as error:  # damage can make zipfile raise nearly anything
                 raise self._damaged(f"its manifest cannot be read ({error})") from None
-            self._mapped = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
+            self._mapped = _mapped(file)
 
     def read(self, extent: Extent) -> np.ndarray:
         """The bytes where they lie. They are checked once, since kernels trust what they get."""

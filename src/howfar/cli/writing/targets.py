@@ -8,6 +8,7 @@ from pathlib import Path
 
 from howfar.cli.reading.files import STANDARD_INPUT, files_in
 from howfar.plots.figures import require_matplotlib
+from howfar.runtime.files import require_replaceable
 
 TABLES = ".csv", ".tsv", ".csv.gz", ".tsv.gz", ".parquet", ".jsonl", ".xlsx", ".npy"
 PICTURES = ".png", ".svg", ".pdf"
@@ -26,6 +27,7 @@ def check_output(
         raise ValueError(f"{output} is an input. Choose another name for the output")
     if output.is_dir():
         raise ValueError(f"{output} is a folder. Choose another name for the output")
+    require_replaceable(output)
 
 
 def _statuses(inputs: Sequence[Path]) -> Iterator[os.stat_result]:

@@ -52,6 +52,10 @@ def sliceable(data: Any) -> Any:
     return as_list(data) if frame is None else frame.to_native()
 
 
+def knows_its_sizes(collection: Any) -> bool:
+    return hasattr(collection, "chunks") and not np.isnan(collection.shape[0])
+
+
 def as_blocks(data: Any, by: Any, count: int, client: Any, like: Any = None) -> list[Block]:
     """A Dask collection keeps its own blocks. Any other is cut into `count`.
 
@@ -65,8 +69,8 @@ def as_blocks(data: Any, by: Any, count: int, client: Any, like: Any = None) -> 
         parts = [as_node(taken(data, slice(*span))) for span in pairwise(starts.tolist())]
     elif hasattr(data, "chunks"):
         data = data.rechunk(dict.fromkeys(range(1, data.ndim), -1)) if data.ndim > 1 else data
-        parts, sizes = list(data.to_delayed().ravel()), data.chunks[0]
-        starts = starts_of(_sizes(parts, client) if np.isnan(sizes).any() else sizes)
+        parts = list(data.to_delayed().ravel())
+        starts = starts_of(data.chunks[0] if knows_its_sizes(data) else _sizes(parts, client))
     else:
         parts = data.to_delayed()
         starts = starts_of(_sizes(parts, client))

@@ -7,11 +7,12 @@ from typing import Any
 
 import dask
 import numpy as np
+from dask.delayed import Delayed
 
 from howfar.engines import cpu
 from howfar.engines.base import Engine, SearchRequest, Shape
 from howfar.engines.dask import tasks
-from howfar.engines.dask.blocks import Block, as_blocks, as_node, sliceable
+from howfar.engines.dask.blocks import Block, as_blocks, as_node, knows_its_sizes, sliceable
 from howfar.engines.matrices import matrix_for
 from howfar.engines.placing import place
 from howfar.engines.prepared import PreparedItems
@@ -52,6 +53,14 @@ class DaskEngine(Engine):
         self._client = client
         self._tasks = _TASKS_A_THREAD * (sum(client.nthreads().values()) or 1 if client else 2)
 
+    def held(self, items: Any) -> Any:
+        if isinstance(items, Delayed):
+            return items.compute(scheduler=self._client)  # one piece, so the client cuts it up
+        if not is_dask_collection(items) or knows_its_sizes(items):
+            return items
+        # Its blocks must be counted before they are used.
+        return self._client.persist(items) if self._client else items.persist()
+
     def _computed(self, results: list[Any], run: Run) -> list[Any]:
         if self._client is None:
             return list(dask.compute(*results))
@@ -77,14 +86,8 @@ class DaskEngine(Engine):
             return as_node(fitted.detached(sides))
         if not metric.needs_fit:
             return as_node(metric)
-        whole = sides[-1]
-        if is_dask_collection(whole):
-            whole = (
-                whole.rechunk(-1) if hasattr(whole, "chunks") else whole.repartition(npartitions=1)
-            )
-        return _task(
-            type(metric).fit, as_node(metric), as_blocks(whole, None, 1, self._client)[0].items
-        )
+        whole = sides[-1] if is_dask_collection(sides[-1]) else as_node(sides[-1])
+        return _task(type(metric).fit, as_node(metric), whole)
 
     def _grid(
         self, work: Callable[..., Any], request: SearchRequest
@@ -169,7 +172,7 @@ class DaskEngine(Engine):
         out: Any,
         run: Run,
     ) -> Any:
-        sides = [sliceable(side) for side in (left, right) if side is not None]
+        sides = [sliceable(self.held(side)) for side in (left, right) if side is not None]
         if any(map(is_dask_collection, sides)):
             if condensed or out is not None:
                 raise ValueError(
