@@ -2,7 +2,8 @@ PYTHON ?= python$(shell cat .python-version)
 BIN := .venv/bin
 RAPIDFUZZ := 4.1.0
 
-.PHONY: demo test test-all test-slow test-rapidfuzz test-servers gpu lint docs bench
+.PHONY: demo test test-all test-slow test-rapidfuzz test-servers test-windows test-arm test-ptx
+.PHONY: gpu lint docs bench
 
 demo: .venv/has-package
 	$(BIN)/howfar dedupe examples/museums.csv --on name,city --id id
@@ -37,6 +38,23 @@ test-servers: .venv/has-dev .venv/opensearch
 
 .venv/opensearch: | $(BIN)/pip
 	micromamba create -q -y -p $(CURDIR)/$@ -c conda-forge opensearch
+
+# The scripts say what they need. The Cortex-A72 lacks the dot product of bytes.
+test-windows: .venv/has-dev
+	.ci/windows -m pytest -q -n auto --dist loadgroup
+
+test-arm: .venv/has-dev
+	.ci/arm -m pytest -q tests/simd/test_instructions.py
+	QEMU_CPU=cortex-a72 .ci/arm -m pytest -q tests/simd/test_instructions.py -k "emul or int8 or sketch"
+
+# An environment of its own, since the extra needs an older NumPy.
+test-ptx: .venv/cuda/ready
+	.venv/cuda/bin/pytest -q -n auto tests/engines/gpu_kernels.py
+
+.venv/cuda/ready: pyproject.toml
+	$(PYTHON) -m venv .venv/cuda
+	.venv/cuda/bin/pip install -q -e . "numba-cuda[cu12]" "numpy<2.5" mpmath pytest pytest-xdist
+	touch $@
 
 gpu: .venv/has-dev .venv/has-cuda
 	$(BIN)/pip install -q torch

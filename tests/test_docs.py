@@ -48,3 +48,10 @@ def test_docstring_examples(monkeypatch, tmp_path):
     flags = doctest.NORMALIZE_WHITESPACE | doctest.ELLIPSIS
     results = {name: doctest.testmod(import_module(name), optionflags=flags) for name in names}
     assert [name for name, (failed, tried) in results.items() if failed or not tried] == []
+
+
+@pytest.mark.slow
+def test_the_recipe_for_umap(python):
+    (recipe,) = (code for code in blocks(ROOT / "docs/recipes.md", "python") if "umap" in code)
+    check = "print((digits.target[hf.nearest(points, k=1).indices[:, 0]] == digits.target).mean())"
+    assert float(python("-c", recipe + check)) > 0.95

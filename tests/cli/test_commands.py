@@ -118,6 +118,12 @@ def test_ratings(howfar):
     ]
 
 
+def test_clicks_are_compared_by_cosine(howfar):
+    content = "page,user\na,1\na,2\na,2\nb,1\nb,3\nc,4\n"
+    found = table(howfar("nearest in.csv --long page,user -k 1 --similarity", content))
+    assert found.drop("score_is").rows()[:2] == [("a", "b", "0.5"), ("b", "a", "0.5")]
+
+
 def test_compare(howfar):
     assert "levenshtein,3.0,0.5714" in howfar("compare kitten sitting")
     assert "hamming" not in howfar("compare kitten sitting")

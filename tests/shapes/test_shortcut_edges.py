@@ -40,12 +40,15 @@ def test_every_number_of_dimensions(name, dtype):
             assert_allclose(found, cdist(few, many, name), rtol=1e-4, atol=1e-5)
 
 
-@pytest.mark.parametrize("name", ["levenshtein", "jaro", "token_sort", "token_set"])
+@pytest.mark.parametrize("name", ["levenshtein", "osa", "jaro", "token_sort", "token_set"])
 def test_lists_of_every_size_and_length(name):
     chance = random.Random(0)
     for few, longest, letters in [
         (1, 64, "ab "),
         (4, 65, "ab "),
+        (1, 128, HAN),
+        (2, 129, "ab "),
+        (5, 256, "abé "),
         (17, 32, "abé \ud800"),
         (33, 33, HAN),
         (7, 256, "ab "),

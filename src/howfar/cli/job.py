@@ -80,7 +80,10 @@ class Job:
             return cls(sides, tables, record, output, running.options())
         named = chosen_metric(measuring) if measuring.metric else None
         if long:
-            metric = chosen_metric(measuring, "adjusted_cosine", shrinkage=_SHRINKAGE)
+            if len(sides[0].compared) == 2:
+                metric = chosen_metric(measuring, "cosine")
+            else:
+                metric = chosen_metric(measuring, "adjusted_cosine", shrinkage=_SHRINKAGE)
             return cls(sides, [side.ratings() for side in sides], metric, output, running.options())
         of_folder = duplicates and measuring == Measuring() and sides[0].is_folder
         if of_folder and (texts := documents_in(sides[0])):

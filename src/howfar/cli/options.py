@@ -15,7 +15,7 @@ Similarity = Annotated[bool, Option("--similarity", help="Give similarities, not
 Plot = Annotated[Path | None, Option(help="Draw a picture into this .png, .svg or .pdf file.")]
 Long = Annotated[
     str | None,
-    Option(metavar="ITEM,FEATURE,VALUE", help="Read ratings from these three columns."),
+    Option(metavar="ITEM,FEATURE[,VALUE]", help="Read clicks, or ratings, from these columns."),
 ]
 By = Annotated[list[str] | None, Option(metavar="A,B", help="Columns that must be equal.")]
 Workers = Annotated[int | None, Option(min=1, help="Threads to use. Default: all cores.")]

@@ -283,14 +283,14 @@ class Side:
     def ratings(self) -> LabelledRows:
         """From then on, a row of this side is an item."""
         with about(self.path):
-            if len(self.compared) != 3:
-                raise ValueError("--long takes three columns: ITEM,FEATURE,VALUE")
-            item, feature, value = self.compared
-            names = pl.DataFrame([as_text(self.cells[name]) for name in (item, feature)])
-            values = pl.Series(value, self._numbers([value]).ravel())
-            rows = pivot(names.with_columns(values), item, feature, value)
+            if len(self.compared) not in (2, 3):
+                raise ValueError("--long takes ITEM,FEATURE,VALUE, or for clicks ITEM,FEATURE")
+            item, feature, *values = self.compared
+            table = pl.DataFrame([as_text(self.cells[name]) for name in (item, feature)])
+            numbers = [pl.Series(name, self._numbers([name]).ravel()) for name in values]
+            rows = pivot(table.with_columns(numbers), *self.compared)
         # In order of first appearance, since sorted text puts 10 before 2.
-        order = rows.items.searchsorted(names[item].unique(maintain_order=True).to_numpy())
+        order = rows.items.searchsorted(table[item].unique(maintain_order=True).to_numpy())
         self.cells = pl.DataFrame({item: rows.items[order].tolist()}, {item: pl.String})
         self._label, self.compared, self._by = item, [], []
         return LabelledRows(rows.rows[order], rows.items[order], rows.features)

@@ -26,7 +26,7 @@ class AdjustedCosine(Metric, name="adjusted_cosine"):
     Rows are the things compared and columns the raters. A dense 0 is a rating; NaN and an entry
     that a sparse array does not store are not. Give `means` or call `fit(data)`. Fewer than two
     shared raters give NaN. `shrinkage` multiplies by n/(n + shrinkage) for n of them, so that even
-    equal rows score under 1; recommendations need about 25.
+    equal rows score under 1; about 25 keeps chance agreement from the top.
     """
 
     compares = "ratings"

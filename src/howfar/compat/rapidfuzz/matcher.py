@@ -8,12 +8,14 @@ import numpy as np
 
 from howfar.compat.rapidfuzz.matrices import matrix
 from howfar.compat.rapidfuzz.scorers import scorer_for
-from howfar.compat.rapidfuzz.scoring import best_first, passing
+from howfar.compat.rapidfuzz.scoring import best_first, of_present, passing
 from howfar.compat.rapidfuzz.texts import Processor, keys_and_items, processed
 from howfar.items.packed import starts_of
 from howfar.runtime.threads import cut
 
 type Queries = Iterable[Any] | None
+type _Bands = Iterator[tuple[slice, np.ndarray]]
+"""Some queries at a time: their places, and their scores with every choice."""
 
 _SCORES_AT_ONCE = 2**23
 
@@ -97,10 +99,10 @@ class Matcher:
         worst = self._how.worst if self._how.worst < 2**63 - 1 else 2**64 - 1
         shape = len(asked), k
         found = TopKResult(np.full(shape, -1), np.full(shape, worst, self._score_type))
-        rows = self._rows(asked if k else [], score_cutoff, exclude_self, workers)
-        for n, (scores, passes) in enumerate(rows):
-            best = best_first(scores, passes, self._how, k)
-            found.indices[n, : len(best)], found.scores[n, : len(best)] = best, scores[best]
+        for rows, scores in self._bands(asked if k else [], score_cutoff, exclude_self, workers):
+            indices, best = best_first(scores, self._how, score_cutoff, k)
+            found.indices[rows] = indices
+            found.scores[rows][indices >= 0] = best[indices >= 0]
         return found
 
     def best(
@@ -113,13 +115,8 @@ class Matcher:
         workers: int = 1,
     ) -> WithinResult:
         """All choices that tie for each query's best score."""
-
-        def tied(scores: np.ndarray, passes: np.ndarray) -> np.ndarray:
-            ranks = scores * self._how.sign
-            return passes & (ranks == ranks.min(initial=np.inf, where=passes))
-
-        rows = self._rows(self._asked(queries, exclude_self), score_cutoff, exclude_self, workers)
-        return self._listed((scores, tied(scores, passes)) for scores, passes in rows)
+        bands = self._bands(self._asked(queries, exclude_self), score_cutoff, exclude_self, workers)
+        return self._listed(bands, score_cutoff, only_best=True)
 
     def within(
         self,
@@ -131,30 +128,31 @@ class Matcher:
         workers: int = 1,
     ) -> WithinResult:
         """All choices that meet the cutoff."""
-        asked = self._asked(queries, exclude_self)
-        return self._listed(self._rows(asked, score_cutoff, exclude_self, workers))
+        bands = self._bands(self._asked(queries, exclude_self), score_cutoff, exclude_self, workers)
+        return self._listed(bands, score_cutoff, only_best=False)
 
     def _asked(self, queries: Queries, exclude_self: bool) -> list[Any]:
         if queries is not None and exclude_self:
             raise ValueError("exclude_self is for the choices among themselves. Leave out queries")
         return self._items if queries is None else processed(queries, self._processor)
 
-    def _rows(
-        self, asked: list[Any], cutoff: Any, exclude_self: bool, workers: int
-    ) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-        """Each query's scores, and which pass."""
+    def _bands(self, asked: list[Any], cutoff: Any, exclude_self: bool, workers: int) -> _Bands:
         for part in cut(range(len(asked)), _SCORES_AT_ONCE // (len(self) + 1) + 1):
-            some = asked[part.start : part.stop]
-            scores, passes = passing(some, self._items, self._how, cutoff, workers)
+            rows = slice(part.start, part.stop)
+            scores = of_present(asked[rows], self._items, self._how, cutoff, workers)
             if exclude_self:
-                np.fill_diagonal(passes[:, part.start :], False)
-            yield from zip(scores, passes, strict=True)
+                np.fill_diagonal(scores[:, part.start :], np.nan)
+            yield rows, scores
 
-    def _listed(self, rows: Iterable[tuple[np.ndarray, np.ndarray]]) -> WithinResult:
+    def _listed(self, bands: _Bands, cutoff: Any, only_best: bool) -> WithinResult:
         indices, found = [np.empty(0, np.int64)], [np.empty(0)]
-        for scores, passes in rows:
-            indices.append(np.flatnonzero(passes))
-            found.append(scores[indices[-1]])
+        for scores in (row for _, band in bands for row in band):
+            places = passing(scores, self._how, cutoff)
+            if only_best:
+                ranks = scores[places] * self._how.sign
+                places = places[ranks == ranks.min(initial=np.inf)]
+            indices.append(places)
+            found.append(scores[places])
         starts = starts_of(list(map(len, indices[1:])))
         return WithinResult(
             starts, np.concatenate(indices), np.concatenate(found).astype(self._score_type)

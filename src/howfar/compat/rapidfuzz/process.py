@@ -11,7 +11,7 @@ from howfar.compat.rapidfuzz.fuzz import WRatio, ratio
 from howfar.compat.rapidfuzz.matcher import Matcher, TopKResult, WithinResult
 from howfar.compat.rapidfuzz.matrices import finished, matrix, result_type
 from howfar.compat.rapidfuzz.scorers import Scorer, scorer_for
-from howfar.compat.rapidfuzz.scoring import best_first, of_pairs, passing
+from howfar.compat.rapidfuzz.scoring import best_first, of_pairs, of_present, passing
 from howfar.compat.rapidfuzz.texts import Processor, keys_and_items, processed
 
 __all__ = [
@@ -53,9 +53,10 @@ def extract(
     if (most := len(items) if limit is None else index(limit)) < 0:
         raise ValueError(f"limit must be at least 0, or None, not {limit}")
     sides = processed([query], processor), processed(items, processor)
-    (scores,), (passes,) = passing(*sides, how, score_cutoff, workers)
-    best = best_first(scores, passes, how, most).tolist()
-    return [(items[n], _plain(scores[n], how), keys[n] if keys else n) for n in best]
+    scores = of_present(*sides, how, score_cutoff, workers)
+    best = best_first(scores, how, score_cutoff, min(most, len(items)))
+    found = zip(best.indices.tolist()[0], best.scores.tolist()[0], strict=True)
+    return [(items[n], _plain(score, how), keys[n] if keys else n) for n, score in found if n >= 0]
 
 
 def extractOne(
@@ -106,8 +107,8 @@ def extract_iter(
     keyed = choices.items() if hasattr(choices, "items") else enumerate(choices)
     for batch in batched(keyed, _AT_ONCE, strict=False):
         items = [item for _, item in batch]
-        (scores,), (passes,) = passing(asked, processed(items, processor), how, score_cutoff, 1)
-        for n in np.flatnonzero(passes).tolist():
+        (scores,) = of_present(asked, processed(items, processor), how, score_cutoff, 1)
+        for n in passing(scores, how, score_cutoff).tolist():
             yield items[n], _plain(scores[n], how), batch[n][0]
 
 

@@ -13,7 +13,10 @@ from howfar.operations.matrix import pairwise
 from howfar.operations.pairs import paired
 from howfar.runtime.threads import Run
 from howfar.search.comparison import DOUBLE
+from howfar.search.found import Ranked
 from howfar.search.planner import in_one_call
+from howfar.search.query import Query
+from howfar.search.ranking import best_of_all
 
 
 def _running(how: Scorer, workers: int) -> dict[str, Any]:
@@ -48,26 +51,28 @@ def of_all(left: list[Any], right: list[Any], how: Scorer, cutoff: Any, workers:
     return pairwise(a, None if left is right else b, how.metric, **running)
 
 
-def passing(
-    left: list[Any], right: list[Any], how: Scorer, cutoff: Any, workers: int
-) -> tuple[np.ndarray, np.ndarray]:
-    """All scores, and which meet the cutoff. What is missing never does."""
-    cutoff = how.worst if cutoff is None else cutoff
+def of_present(left: list[Any], right: list[Any], how: Scorer, cutoff: Any, workers: int) -> Any:
+    """As `of_all`, but a function too gives NaN for what is missing, which meets no cutoff."""
     if how.metric is not None:
-        scores = of_all(left, right, how, cutoff, workers)
-    else:
-        i, j = ([n for n, x in enumerate(side) if not is_missing(x)] for side in (left, right))
-        scores = np.full((len(left), len(right)), np.nan)
-        present = [left[n] for n in i], [right[n] for n in j]
-        scores[np.ix_(i, j)] = of_all(*present, how, cutoff, workers)
-    return scores, scores >= cutoff if how.sign < 0 else scores <= cutoff
+        return of_all(left, right, how, cutoff, workers)
+    i, j = ([n for n, x in enumerate(side) if not is_missing(x)] for side in (left, right))
+    scores = np.full((len(left), len(right)), np.nan)
+    present = [left[n] for n in i], [right[n] for n in j]
+    scores[np.ix_(i, j)] = of_all(*present, how, how.worst if cutoff is None else cutoff, workers)
+    return scores
 
 
-def best_first(scores: np.ndarray, passes: np.ndarray, how: Scorer, most: int) -> np.ndarray:
-    """The places of a row's best that pass."""
-    places = np.flatnonzero(passes)
-    ranks = scores[places] * how.sign
-    if 0 < most < len(places):
-        good = np.flatnonzero(ranks <= np.partition(ranks, most - 1)[most - 1])
-        places, ranks = places[good], ranks[good]
-    return places[ranks.argsort(kind="stable")[:most]]
+def passing(scores: np.ndarray, how: Scorer, cutoff: Any) -> np.ndarray:
+    """The places of a row's scores that meet the cutoff."""
+    return np.flatnonzero(scores * how.sign <= _limit(how, cutoff))
+
+
+def best_first(scores: np.ndarray, how: Scorer, cutoff: Any, most: int) -> Ranked:
+    """Each row's best that meet the cutoff, padded with -1."""
+    if not most:
+        return Ranked(np.empty((len(scores), 0), np.int64), scores[:, :0])
+    return best_of_all(scores, scores.shape, Query(how.sign < 0, _limit(how, cutoff), most))
+
+
+def _limit(how: Scorer, cutoff: Any) -> float:
+    return float(how.sign * (how.worst if cutoff is None else cutoff))

@@ -54,8 +54,14 @@ def _chosen(condition: Any, yes: Any, no: Any) -> Any:
 
 @lowers(primitives.where, _chosen)
 def _where(code: Code, condition: Value, yes: Value, no: Value) -> Any:
+    def select(x: Value, y: Value) -> Any:
+        if not is_group(x.type):
+            return code.builder.select(condition.ir, x.ir, y.ir)
+        members = map(select, code.members(x), code.members(y), strict=True)
+        return code.context.make_tuple(code.builder, x.type, list(members))
+
     if is_group(yes.type):
-        return memberwise(code, lambda x, y: code.builder.select(condition.ir, x.ir, y.ir), yes, no)
+        return select(yes, no)
     choices = code.convert(yes, code.result), code.convert(no, code.result)
     return code.builder.select(condition.ir, *choices)
 

@@ -14,8 +14,10 @@ from howfar.shapes.alignment import list_loops
 from howfar.shapes.alignment.comparison import FILLS_LANES
 from howfar.shapes.alignment.counting import Counting
 from howfar.shapes.alignment.list_loops import LONGEST_PATTERN, MOST_CODES, MOST_ITEMS
+from howfar.shapes.alignment.lone_loops import lone_counter
 from howfar.shapes.alignment.tile_loops import finisher, group_counter
 from howfar.simd.cpu import lanes_per_register
+from howfar.simd.primitives import Function
 
 # In nanoseconds: how long to hold the GIL, and to go on without a progress bar.
 _A_CALL, _IN_ALL = 2_000_000, 1_000_000_000
@@ -39,7 +41,7 @@ class OfLists:
             list_loops.pairs_kernel(formula.pair(), formula.arrange, paired)
             for paired in (False, True)
         )
-        self._in_lanes = cache(self._groups_kernel)
+        self._in_groups, self._alone = cache(self._groups_kernel), cache(self._lone_kernel)
 
     def matrix(self, left: list[Any], right: list[Any], run: Run) -> np.ndarray | None:
         rows, columns = len(left), len(right)
@@ -52,15 +54,13 @@ class OfLists:
             longest = max(map(str.__len__, few))
         except TypeError:
             return None
+        kernel: Kernel | None
         if self._formula.lanes is None:
             kernel, each = self._pairs, len(few) * (2 + self._formula.cost * longest)
-        elif longest > (LONGEST_PATTERN if len(few) >= FILLS_LANES else 64):
-            return None
-        else:
-            kernel = self._in_lanes(
-                len(few) <= 4 or 32 < longest <= 64, longest > 64, len(few) == 1
-            )
+        elif kernel := self._lanes_kernel(len(few), longest):
             each = 2 + len(few) * longest / 150
+        else:
+            return None
         scores = self._scores(kernel, few, many, each, (rows, columns), steps, run)
         return scores.astype(SINGLE) if self._single and scores is not None else scores
 
@@ -70,16 +70,33 @@ class OfLists:
         each = self._formula.cost * (len(left[0]) + 40)
         return self._scores(self._paired, left, right, each + 0.1, (len(left),), (0, 1), run)
 
+    def _lanes_kernel(self, patterns: int, longest: int) -> Kernel | None:
+        striped = longest > 64
+        if longest > LONGEST_PATTERN:
+            return None
+        if self._formula.alignment and patterns < (FILLS_LANES if striped else 2):
+            return self._alone(4 if longest > 128 else 2 if striped else 1)
+        if striped and patterns < FILLS_LANES:
+            return None
+        return self._in_groups(patterns <= 4 or 32 < longest <= 64, striped, patterns == 1)
+
     def _groups_kernel(self, wide: bool, striped: bool, alone: bool) -> Kernel:
         formula, word = self._formula, np.int64 if wide else np.int32
         assert formula.lanes is not None
         size = word().itemsize
         lanes = 1 if alone else 2 * lanes_per_register(size)
         count = group_counter(formula.lanes.measure_for, formula.limit(), 8 * size, lanes, striped)
+        return self._counting_by(count, word, lanes, LONGEST_PATTERN if striped else 8 * size)
+
+    def _lone_kernel(self, stripes: int) -> Kernel:
+        count = lone_counter(self._formula.alignment, stripes)
+        return self._counting_by(count, np.int64, 1, 64 * stripes)
+
+    def _counting_by(self, count: Function, word: Any, lanes: int, longest: int) -> Kernel:
+        formula = self._formula
+        assert formula.lanes is not None
         finish = finisher(formula.lanes.unpack, formula.score(self._similarity))
-        return list_loops.groups_kernel(
-            count, finish, formula.arrange, word, lanes, LONGEST_PATTERN if striped else 8 * size
-        )
+        return list_loops.groups_kernel(count, finish, formula.arrange, word, lanes, longest)
 
     def _scores(
         self,
