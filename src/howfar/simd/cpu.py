@@ -4,8 +4,9 @@ import ctypes
 import os
 import sys
 from functools import cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
+import numpy as np
 from llvmlite import binding as llvm
 
 
@@ -26,13 +27,24 @@ CACHE_LINE = 64
 # The feature that brings each register file, widest first.
 _REGISTER_FILES = {"avx512f": (64, 32), "avx": (32, 16), "neon": (16, 32), "sse2": (16, 16)}
 _BYTE_DOTS = "avx512vnni", "avxvnni", "dotprod"
+_ARM_FEATURES = {"ASIMD": "neon", "ASIMDDP": "dotprod"}  # by NumPy's name, LLVM's
 _ASK_FOR_MATRICES = 158, 0x1023, 18  # arch_prctl, ARCH_REQ_XCOMP_PERM, XFEATURE_XTILEDATA
+
+
+def _features() -> Any:
+    features = llvm.get_host_cpu_features()
+    if not features.get("sse2"):
+        # LLVM reports few of ARM's features on Linux, and none on macOS. NumPy finds them.
+        listed = np.show_config("dicts")["SIMD Extensions"]
+        found = {*listed.get("baseline", ()), *listed.get("found", ())}
+        features |= {ours: True for name, ours in _ARM_FEATURES.items() if name in found}
+    return features
 
 
 @cache
 def cpu() -> Cpu:
     """This machine's processor. `HOWFAR_SIMD` borrows another one's widths, for tests."""
-    features = llvm.get_host_cpu_features()
+    features = _features()
     native = next((name for name in _REGISTER_FILES if features.get(name)), "neon")
     chosen = os.environ.get("HOWFAR_SIMD", native)
     byte_dot = next((name for name in _BYTE_DOTS if features.get(name) and chosen == native), "")
