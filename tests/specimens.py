@@ -205,3 +205,23 @@ both_units = pytest.mark.parametrize("similarity", [False, True], ids=["distance
 each_sketch = pytest.mark.parametrize(
     "filters", ["words", "bytes", "projected words", "projected bytes"], indirect=True
 )
+
+
+def damaged(content, chance):
+    """A file's bytes, cut short or changed in one place."""
+    at = chance.choice(
+        [
+            chance.randrange(len(content)),
+            len(content) - chance.randrange(1, min(1500, len(content))),
+        ]
+    )
+    span = chance.choice([1, 1, 8, 4096])
+    return chance.choice(
+        [
+            content[:at],
+            content[:at] + content[at + span :],
+            content[:at] + bytes([content[at] ^ 1 << chance.randrange(8)]) + content[at + 1 :],
+            content[:at] + bytes(span) + content[at + span :],
+            content[:at] + chance.randbytes(span) + content[at + span :],
+        ]
+    )

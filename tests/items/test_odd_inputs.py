@@ -15,7 +15,9 @@ import pytest
 from scipy import sparse
 
 import howfar as hf
+from howfar.compat.rapidfuzz import fuzz, process
 from howfar.compat.scipy import cdist
+from howfar.compat.sklearn import NeighborsTransformer, pairwise_distances
 from tests.specimens import CORPUS
 
 ROUNDS = int(os.environ.get("HOWFAR_ROUNDS", 1500))
@@ -49,14 +51,28 @@ INPUTS = [
     pd.Series(["a", pd.NA]), ["", "a b", "a b", None], ["\ud800", "\0", "\U0010ffff" * 70],
     ["a", b"a"], [b"", b"\xff"], [{1}, set()], [["a"], ("b", 1)],
     hf.Bits(GRID.astype(np.uint8)), hf.Bits(np.zeros((0, 4), np.uint8)), hf.Bits(b"x"),
-    {"a": ["x", "y"]}, [{"a": "x"}, {}],
+    {"a": ["x", "y"]}, [{"a": "x"}, {}], GRID.astype(np.float16), GRID.astype(np.int8),
+    GRID.reshape(3, 4, 2), [[1.0], [], [2, 3, np.inf]], ["ACDE", "WY", "ACDE" * 70],
+    pl.DataFrame({"a": ["x y", "x y", "", "z"], "b": [1.5, None, np.inf, 0], "c": [[1]] * 4}),
+    pd.DataFrame({"a": pd.Categorical(["x", None]), "b": [date.min, date.max]}),
 ]
 METRICS = [
     "euclidean", "cosine", "mahalanobis", "haversine", "kl_divergence", "spearman", "hamming",
     "levenshtein", "token_set", "jaccard", "yule", "tfidf_cosine", "adjusted_cosine", "ncd",
-    hf.NGD(CORPUS), hf.Record({"a": "jaro"}),
+    hf.NGD(CORPUS), hf.Record({"a": "jaro"}), "inner_product", "exact", "wratio", "dtw",
+    "hausdorff", "wasserstein", "gower", hf.WeightedEdit(1, 2, 3),
+    hf.SmithWaterman(matrix="BLOSUM62"),
 ]
 # fmt: on
+
+
+def stored(items, more, metric):
+    index = hf.Index(items, metric)
+    index.remove(index.add(more)[:1])
+    index.save("fuzzed.index")
+    return hf.Index.open("fuzzed.index").within(more, max_distance=1, among=[0])
+
+
 CALLS = [
     lambda a, b, metric: hf.distance(a, b, metric),
     lambda a, b, metric: hf.paired(a, b, metric),
@@ -68,12 +84,27 @@ CALLS = [
     lambda a, b, metric: hf.match(a, b, metric, one_to_one=True),
     lambda a, b, metric: hf.Index(b, metric).nearest(a),
     lambda a, b, metric: cdist(a, b, metric),
+    stored,
+    lambda a, b, metric: hf.groups(a, metric, max_distance=1, linkage="average"),
+    lambda a, b, metric: hf.explain(hf.nearest, a, b, metric),
+    lambda a, b, metric: hf.hdbscan(a, metric, min_cluster_size=2),
+    lambda a, b, metric: hf.kmedoids(a, metric, k=2),
+    lambda a, b, metric: hf.silhouette(a, b, metric),
+    lambda a, b, metric: hf.edits(a, b, metric),
+    lambda a, b, metric: hf.find(a, b, 1),
+    lambda a, b, metric: hf.dedupe(a).merged(),
+    lambda a, b, metric: hf.link(a, b).to_frame(),
+    lambda a, b, metric: pairwise_distances(a, b, metric),
+    lambda a, b, metric: NeighborsTransformer(metric, connected=True).fit_transform(a),
+    lambda a, b, metric: process.extract(a, b, scorer=fuzz.ratio),
+    lambda a, b, metric: process.cdist(a, b, scorer=fuzz.WRatio),
 ]
 
 
 @pytest.mark.parametrize("way", ["small_tiles", "filters", None])
 @pytest.mark.slow
-def test_nothing_worse_than_a_plain_error(way, request):
+def test_nothing_worse_than_a_plain_error(way, request, monkeypatch, tmp_path):
+    monkeypatch.chdir(tmp_path)
     if way:
         request.getfixturevalue(way)
     chance, results, faults = random.Random(str(way)), 0, {}

@@ -26,7 +26,7 @@ from howfar.search.filters import KeptFilters
 from howfar.storage import classes, container, index_file
 from tests.operations.test_index import FORMS, NUMBERS, TEXTS, check, some
 from tests.platforms import on_posix
-from tests.specimens import every_metric
+from tests.specimens import damaged, every_metric
 
 
 @pytest.fixture
@@ -269,20 +269,6 @@ def test_a_file_that_is_cut_after_opening(path):
         file.truncate(5000)
     with pytest.raises(ValueError, match="cut short"):
         opened.nearest(embeddings(1))
-
-
-def damaged(content, chance):
-    at = chance.choice([chance.randrange(len(content)), len(content) - chance.randrange(1, 1500)])
-    span = chance.choice([1, 1, 8, 4096])
-    return chance.choice(
-        [
-            content[:at],
-            content[:at] + content[at + span :],
-            content[:at] + bytes([content[at] ^ 1 << chance.randrange(8)]) + content[at + 1 :],
-            content[:at] + bytes(span) + content[at + span :],
-            content[:at] + chance.randbytes(span) + content[at + span :],
-        ]
-    )
 
 
 WORDS = [f"{n * 7919 % 100_003:x} {n % 97}" for n in range(9000)]

@@ -7,6 +7,20 @@ from typing import Any, NamedTuple
 from howfar.compat.rapidfuzz.percentages import PERCENTAGES
 from howfar.compat.rapidfuzz.texts import Processor, as_texts, processed
 
+__all__ = [
+    "QRatio",
+    "WRatio",
+    "partial_ratio",
+    "partial_ratio_alignment",
+    "partial_token_ratio",
+    "partial_token_set_ratio",
+    "partial_token_sort_ratio",
+    "ratio",
+    "token_ratio",
+    "token_set_ratio",
+    "token_sort_ratio",
+]
+
 _USAGE = """
 
 It is 0 under `score_cutoff`, and if either side is missing.

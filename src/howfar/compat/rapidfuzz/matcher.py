@@ -21,12 +21,24 @@ _SCORES_AT_ONCE = 2**23
 
 
 class TopKResult(NamedTuple):
+    """A row for each query, best first.
+
+    >>> from howfar.compat.rapidfuzz import fuzz
+    >>> Matcher(["dog", "cat"], fuzz.ratio).topk(["cat"])
+    TopKResult(indices=array([[1]]), scores=array([[100.]]))
+    """
+
     indices: np.ndarray
     scores: np.ndarray
 
 
 class WithinResult(NamedTuple):
-    """The matches of query n are those from `indptr[n]` to `indptr[n + 1]`."""
+    """The matches of query n are those from `indptr[n]` to `indptr[n + 1]`.
+
+    >>> from howfar.compat.rapidfuzz import fuzz
+    >>> Matcher(["dog", "cat"], fuzz.ratio).within(["cat"], score_cutoff=90).matches(0)
+    (array([1]), array([100.]))
+    """
 
     indptr: np.ndarray
     indices: np.ndarray

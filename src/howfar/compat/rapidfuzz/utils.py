@@ -3,6 +3,8 @@
 import re
 from unicodedata import category
 
+__all__ = ["default_process", "default_process_with_marks"]
+
 _NEITHER_LETTER_NOR_DIGIT = re.compile(r"[\W_]")
 _OF_ASCII = bytes(ord(chr(code).lower() if chr(code).isalnum() else " ") for code in range(128)) * 2
 
