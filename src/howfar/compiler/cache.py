@@ -44,7 +44,7 @@ class Kernel:
         self._latest: Function = lambda *arguments: NotImplemented
 
     def __call__(self, *arguments: Any) -> Any:
-        # A version checks its arguments far sooner than Python could find the right one.
+        # A version checks its arguments' types much faster than Python could look one up.
         result = self._latest(*arguments)
         return self._in_another_version(arguments) if result is NotImplemented else result
 
@@ -67,19 +67,20 @@ def kernel_of(function: Function) -> Kernel:
 
 
 def _kinds(arguments: tuple[Any, ...]) -> tuple[Any, ...]:
-    return tuple(
-        [
-            (a.dtype.type, a.ndim)
-            if type(a) is ndarray
-            else (type(a), _kinds(a))
-            if isinstance(a, tuple)
-            else type(a)
-            for a in arguments
-        ]
-    )
+    """An array's scalar type and axes, a tuple's type and kinds, and any other object's type."""
+    kinds: list[Any] = []
+    for argument in arguments:
+        if type(argument) is ndarray:
+            kinds.append((argument.dtype.type, argument.ndim))
+        elif isinstance(argument, tuple):
+            kinds.append((type(argument), _kinds(argument)))
+        else:
+            kinds.append(type(argument))
+    return tuple(kinds)
 
 
 def _types(arguments: tuple[Any, ...]) -> Iterator[type]:
+    """In the order in which a compiled entry checks them."""
     for argument in arguments:
         yield type(argument)
         if type(argument) is ndarray:

@@ -12,20 +12,23 @@ from pathlib import Path
 from platformdirs import user_cache_path
 
 _MOST_BYTES = 100_000_000
-_WRITES_AN_EVICTION = 100
+_WRITES_PER_EVICTION = 100
 _A_DAY = 86_400  # seconds
+_DIGEST_BYTES = 16
 _ENTRY_NAME = re.compile(r"\w+-[0-9a-f]{32}(\.[0-9a-f]{16})?")
 _writes = count()
 
 
 def digest(content: bytes) -> bytes:
-    return hashlib.blake2b(content, digest_size=16).digest()
+    return hashlib.blake2b(content, digest_size=_DIGEST_BYTES).digest()
 
 
 def read(name: str) -> bytes | None:
     """None unless the entry is whole, and nobody else could have written it."""
     with suppress(OSError), (_folder() / name).open("rb") as file:
-        status, checksum, code = os.fstat(file.fileno()), file.read(16), file.read()
+        status = os.fstat(file.fileno())
+        checksum = file.read(_DIGEST_BYTES)
+        code = file.read()
         if _is_trusted(status) and checksum == digest(name.encode() + code):
             if time.time() - status.st_mtime > _A_DAY:
                 with suppress(OSError):
@@ -45,7 +48,7 @@ def write(name: str, code: bytes) -> None:
             draft.replace(folder / name)
         finally:
             draft.unlink(missing_ok=True)
-        if next(_writes) % _WRITES_AN_EVICTION == 0:
+        if next(_writes) % _WRITES_PER_EVICTION == 0:
             _evict(folder)
 
 

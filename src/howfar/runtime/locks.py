@@ -19,7 +19,8 @@ class Lock:
     """
 
     def __init__(self, fork_waits: bool = False) -> None:
-        self._fork_waits, self._lock = fork_waits, threading.RLock()
+        self._fork_waits = fork_waits
+        self._lock = threading.RLock()
         _locks[next(_numbers)] = self
 
     def __enter__(self) -> None:

@@ -46,7 +46,9 @@ def _under_ulimits() -> Iterator[float]:
 
 def _in_containers() -> Iterator[float]:
     """The room in each control group that holds the process. A container sees its own on top."""
-    for line in _OWN_GROUPS.read_text().splitlines() if _OWN_GROUPS.exists() else ():
+    if not _OWN_GROUPS.exists():
+        return
+    for line in _OWN_GROUPS.read_text().splitlines():
         _, controller, own = line.split(":", 2)
         if controller not in _GROUP_FILES:
             continue

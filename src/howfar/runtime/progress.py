@@ -12,14 +12,15 @@ type Progress = bool | Callable[[int, int], object] | None
 None shows a bar on a terminal or in a notebook, once the work has taken two seconds.
 """
 
-_PATIENCE = 2.0
+_PATIENCE = 2.0  # seconds
 
 
 class Meter:
     """Counts finished work, from any thread."""
 
     def __init__(self, total: int, progress: Progress) -> None:
-        self._total, self._done, self._progress = total, 0, progress
+        self._total, self._progress = total, progress
+        self._done = 0
         self._started = time.monotonic()
         self._lock = threading.Lock()
         self._bar: Any = None
@@ -51,7 +52,8 @@ class Shares(Meter):
 
     def next_part(self, share: int) -> Progress:
         """For the next job. The earlier ones are over."""
-        start, self._reached = self._reached, self._reached + share
+        start = self._reached
+        self._reached += share
         self._move_to(start)
         return lambda done, total: self._move_to(start + share * done // max(total, 1))
 

@@ -63,17 +63,19 @@ class Run:
         parts = self.in_parts(sizes)
         with closing(parts):
             yield chain(parts, iter(self.quietly, None))
-            list(parts)
+            list(parts)  # steps that were not needed count as done
 
     def threads_for(self, nanoseconds: float) -> int:
         """How many threads to give to work that would take one thread about this long."""
         useful = int(nanoseconds / TUNING.thread)
         if useful < 2:
             return 1
-        return min(useful, _cores() if self.workers in (None, -1) else self.workers or 1)
+        if self.workers is None or self.workers == -1:
+            return min(useful, os.process_cpu_count() or 1)
+        return min(useful, self.workers)
 
     def check(self) -> None:
-        """Stop here if another thread has failed. Tasks come by often."""
+        """Stop here if another thread has failed. Tasks should call this often."""
         if self._errors:
             raise _CancelledError
 
@@ -87,17 +89,20 @@ class Run:
     ) -> list[Result]:
         """`work` on each task. The calling thread takes part, and so it notices Ctrl-C."""
         results: list[Any] = [None] * len(tasks)
-        waiting, lock = iter(enumerate(tasks)), threading.Lock()
+        waiting = enumerate(tasks)
+        lock = threading.Lock()
 
         def serve() -> None:
-            outer, _current.run = getattr(_current, "run", None), self
+            outer = getattr(_current, "run", None)
+            _current.run = self
             try:
                 while not self._errors:
                     with lock:
                         taken = next(waiting, None)
                     if taken is None:
                         break
-                    results[taken[0]] = work(taken[1])
+                    position, task = taken
+                    results[position] = work(task)
             except BaseException as error:
                 self._errors.append(error)
             finally:
@@ -128,7 +133,7 @@ def check_for_stop() -> None:
 
 
 def interruptibly[Result](work: Callable[[], Result]) -> Result:
-    """For one long call into a library. After Ctrl-C it runs to its end unheeded."""
+    """For one long call into a library. Ctrl-C returns at once, and leaves the call running."""
     from concurrent.futures import ThreadPoolExecutor
 
     pool = ThreadPoolExecutor(1)
@@ -136,10 +141,6 @@ def interruptibly[Result](work: Callable[[], Result]) -> Result:
         return pool.submit(copy_context().run, work).result()
     finally:
         pool.shutdown(wait=False)
-
-
-def _cores() -> int:
-    return os.process_cpu_count() or 1
 
 
 def cut(span: range, size: int) -> list[range]:

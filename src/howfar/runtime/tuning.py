@@ -12,23 +12,25 @@ class Tuning:
     def __init__(self) -> None:
         # Nanoseconds.
         self.set_up = 50_000
-        """Packing the items and readying tiles. The scorer alone gets through less work sooner."""
+        """Packing the items and readying tiles. Less work than this goes to the scorer alone."""
         self.thread = 300_000
         """The least work for a thread, which takes a good part of that to start and to wait for."""
         self.plan = 600_000
         """Planning a search of its own for one block of `by=`."""
         self.short_job = 3_000_000
-        """A shorter one is over before a filter could be built."""
+        """A shorter job is over before a filter could be built."""
         self.step = 20_000_000
         """Between two chances for Ctrl-C."""
         self.strip = 100_000_000
         """One thread's task."""
         self.mirrored_from = 0.7
-        """A pair in a tile. One that takes less is worked out again sooner than it is mirrored."""
+        """A pair in a tile. A cheaper pair is quicker to compute twice than to mirror."""
 
         # Counts from which a strategy pays.
-        self.filtered_from, self.ranked_up_to = 40, 400
-        """Columns for each one that is wanted. With fewer, heaps take longer than scoring does."""
+        self.filtered_from = 40
+        """Columns for each neighbour that is wanted, for a filter to be tried."""
+        self.ranked_up_to = 400
+        """The same ratio, up to which ranking whole rows is quicker than keeping heaps."""
         self.fewest_indexed = 2000
         """Items, for an index to build a filter."""
         self.fewest_expanded = 32
@@ -38,7 +40,7 @@ class Tuning:
         self.fewest_covered = 1_000_000
         """Pairs of records, for their columns to be searched."""
         self.piece_chance = 0.02
-        """Of two pieces of strings being equal. Shorter pieces would bring too many items."""
+        """The highest chance that two pieces of strings are equal by accident."""
 
         # Values or pairs that are held at once.
         self.tile_area = 2**18
@@ -47,24 +49,28 @@ class Tuning:
         """Panels are packed anew for each block of rows, so those blocks should be tall."""
         self.batch = 2**15
         self.collisions = 2**20
-        """Of remainders, before their repeats are dropped."""
+        """Pairs that share a deletion's remainder, before their repeats are dropped."""
         self.deferred = 1024
-        """For each row, whose sketches have let them through."""
+        """A row's pairs that a filter has let through, and that are not scored yet."""
         self.waiting = 2**23
-        """Of a task whose leaders cannot be settled yet."""
+        """The pairs of a task that waits for earlier tasks to settle their leaders."""
         self.neighbors_at_once = 2**22
-        """Of a spanning tree's items."""
+        """Nearest neighbours that a spanning tree lists."""
         self.scanned = 2**20
-        """Of a text's letters."""
+        """Letters of a text."""
         self.sample = 20_000
+        """Random pairs, for an estimate."""
 
         # Bytes.
         self.first_cache, self.second_cache = 2**15, 2**18
         self.scratch = 2**27
         """What a search may hold for itself, beyond what is in proportion to its items."""
         self.segment = 2**29
-        """Of an index's items."""
-        self.compressed_block, self.compressed_held = 2**24, 2**28
+        """The items in one segment of an index."""
+        self.compressed_block = 2**24
+        """The items that a compressor loads together."""
+        self.compressed_held = 2**28
+        """The loaded blocks of one side."""
 
 
 TUNING = Tuning()

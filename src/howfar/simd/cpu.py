@@ -47,13 +47,14 @@ def cpu() -> Cpu:
     features = _features()
     native = next((name for name in _REGISTER_FILES if features.get(name)), "neon")
     chosen = os.environ.get("HOWFAR_SIMD", native)
-    byte_dot = next((name for name in _BYTE_DOTS if features.get(name) and chosen == native), "")
+    byte_dots = _BYTE_DOTS if chosen == native else ()
+    byte_dot = next((name for name in byte_dots if features.get(name)), "")
     return Cpu(llvm.get_host_cpu_name(), features.flatten(), *_REGISTER_FILES[chosen], byte_dot)
 
 
 @cache
 def has_matrices() -> bool:
-    """Whether bytes can be multiplied a matrix at a time. Linux wants to be asked first."""
+    """Whether bytes can be multiplied a matrix at a time. Linux must first give permission."""
     if not (cpu().byte_dot and cpu().has("amx-int8") and sys.platform == "linux"):
         return False
     return ctypes.CDLL(None).syscall(*map(ctypes.c_long, _ASK_FOR_MATRICES)) == 0

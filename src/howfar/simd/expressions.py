@@ -59,14 +59,18 @@ OPERATIONS: dict[str, Function] = TESTS | {
 
 
 def _multiplied(base: Node, halves: int) -> Node:
-    """A power without a logarithm, which also suits a negative base."""
+    """`base ** (halves / 2)` without a logarithm, which also suits a negative base."""
     if halves < 0:
         return "divide", 1.0, _multiplied(base, -halves)
-    if halves <= 2:
-        return (1.0, ("sqrt", base), base)[halves]
-    squared = "square", _multiplied(base, halves // 4 * 2)
+    if halves == 0:
+        return 1.0
+    if halves == 1:
+        return "sqrt", base
+    if halves == 2:
+        return base
     if halves == 3:
         return "multiply", base, ("sqrt", base)
+    squared = "square", _multiplied(base, halves // 4 * 2)
     return ("multiply", squared, _multiplied(base, halves % 4)) if halves % 4 else squared
 
 
@@ -99,11 +103,14 @@ def compiled(node: Node) -> Function:
         return lambda x, y, constants: splat(get(constants, place), x)
     if _is_multiplied(node):
         return compiled(_multiplied(inputs[0], int(2 * inputs[1])))
-    operation, (a, b, c) = OPERATIONS[name], map(compiled, (inputs * 3)[:3])
+    operation = OPERATIONS[name]
+    a = compiled(inputs[0])
     if len(inputs) == 1:
         return lambda x, y, constants: operation(a(x, y, constants))
+    b = compiled(inputs[1])
     if len(inputs) == 2:
         return lambda x, y, constants: operation(a(x, y, constants), b(x, y, constants))
+    c = compiled(inputs[2])
     return lambda x, y, constants: operation(
         a(x, y, constants), b(x, y, constants), c(x, y, constants)
     )

@@ -9,4 +9,5 @@ def known_length(dimensions: int) -> int:
 
 
 def expect(rows: Array, length: int) -> None:
+    """Tells the compiler the rows' `known_length`."""
     assume((length == 0) | (rows.shape[1] == length))

@@ -19,4 +19,5 @@ def wipe(array: Array, count: int) -> None:
 def aligned_empty(size: int, dtype: Any) -> np.ndarray:
     """An array that starts on a cache line, so that no load from it spans two."""
     space = np.empty(size + CACHE_LINE, dtype)
-    return space[-space.ctypes.data % CACHE_LINE // space.itemsize :][:size]
+    start = (-space.ctypes.data % CACHE_LINE) // space.itemsize
+    return space[start : start + size]
