@@ -32,7 +32,8 @@ def heaviest_matching(
 
 def _market(prices: np.ndarray) -> Market:
     size = len(prices)
-    return Market(np.full(size, -1), prices, np.full(size, inf), *np.empty((2, size + 1), np.int64))
+    edges, touched = np.empty((2, size + 1), np.int64)
+    return Market(np.full(size, -1), prices, np.full(size, inf), edges, touched)
 
 
 def _assigned(graph: Graph, market: Market, held: np.ndarray, budget: float = inf) -> bool:
@@ -43,10 +44,11 @@ def _assigned(graph: Graph, market: Market, held: np.ndarray, budget: float = in
 def _after_an_auction(graph: Graph, shape: tuple[int, int]) -> np.ndarray:
     """The chosen edges. The larger side bids, so that few columns are left with a stale price."""
     if shape[0] < shape[1]:
-        turned, edges = _transposed(graph, shape[1])
-        held = _after_an_auction(turned, shape[::-1])
+        transposed, edges = _transposed(graph, shape[1])
+        held = _after_an_auction(transposed, shape[::-1])
         return edges[held[held >= 0]]
-    market, step = _market(np.zeros(shape[1])), float(graph.weights.max()) / _FINER
+    market = _market(np.zeros(shape[1]))
+    step = float(graph.weights.max()) / _FINER
     for _ in range(_ROUNDS):
         np.maximum(market.prices - 2 * step, 0, out=market.prices)
         step /= _FINER
@@ -56,22 +58,24 @@ def _after_an_auction(graph: Graph, shape: tuple[int, int]) -> np.ndarray:
     if not market.prices[market.owners < 0].any():
         return held
 
-    # It is the best matching only if no free column has a price. So those now look for a row, at
-    # the price of what the row gains now.
-    turned, edges = _transposed(graph, shape[1])
+    # The matching is optimal only if no free column has a price. So the sides swap: free columns
+    # look for a row, whose price is its present gain.
+    transposed, edges = _transposed(graph, shape[1])
     places = np.empty_like(edges)
     places[edges] = np.arange(len(edges))
     gains = graph.weights[held] - market.prices[graph.columns[held]]
     reverse = _market(np.where(held >= 0, gains.clip(0), 0.0))
     reverse.owners[:] = np.where(held >= 0, places[held], -1)
     held = np.where(market.owners >= 0, places[market.owners], -1)
-    _assigned(turned, reverse, held)
+    _assigned(transposed, reverse, held)
     return edges[held[held >= 0]]
 
 
 def _transposed(graph: Graph, columns: int) -> tuple[Graph, np.ndarray]:
     """With the place that each edge had."""
     numbered = SparseRows(graph.starts, graph.columns, np.arange(len(graph.columns)), columns)
-    turned = numbered.transposed()
-    edges = turned.values
-    return Graph(turned.starts, turned.entry_rows(), turned.indices, graph.weights[edges]), edges
+    transposed = numbered.transposed()
+    edges = transposed.values
+    return Graph(
+        transposed.starts, transposed.entry_rows(), transposed.indices, graph.weights[edges]
+    ), edges

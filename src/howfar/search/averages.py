@@ -27,7 +27,8 @@ def average_merges(
     roots, count = roots.copy(), len(roots)
     sizes = np.bincount(roots, copies, count)
     is_fixed = np.zeros(count, bool) if fixed is None else np.bincount(roots, fixed, count) > 0
-    (left, right, sums), merges = pairs, [[column[:0] for column in pairs]]
+    left, right, sums = pairs
+    merges = [[column[:0] for column in pairs]]  # this gives an empty result its types
     while True:
         left, right, sums = _summed(roots[left], roots[right], sums, count)
         means = sums / pairs_across(sizes[left], sizes[right])
@@ -50,6 +51,7 @@ def average_merges(
 
 
 def _summed(left: np.ndarray, right: np.ndarray, scores: np.ndarray, count: int) -> ScoredPairs:
+    """The total for each pair of different groups, the lower one first."""
     across = left != right
     keys = (np.minimum(left, right) * count + np.maximum(left, right))[across]
     order = np.argsort(keys, kind="stable")  # which is quick on what is nearly in order
@@ -63,10 +65,12 @@ def _mutual_best(left: np.ndarray, right: np.ndarray, means: np.ndarray, count: 
     best = np.flatnonzero(_are_best(left, right, means, count))
     # Were ties to go by position, a group of equal items would grow by one in each round.
     shuffled = (left[best] * count + right[best]) * MIXER
-    return best[_are_best(left[best], right[best], (shuffled ^ shuffled >> 29) * MIXER, count)]
+    shuffled = (shuffled ^ (shuffled >> 29)) * MIXER
+    return best[_are_best(left[best], right[best], shuffled, count)]
 
 
 def _are_best(left: np.ndarray, right: np.ndarray, ranks: np.ndarray, count: int) -> np.ndarray:
+    """Whether each pair has the highest rank at both of its ends."""
     best = np.full(count, ranks.min())
     np.maximum.at(best, left, ranks)
     np.maximum.at(best, right, ranks)

@@ -74,7 +74,7 @@ class Comparison(ABC):
         return self.cost
 
     def restricted(self, cutoff: float) -> Comparison:
-        """One in which a pair whose key is above this may get any score whose key is."""
+        """A comparison that may give any key above `cutoff` to a pair whose true key is."""
         return self
 
     def check_direction(self) -> None:  # noqa: B027
@@ -96,6 +96,7 @@ class Comparison(ABC):
         return iter(())
 
     def covers(self, threshold: float) -> Iterator[Cover]:
+        """Sets of cheaper searches, each of which finds every pair that passes."""
         return iter(())
 
     def fill(self, rows: range, columns: range, out: np.ndarray, top: int, left: int) -> np.ndarray:

@@ -18,6 +18,7 @@ CROWDED = 256
 """The matches of an average item from which listing them is the slower way."""
 
 _FEWEST_ITEMS, _SMALLEST_SAMPLE = 1024, 2048
+# So many pivots match an average item, and it joins the nearest few of them.
 _PIVOTS_IN_REACH, _PIVOTS_JOINED = 12, 3
 
 
@@ -32,9 +33,8 @@ class Crowd:
 
     def search(self, rows: np.ndarray, columns: np.ndarray, k: int = 0) -> Search:
         """Each pair comes once if the two are the same array."""
-        query = self.query._replace(
-            k=k, skipped=self.query.skipped if rows is columns else Skip.NOTHING
-        )
+        skipped = self.query.skipped if rows is columns else Skip.NOTHING
+        query = self.query._replace(k=k, skipped=skipped)
         blocks = self.blocks and self.blocks.subset(rows, columns)
         return Search(self.comparison.subset(rows, columns), query, self.run, blocks)
 
@@ -72,7 +72,8 @@ def crowded_components(crowd: Crowd, matches_each: float) -> np.ndarray:
         if len(items) < _FEWEST_ITEMS:
             crowd.search(items, items).connect(parents, items, items)
             continue
-        for rows, columns in [halves] if crowd.query.triangle else [halves, halves[::-1]]:
+        orders = [halves] if crowd.query.triangle else [halves, halves[::-1]]
+        for rows, columns in orders:
             crowd.search(rows, columns).connect(parents, rows, columns)
         waiting += halves
     flatten(parents)

@@ -15,7 +15,7 @@ from howfar.search.filters import Filter, FilterRequest
 from howfar.search.loops.collector import Collector
 
 _COST_OF_A_COPY = 30
-"""An item's, in pairs that the filter of an index would get through."""
+"""Copying an item takes as long as an index's filter takes for so many pairs."""
 
 
 def without_columns(
@@ -29,8 +29,8 @@ def without_columns(
     allowed = columns - np.count_nonzero(excluded)
     if comparison.compiled and allowed * (2 * rows + _COST_OF_A_COPY) > rows * columns:
         return _Excluding(comparison, excluded), blocks, slice(None)
-    chosen = np.arange(rows), np.flatnonzero(~excluded)
-    return comparison.subset(*chosen), blocks and blocks.subset(*chosen), chosen[1]
+    everyone, kept = np.arange(rows), np.flatnonzero(~excluded)
+    return comparison.subset(everyone, kept), blocks and blocks.subset(everyone, kept), kept
 
 
 class _Masked(Comparison):
@@ -103,7 +103,9 @@ class _Excluding(_Masked):
         return _Excluding(self._whole.subset(rows, columns), self._excluded[columns])
 
     def first_equals(self, labels: np.ndarray, side: int = 0) -> np.ndarray:
-        return self._whole.first_equals(2 * labels + self._excluded if side else labels, side)
+        if side:  # an excluded column cannot stand for one that is not
+            labels = 2 * labels + self._excluded
+        return self._whole.first_equals(labels, side)
 
 
 class AcrossGroups(_Masked):

@@ -27,4 +27,7 @@ class FewQueries(ABC):
         out: Ranked,
         earlier: int,
     ) -> None:
-        """Writes the best items' `numbers`. `earlier` is k if `out` holds rivals, and else 0."""
+        """Writes the best items' `numbers` to `out`.
+
+        `earlier` is k if `out` holds another search's neighbours to merge with, and else 0.
+        """

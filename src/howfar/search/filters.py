@@ -11,7 +11,7 @@ from howfar.runtime.threads import Run
 from howfar.runtime.tuning import TUNING
 from howfar.search import choices
 from howfar.search.loops.collector import Collector
-from howfar.search.mirroring import Leg
+from howfar.search.mirroring import Region
 
 _MOST_KEPT = 12
 
@@ -31,13 +31,13 @@ class Filter(NamedTuple):
     """Offers the collector every pair of these rows that it might want."""
     scan_cost: float
     """Roughly the nanoseconds that a pair takes without it."""
-    mirrored: Callable[[], Callable[[Leg, Collector], None]] | None = None
+    mirrored: Callable[[], Callable[[Region, Collector], None]] | None = None
     """Readies a `find` that serves both items of a pair, and takes a collector of all rows."""
     cost: float | None = None
     """For a pair, if the filter has done most of its work already and needs no trial."""
     reordered: Reordered | None = None
     fewest_rows: int = 64
-    """That `find` should get at once, to share its work among them."""
+    """How many rows `find` should get at once, to share its work among them."""
 
 
 class KeptFilters:
@@ -53,6 +53,7 @@ class KeptFilters:
 
     def get[Built](self, key: Hashable, build: Callable[[], Built]) -> Built:
         with self._lock:
+            # The latest goes last, so the first is the least recently used.
             self.built[key] = self.built.pop(key) if key in self.built else build()
             if len(self.built) > _MOST_KEPT:
                 del self.built[next(iter(self.built))]
@@ -80,7 +81,8 @@ class FilterRequest(NamedTuple):
 
     def wants(self, name: str, building: float, scan_cost: float, sure: bool = False) -> bool:
         """Whether to build the filter of this name."""
-        if name not in (choice := choices.current()).allowed:
+        choice = choices.current()
+        if name not in choice.allowed:
             return False
         if not (affordable := self.affords(building, scan_cost, sure)):
             choice.note(name, building, "not worth building")
@@ -96,9 +98,8 @@ class FilterRequest(NamedTuple):
         if self.kept_filters is not None:
             return self.shape[1] >= TUNING.fewest_indexed
         scan = self.pairs * scan_cost
-        return scan > TUNING.short_job and building < scan * (
-            0.5 if sure or self.limit < inf else 0.08
-        )
+        share = 0.5 if sure or self.limit < inf else 0.08
+        return scan > TUNING.short_job and building < share * scan
 
     def keep[Built](self, key: Hashable, build: Callable[[], Built]) -> Built:
         return build() if self.kept_filters is None else self.kept_filters.get(key, build)

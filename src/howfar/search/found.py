@@ -29,5 +29,5 @@ def best_of_several(sign: float, *found: Ranked) -> Ranked:
     if len(found) == 1:
         return found[0]
     indices, scores = (np.hstack(column) for column in zip(*found, strict=True))
-    indices, keys = best_of_lists(indices, scores * sign, found[0][0].shape[1])
+    indices, keys = best_of_lists(indices, scores * sign, found[0].indices.shape[1])
     return Ranked(indices, keys * sign)

@@ -19,6 +19,8 @@ from howfar.search.scan import passes, scored
 from howfar.search.tasks import Search, Task
 from howfar.search.within import all_pairs_of, pairs_of
 
+_BYTES_PER_AVERAGED_PAIR = 120
+
 
 def grouped(
     comparison: Comparison, query: Query, run: Run, blocks: Blocks | None, linkage: str
@@ -31,31 +33,30 @@ def grouped(
     # Equal items match the same others, so the first of them stands for all.
     firsts = everyone
     if count and (query.triangle or linkage != "leader"):
-        firsts = comparison.first_equals(
-            np.zeros(count, np.int64) if blocks is None else blocks.labels()
-        )
+        labels = np.zeros(count, np.int64) if blocks is None else blocks.labels()
+        firsts = comparison.first_equals(labels)
     distinct = np.flatnonzero(firsts == everyone)
     if len(distinct) < count:
         comparison = comparison.subset(distinct, distinct)
         blocks = blocks and blocks.subset(distinct, distinct)
     crowd = Crowd(comparison, query, run, blocks)
-    places, copies = distinct.searchsorted(firsts), np.flatnonzero(firsts != everyone)
+    places = distinct.searchsorted(firsts)
     if linkage == "leader":
         roots = np.arange(len(distinct))
-        _settle(crowd, roots.copy(), roots)
+        _find_leaders(crowd, roots.copy(), roots)
     else:
-        roots = _roots(crowd)
+        roots = _component_roots(crowd)
     if linkage == "average" and query.limit < np.inf:
         roots = _by_average(crowd, roots, np.bincount(places))
 
     # An item need not match itself. Its copies then go only where another item takes it.
-    copied = np.unique(places[copies])
-    joins = np.bincount(roots)[roots] > 1 if linkage != "leader" else roots != np.arange(len(roots))
+    copied = np.unique(places[firsts != everyone])
+    joins = roots != np.arange(len(roots)) if linkage == "leader" else np.bincount(roots)[roots] > 1
     joins[copied] |= passes(comparison, query, copied, copied)
     return np.where(joins[places], distinct[roots[places]], everyone)
 
 
-def _roots(crowd: Crowd) -> np.ndarray:
+def _component_roots(crowd: Crowd) -> np.ndarray:
     matches_each = crowd.matches_each(np.arange(crowd.comparison.shape[0]))
     if matches_each > CROWDED:
         return crowded_components(crowd, matches_each)
@@ -66,7 +67,7 @@ def _by_average(crowd: Crowd, roots: np.ndarray, copies: np.ndarray) -> np.ndarr
     """A mean passes only if some pair does, so no group spans two connected components."""
     sizes = np.bincount(roots)
     require_memory(
-        60.0 * int(sizes @ (sizes - 1)),
+        _BYTES_PER_AVERAGED_PAIR * int(sizes @ (sizes - 1)) / 2,
         f"average linkage among {sizes.max(initial=0):,} connected items",
         "Tighten the threshold, or choose another linkage",
     )
@@ -83,8 +84,9 @@ def _by_average(crowd: Crowd, roots: np.ndarray, copies: np.ndarray) -> np.ndarr
 def components(search: Search, apart: bool = False) -> np.ndarray:
     """With `apart`, the columns are other items than the rows, and are numbered after them."""
     height, width = search.comparison.shape
-    parents = np.arange(height + width * apart)
-    search.connect(parents, np.arange(height), np.arange(width) + height * apart)
+    parents = np.arange(height + width if apart else height)
+    first_column = height if apart else 0
+    search.connect(parents, np.arange(height), first_column + np.arange(width))
     flatten(parents)
     return parents
 
@@ -95,30 +97,34 @@ def _tallest(comparison: Comparison, query: Query) -> int:
     if count * count <= TUNING.waiting:
         return count + 1
     hits = np.count_nonzero(passes(comparison, query, *random_pairs(comparison.shape)))
-    return int(TUNING.waiting / (count * ((hits + 1) / TUNING.sample) ** 0.5)) + 1
+    clique = count * ((hits + 1) / TUNING.sample) ** 0.5
+    return int(TUNING.waiting / clique) + 1
 
 
-def _settle(crowd: Crowd, items: np.ndarray, leaders: np.ndarray) -> None:
+def _find_leaders(crowd: Crowd, items: np.ndarray, leaders: np.ndarray) -> None:
     """Finds the leaders of these free items. In a crowd, the first few take most of the rest."""
     if crowd.query.triangle and crowd.matches_each(items) > CROWDED:
         first, rest = np.split(items, [len(items) // 4])
-        _settle(crowd, first, leaders)
+        _find_leaders(crowd, first, leaders)
         first = first[leaders[first] == first]
         pairs = all_pairs_of(crowd.search(first, rest))
         follow(leaders, first[pairs.left], rest[pairs.right], True)
-        _settle(crowd, rest[leaders[rest] == rest], leaders)
+        _find_leaders(crowd, rest[leaders[rest] == rest], leaders)
         return
     comparison, query, blocks = crowd.comparison, crowd.query, crowd.blocks
     if len(items) < len(leaders):
         comparison = comparison.subset(items, items)
         blocks = blocks and blocks.subset(items, items)
     search = Search(comparison, query, crowd.run, blocks, _tallest(comparison, query))
-    leaders[items] = items[_in_turn(search)]
+    leaders[items] = items[_leaders_in_order(search)]
 
 
-def _in_turn(search: Search) -> np.ndarray:
-    everyone, symmetric = np.arange(search.comparison.shape[0]), search.query.triangle
-    leaders, lock = everyone.copy(), threading.Lock()
+def _leaders_in_order(search: Search) -> np.ndarray:
+    """Each item's leader. Tasks run in parallel, and their pairs are applied in row order."""
+    symmetric = search.query.triangle
+    everyone = np.arange(search.comparison.shape[0])
+    leaders = everyone.copy()
+    lock = threading.Lock()
     waiting: dict[int, ScoredPairs | None] = {}
     turns = [id(task) for task in reversed(search.tasks)]
 

@@ -14,8 +14,8 @@ from howfar.runtime.threads import check_for_stop
 from howfar.runtime.tuning import TUNING
 
 
-class Leg(NamedTuple):
-    """Some rows against some columns, each from the first up to the last."""
+class Region(NamedTuple):
+    """The rows from `top` up to `bottom` against the columns from `left` up to `right`."""
 
     top: int
     bottom: int
@@ -26,6 +26,8 @@ class Leg(NamedTuple):
 
 
 class Relay:
+    """Keeps each strip behind the one above it."""
+
     def __init__(self) -> None:
         self._reached: dict[int, float] = {0: inf}
         """For each strip, by the row below it: the column that it has come to."""
@@ -43,9 +45,9 @@ class Relay:
             self._reached[rows.stop] = column
             self._moved.notify_all()
 
-    def legs(self, rows: range, spans: Iterable[range]) -> Iterator[Leg]:
+    def regions(self, rows: range, spans: Iterable[range]) -> Iterator[Region]:
         """The rows among themselves, and then against these columns, each when its turn comes."""
         for span in (rows, *spans):
             self.wait(rows, span.stop)
-            yield Leg(rows.start, rows.stop, span.start, span.stop, int(span is not rows))
+            yield Region(rows.start, rows.stop, span.start, span.stop, int(span is not rows))
             self.report(rows, span.stop)

@@ -25,13 +25,18 @@ from howfar.search.strategies import (
     Column,
     Strategy,
     by_columns,
-    by_legs,
     by_ranking,
+    by_regions,
     by_rows,
     by_scan,
 )
 
-_ROWS_A_PROBE, _MOST_PROBES = 64, 24
+_ROWS_PER_PROBE = 64
+_MOST_PROBES = 24
+_COVER_SELECTIVITY = 50
+"""A cover pays if it leaves fewer than one pair in so many."""
+_COVER_MARGIN = 20
+"""Sampled pairs by which a cover must beat an earlier one, whose thresholds are tighter."""
 
 type Wanted = Literal["matrix", "search", "paired"]
 """A matrix may have the error of tiles. The others need the scorer's own values."""
@@ -105,14 +110,15 @@ def small_tiling(
     comparison: Comparison, query: Query, run: Run
 ) -> tuple[Comparison, Tiling] | None:
     """For a search that has too little work for a filter or a thread."""
-    (rows, columns), choice = comparison.shape, choices.current()
+    rows, columns = comparison.shape
+    choice = choices.current()
     allowed = "small" in choice.allowed and not run.is_watched
     if not (allowed and rows and columns and comparison.compiled):
         return None
-    # An index has its filter already.
+    # An index has built its filter already, so that pays off sooner.
     longest = TUNING.short_job if comparison.kept_filters is None else 3 * TUNING.set_up
-    each = comparison.least_cost() if rows * columns <= TUNING.tile_area else comparison.cost
-    if rows * columns * each >= longest and not choice.forced:
+    pair_cost = comparison.least_cost() if rows * columns <= TUNING.tile_area else comparison.cost
+    if rows * columns * pair_cost >= longest and not choice.forced:
         return None
     comparison = query.restricted(comparison)
     tiling = comparison.tiling(TOLERANCE, run)
@@ -127,43 +133,60 @@ def best_strategy(
     comparison: Comparison, query: Query, run: Run, tallest: int | None = None
 ) -> Strategy:
     """With `tallest`, strips have so many rows at most, and all of their columns."""
-    rows, columns = comparison.shape
-    pairs = rows * columns / (2 if query.triangle else 1)
-    request = FilterRequest(
-        query.sign,
-        query.limit,
-        query.k,
-        comparison.shape,
-        pairs,
-        query.triangle and not tallest,
-        query.triangle,
-        query.mirrors,
-        run.quietly(),
-        comparison.kept_filters,
-    )
     choice = choices.current()
-    if choice.forced or columns > TUNING.filtered_from * query.k:
-        for offered in comparison.filters(request):
-            cost = (
-                0.0 if choice.forced else offered.cost or _probed(offered, query, comparison.shape)
-            )
-            if offered.cost or cost < _scan_cost(offered, query):
-                strategy = _by_filter(offered, query, comparison.shape, cost * pairs, run, tallest)
-                choice.note(offered.name, strategy.cost)
-                choice.note("scan", offered.scan_cost * pairs, "passed over")
-                return strategy
-            choice.note(offered.name, cost * pairs, "too slow on a sample")
-    widest = TUNING.ranked_area // 4 if rows > 1 else inf  # tiles take four rows at a time
-    ranks = query.k and (choice.forced or columns <= min(TUNING.ranked_up_to * query.k, widest))
+    if strategy := _best_filter(comparison, query, run, tallest, choice):
+        return strategy
     if "columns" in choice.allowed and (cover := _best_cover(comparison, query, choice)):
-        parts = [_column(part, Query(True, -least, 0, query.skipped), run) for part, least in cover]
+        parts = [_column(part, least, query, run) for part, least in cover]
         name, strategy = "columns", by_columns(comparison, parts, query, run, tallest)
-    elif "ranking" in choice.allowed and ranks:
+    elif "ranking" in choice.allowed and _suits_ranking(comparison.shape, query.k, choice):
         name, strategy = "ranking", by_ranking(comparison, query, run, tallest)
     else:
         name, strategy = "scan", by_scan(comparison, query, run, tallest)
     choice.note(name, strategy.cost or nan)
     return strategy
+
+
+def _best_filter(
+    comparison: Comparison, query: Query, run: Run, tallest: int | None, choice: choices.Choices
+) -> Strategy | None:
+    """The first filter on offer that beats a scan."""
+    rows, columns = shape = comparison.shape
+    if columns <= TUNING.filtered_from * query.k and not choice.forced:
+        return None
+    pairs = rows * columns / (2 if query.triangle else 1)
+    request = FilterRequest(
+        sign=query.sign,
+        limit=query.limit,
+        k=query.k,
+        shape=shape,
+        pairs=pairs,
+        any_order=query.triangle and not tallest,
+        triangle=query.triangle,
+        mirrors=query.mirrors,
+        run=run.quietly(),
+        kept_filters=comparison.kept_filters,
+    )
+    for offered in comparison.filters(request):
+        if choice.forced:
+            cost = 0.0
+        elif offered.cost:
+            cost = offered.cost
+        else:
+            cost = _probed(offered, query, shape)
+        if offered.cost or cost < _scan_cost(offered, query):
+            strategy = _by_filter(offered, query, shape, cost * pairs, run, tallest)
+            choice.note(offered.name, strategy.cost)
+            choice.note("scan", offered.scan_cost * pairs, "passed over")
+            return strategy
+        choice.note(offered.name, cost * pairs, "too slow on a sample")
+    return None
+
+
+def _suits_ranking(shape: tuple[int, int], k: int, choice: choices.Choices) -> bool:
+    rows, columns = shape
+    widest = TUNING.ranked_area // 4 if rows > 1 else inf  # tiles take four rows at a time
+    return k > 0 and (choice.forced or columns <= min(TUNING.ranked_up_to * k, widest))
 
 
 def _scan_cost(offered: Filter, query: Query) -> float:
@@ -181,7 +204,7 @@ def _by_filter(
     tallest: int | None,
 ) -> Strategy:
     if query.mirrors and offered.mirrored:
-        return by_legs(offered.mirrored(), query, shape[0], max(cost / 2, 1.0), run)
+        return by_regions(offered.mirrored(), query, shape[0], max(cost / 2, 1.0), run)
     if query.mirrors and offered.reordered:
         rows, find = offered.reordered
         return by_rows(find, (len(rows), shape[1]), cost, run, tallest)._replace(rows=rows)
@@ -191,14 +214,16 @@ def _by_filter(
 def _probed(offered: Filter, query: Query, shape: tuple[int, int]) -> float:
     """The nanoseconds for a pair, as a few rows from all over show them."""
     rows, columns = shape
-    count, spent = min(rows // _ROWS_A_PROBE, _MOST_PROBES), 0
+    count = min(rows // _ROWS_PER_PROBE, _MOST_PROBES)
     if not count:
         return offered.scan_cost / 2  # only an index has a filter for so few rows
+    # A probe meets all columns, even where the search takes only a triangle.
+    whole_rows = query._replace(skipped=min(query.skipped, Skip.DIAGONAL))
+    spent = 0
     for row in spaced_sample(np.arange(rows), count=count).tolist():
-        collector = query._replace(skipped=min(query.skipped, Skip.DIAGONAL)).collector(
-            range(row, row + 1)
-        )
-        offered.find(range(row, row + 1), collector)
+        probe = range(row, row + 1)
+        collector = whole_rows.collector(probe)
+        offered.find(probe, collector)
         spent += int(collector.tally[SPENT])
         if spent > offered.scan_cost * columns * count:
             return inf
@@ -211,17 +236,22 @@ def _best_cover(comparison: Comparison, query: Query, choice: choices.Choices) -
     worthwhile = choice.forced or rows * columns >= TUNING.fewest_covered
     if query.limit == inf or not (worthwhile and comparison.compiled):
         return None
-    best, fewest = None, inf if choice.forced else TUNING.sample // 50
+    best = None
+    fewest = inf if choice.forced else TUNING.sample // _COVER_SELECTIVITY
     for cover in comparison.covers(query.limit * query.sign):
-        if choice.variant not in (None, "any column" if cover[1:] else "one column"):
+        variant = "any column" if len(cover) > 1 else "one column"
+        if choice.variant not in (None, variant):
             continue
         i, j = random_pairs(comparison.shape)
-        left = sum(int((scored(part, i, j) >= least).sum()) for part, least in cover)
-        if left < fewest:
-            best, fewest = cover, left - 20  # the first has the tightest thresholds
+        passing = sum(int((scored(part, i, j) >= least).sum()) for part, least in cover)
+        if passing < fewest:
+            best = cover
+            fewest = passing - _COVER_MARGIN
     return best
 
 
-def _column(comparison: Comparison, query: Query, run: Run) -> Column:
-    comparison = query.restricted(comparison)
-    return Column(comparison, query, best_strategy(comparison, query, run.quietly(), TALLEST))
+def _column(part: Comparison, least: float, whole: Query, run: Run) -> Column:
+    """The search for the pairs whose similarity in this part is at least `least`."""
+    query = Query(similarity=True, limit=-least, skipped=whole.skipped)
+    part = query.restricted(part)
+    return Column(part, query, best_strategy(part, query, run.quietly(), TALLEST))

@@ -53,11 +53,13 @@ class Query(NamedTuple):
         self, rows: range, consume: Consumer | None = None, excluded: np.ndarray = NONE_EXCLUDED
     ) -> Collector:
         room = 0 if self.k else TUNING.batch
-        listed, keys, tally = np.empty((room, 2), np.int64), np.empty(room), np.zeros(3, np.int64)
+        listed, keys = np.empty((room, 2), np.int64), np.empty(room)
+        tally = np.zeros(3, np.int64)
 
         def drain() -> None:
             check_for_stop()
-            count, tally[LISTED] = tally[LISTED], 0
+            count = tally[LISTED]
+            tally[LISTED] = 0
             if count and consume:
                 consume(listed[:count, 0].copy(), listed[:count, 1].copy(), keys[:count].copy())
 

@@ -31,7 +31,8 @@ def row_scores(
     comparison: Comparison, tiling: Tiling, query: Query, rows: range
 ) -> np.ndarray | ScoredPairs:
     """Every score of these rows, or the shortlisted pairs with their keys."""
-    width, error_bound = comparison.shape[1], tiling.error_bound
+    width = comparison.shape[1]
+    error_bound = tiling.error_bound
     if error_bound is None:
         return _filled(tiling, rows, width)
     if 2 * query.k < width and len(rows) * width * comparison.cost > TUNING.set_up:
@@ -46,9 +47,9 @@ def _shortlisted(
 ) -> tuple[np.ndarray, ...]:
     size = values.size
     rows, columns, keys = np.empty(size, np.int64), np.empty(size, np.int64), np.empty(size)
-    how = (False, 0.0, 0.0) if error_bound is None else (True, *error_bound)
+    errors = (False, 0.0, 0.0) if error_bound is None else (True, *error_bound)
     count = shortlist(
-        values, top, query.sign, query.limit, query.skipped, query.k, *how, rows, columns, keys
+        values, top, query.sign, query.limit, query.skipped, query.k, *errors, rows, columns, keys
     )
     return rows[:count], columns[:count], keys[:count]
 
@@ -56,12 +57,12 @@ def _shortlisted(
 def _rank(
     found: Any, top: int, width: int, query: Query, keys: np.ndarray, indices: np.ndarray
 ) -> None:
-    space = np.empty(6 * width + 1)  # in pieces, the allocator would give it back after each call
-    room = space[: 2 * width], space[2 * width :].view(np.int64)
+    space = np.empty(6 * width + 1)  # as two arrays, it would need new pages in each call
+    room, places = space[: 2 * width], space[2 * width :].view(np.int64)
     if type(found) is ScoredPairs:
-        rank_listed(*found, top, query.limit, *room, keys, indices)
+        rank_listed(*found, top, query.limit, room, places, keys, indices)
     else:
-        rank_scores(found, top, query.sign, query.limit, query.skipped, *room, keys, indices)
+        rank_scores(found, top, query.sign, query.limit, query.skipped, room, places, keys, indices)
 
 
 def rank_rows(

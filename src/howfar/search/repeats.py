@@ -26,10 +26,11 @@ def has_many_repeats(comparison: Comparison) -> bool:
     sample = comparison.subset(
         *(random.choice(size, 2 * isqrt(size), replace=False) for size in (rows, columns))
     )
-    return any(
-        size - len(set(sample.first_equals(np.zeros(size, np.int64), side))) >= _MANY_REPEATS
-        for side, size in enumerate(sample.shape)
-    )
+    for side, size in enumerate(sample.shape):
+        distinct = set(sample.first_equals(np.zeros(size, np.int64), side))
+        if size - len(distinct) >= _MANY_REPEATS:
+            return True
+    return False
 
 
 def best_without_repeats(
@@ -55,6 +56,7 @@ def best_without_repeats(
     indices, keys = indices[places], keys[places]
     if not query.skipped:
         return indices, keys
+    # Each row drops itself, or else its last neighbour.
     unwanted = indices == np.arange(len(indices))[:, None]
     unwanted[:, -1] |= ~unwanted.any(axis=1)
     return indices[~unwanted].reshape(-1, query.k), keys[~unwanted].reshape(-1, query.k)

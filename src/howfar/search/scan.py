@@ -42,27 +42,27 @@ class Scan:
         may_mirror: bool = False,
     ) -> None:
         """With `tallest`, strips have so many rows at most, and all of their columns."""
-        self.tiling = tiling = comparison.tiling(tolerance, run)
+        tiling = comparison.tiling(tolerance, run)
         rows, columns = comparison.shape
         self.mirrors = may_mirror and comparison.compiled and tiling.cost > TUNING.mirrored_from
         triangle = triangle or self.mirrors
-        self.comparison, self._run, self._triangle = comparison, run, triangle
         if triangle and tiling.cost > 2 and tiling.narrows:
-            # A tile on the diagonal does the pairs below it too.
-            self.tiling = tiling = tiling._replace(
-                width=min(tiling.width, (columns // 1024 + 1) * 64)
-            )
-        self.cost = work = rows * columns * tiling.cost / (2 if triangle else 1)
-        shared = comparison.compiled and work >= tiling.shared_from
-        self._threads = threads = run.threads_for(work) if shared else 1
+            # A tile on the diagonal also does the pairs below it, so narrow ones waste less.
+            tiling = tiling._replace(width=min(tiling.width, (columns // 1024 + 1) * 64))
+        self.comparison, self.tiling = comparison, tiling
+        self._run, self._triangle = run, triangle
+        self.cost = rows * columns * tiling.cost / (2 if triangle else 1)
+        shared = comparison.compiled and self.cost >= tiling.shared_from
+        self._threads = threads = run.threads_for(self.cost) if shared else 1
 
         blocks = -(-rows // min(tiling.height, tallest or rows))
         parts = 1
         if rows < _FEWEST_ROWS * threads and blocks < threads and not (tallest or self.mirrors):
             parts = min(threads, columns)
         elif threads > 1:
-            # A triangle's strips are unequal, so it takes more of them to even out.
-            blocks = -(-max(blocks, 3 * threads * triangle) // threads) * threads
+            if triangle:  # its strips are unequal, so it takes more of them to even out
+                blocks = max(blocks, 3 * threads)
+            blocks += -blocks % threads  # as many for each thread
         spans = cut(range(columns), -(-columns // parts))
         self.strips = [
             Strip(block, span[max(0, block.start - span.start) :] if triangle else span, part)
@@ -77,7 +77,8 @@ class Scan:
     def tiles(self, strip: Strip) -> Iterator[Tile]:
         """The strip's tiles from left to right, each of which starts at its first row."""
         fill = self.tiling.prepare(strip.rows)
-        own = len(strip.rows) * self.mirrors  # a mirrored tile keeps to one side of the strip's end
+        # A mirrored tile lies within the strip's square on the diagonal, or wholly outside it.
+        own = len(strip.rows) if self.mirrors else 0
         parts = strip.columns[:own], strip.columns[own:]
         for columns in (span for part in parts for span in cut(part, self.tiling.width)):
             rows = strip.rows[: columns.stop - strip.rows.start] if self._triangle else strip.rows

@@ -11,7 +11,7 @@ from howfar.runtime.threads import Run, cut
 from howfar.runtime.tuning import TUNING
 from howfar.search.comparison import TOLERANCE, Comparison
 from howfar.search.loops.collector import Collector, offer_all
-from howfar.search.mirroring import Leg, Relay
+from howfar.search.mirroring import Region, Relay
 from howfar.search.query import Query
 from howfar.search.ranking import rank_rows
 from howfar.search.scan import Scan, Strip, passes, scored
@@ -38,8 +38,10 @@ def by_scan(comparison: Comparison, query: Query, run: Run, tallest: int | None)
     scan = Scan(comparison, TOLERANCE, run, query.triangle, tallest, query.mirrors)
     if not scan.mirrors:
         return Strategy(scan.strips, partial(scan_strip, scan), scan.cost)
-    everyone, relay = range(comparison.shape[0]), Relay()
-    shared, ceilings = query.collector(everyone), Ceilings.of(len(everyone), query.k, query.limit)
+    count = comparison.shape[0]
+    shared = query.collector(range(count))
+    ceilings = Ceilings.of(count, query.k, query.limit)
+    relay = Relay()
 
     def search(strip: Strip, collector: Collector) -> None:
         scan_both_ways(scan, strip, shared, ceilings, relay)
@@ -48,20 +50,22 @@ def by_scan(comparison: Comparison, query: Query, run: Run, tallest: int | None)
     return Strategy(scan.strips, search, scan.cost)
 
 
-def by_legs(
-    find: Callable[[Leg, Collector], None], query: Query, count: int, cost: float, run: Run
+def by_regions(
+    find: Callable[[Region, Collector], None], query: Query, count: int, cost: float, run: Run
 ) -> Strategy:
     """For a filter that serves both items of each pair."""
     threads = run.threads_for(cost)
     height = _whole_panels(min(count / max(8 * threads, 16), TALLEST))
-    width = _whole_panels(max(count / 16 / threads, TUNING.thread * count * count / height / cost))
-    shared, relay = query.collector(range(count)), Relay()
+    worth_a_thread = TUNING.thread * count * count / height / cost  # columns
+    width = _whole_panels(max(count / 16 / threads, worth_a_thread))
+    shared = query.collector(range(count))
+    relay = Relay()
 
     def search(strip: Strip, collector: Collector) -> None:
         own = shared._replace(tally=collector.tally)
-        for leg in relay.legs(strip.rows, cut(range(strip.rows.stop, count), width)):
-            find(leg, own)
-            run.advance(len(strip.rows) * (leg.right - leg.left))
+        for region in relay.regions(strip.rows, cut(range(strip.rows.stop, count), width)):
+            find(region, own)
+            run.advance(len(strip.rows) * (region.right - region.left))
         _hand_over(shared, strip.rows, relay, collector)
 
     strips = [Strip(rows, range(rows.start, count), 0) for rows in cut(range(count), height)]
@@ -88,25 +92,27 @@ def by_rows(
     tallest: int | None,
     fewest: int = 64,
 ) -> Strategy:
-    (rows, columns), threads = shape, run.threads_for(cost)
-    strips = max(cost / TUNING.strip, 8 * threads if threads > 1 else 1)
-    height = min(max(int(rows / strips), fewest), TALLEST, tallest or rows)
+    rows, columns = shape
+    threads = run.threads_for(cost)
+    strip_count = max(cost / TUNING.strip, 8 * threads if threads > 1 else 1)
+    height = min(max(int(rows / strip_count), fewest), TALLEST, tallest or rows)
 
     def search(strip: Strip, collector: Collector) -> None:
         find(strip.rows, collector)
         run.advance(len(strip.rows) * columns)
 
-    return Strategy(
-        [Strip(part, range(columns), 0) for part in cut(range(rows), height)], search, cost
-    )
+    strips = [Strip(part, range(columns), 0) for part in cut(range(rows), height)]
+    return Strategy(strips, search, cost)
 
 
 def by_ranking(comparison: Comparison, query: Query, run: Run, tallest: int | None) -> Strategy:
-    (rows, columns), tiling = comparison.shape, comparison.tiling(TOLERANCE, run)
+    rows, columns = comparison.shape
+    tiling = comparison.tiling(TOLERANCE, run)
     most = TUNING.ranked_area // columns
     height = max(min(most // 8, TALLEST), min(most, 64), 1)
     cost = rows * (columns * tiling.cost + query.k * (comparison.cost + 15))
-    cost = cost if cost >= tiling.shared_from else 0.0
+    if cost < tiling.shared_from:
+        cost = 0.0  # which keeps it on one thread
     find = partial(rank_rows, comparison, tiling, query)
     strategy = by_rows(find, comparison.shape, cost, run, min(height, tallest or height))
     return strategy._replace(ranks=True)
@@ -126,13 +132,14 @@ def by_columns(
     def offer(
         collector: Collector, earlier: list[Column], i: np.ndarray, j: np.ndarray, keys: np.ndarray
     ) -> None:
-        for column in earlier:
+        for column in earlier:  # these have offered their own pairs already
             new = ~passes(column.comparison, column.query, i, j)
             i, j = i[new], j[new]
         offer_all(collector, i, j, scored(comparison, i, j) * query.sign)
 
     def find(rows: range, collector: Collector) -> None:
-        strip = Strip(rows, range(rows.start * query.triangle, comparison.shape[1]), 0)
+        first = rows.start if query.triangle else 0
+        strip = Strip(rows, range(first, comparison.shape[1]), 0)
         for n, column in enumerate(columns):
             inner = column.query.collector(rows, partial(offer, collector, columns[:n]))
             column.strategy.search(strip, inner)

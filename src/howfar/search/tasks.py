@@ -24,7 +24,7 @@ from howfar.search.strategies import Strategy, by_rows
 
 
 class Task(NamedTuple):
-    """A strip of a block, whose items are these of the whole, or else all."""
+    """A strip of a block. `rows` and `columns` are the block's items, or None for all."""
 
     strategy: Strategy
     strip: Strip
@@ -47,8 +47,10 @@ class Search:
         tallest: int | None = None,
     ) -> None:
         """With `tallest`, a task has so many rows at most, and a block's tasks are in row order."""
-        self.comparison, self.query, self._run = query.restricted(comparison), query, run
-        self._blocks, self.tasks, self._cost = blocks, list[Task](), 0.0
+        self.comparison = query.restricted(comparison)
+        self.query, self._run, self._blocks = query, run, blocks
+        self.tasks: list[Task] = []
+        self._cost = 0.0
         if 0 in comparison.shape:
             return
         if blocks is None:
@@ -61,20 +63,14 @@ class Search:
         comparison, query, run = self.comparison, self.query, self._run
         large = blocks.pair_counts() * comparison.cost > TUNING.plan
         for rows, columns in blocks.members(large):
-            self._add(
-                best_strategy(self.comparison.subset(rows, columns), query, run, tallest),
-                rows,
-                columns,
-            )
+            strategy = best_strategy(comparison.subset(rows, columns), query, run, tallest)
+            self._add(strategy, rows, columns)
         rest = blocks.rows_outside(large)
         cost = blocks.pair_counts()[~large].sum() * (comparison.cost + 10)
         if len(rest):
             choices.current().note("small", cost)
-            self._add(
-                by_rows(partial(self._score_all, blocks, rest), (len(rest), 1), cost, run, tallest),
-                rest,
-                None,
-            )
+            find = partial(self._score_all, blocks, rest)
+            self._add(by_rows(find, (len(rest), 1), cost, run, tallest), rest)
 
     def _add(
         self, strategy: Strategy, rows: np.ndarray | None = None, columns: np.ndarray | None = None
@@ -87,16 +83,12 @@ class Search:
     def _score_all(
         self, blocks: Blocks, rows: np.ndarray, part: range, collector: Collector
     ) -> None:
+        collector = collector._replace(skipped=Skip.NOTHING)  # its rows are places in `rows`
         for places, j in blocks.pairs(rows[part.start : part.stop]):
             i = rows[places + part.start]
             wanted = ~is_skipped(i, j, self.query.skipped)
             keys = scored(self.comparison, i[wanted], j[wanted]) * self.query.sign
-            offer_all(
-                collector._replace(skipped=Skip.NOTHING),
-                places[wanted] + part.start,
-                j[wanted],
-                keys,
-            )
+            offer_all(collector, places[wanted] + part.start, j[wanted], keys)
 
     def map[Result](self, work: Callable[[Task], Result]) -> list[Result]:
         threads = self._run.threads_for(self._cost) if self.comparison.compiled else 1
@@ -107,8 +99,11 @@ class Search:
         """Hand over the task's pairs that pass."""
 
         def placed(rows: np.ndarray, columns: np.ndarray, keys: np.ndarray) -> None:
-            rows = rows if task.rows is None else task.rows[rows]
-            consume(rows, columns if task.columns is None else task.columns[columns], keys)
+            if task.rows is not None:
+                rows = task.rows[rows]
+            if task.columns is not None:
+                columns = task.columns[columns]
+            consume(rows, columns, keys)
 
         collector = self.query.collector(task.strip.rows, placed)
         task.strategy.search(task.strip, collector)
@@ -151,11 +146,13 @@ class Search:
 
     def forecast(self) -> float:
         """A low estimate of how many pairs pass, from random ones."""
-        (rows, columns), size = self.comparison.shape, TUNING.sample
+        rows, columns = self.comparison.shape
+        size = TUNING.sample
         if self._blocks is None:
             pairs, sample = rows * columns, random_pairs((rows, columns))
         else:
             pairs = self._blocks.pair_counts().sum()
             sample = self._blocks.sample(size, np.random.default_rng(0))
         hits = np.count_nonzero(passes(self.comparison, self.query, *sample))
-        return (hits - 4 * hits**0.5) / size * pairs / (2 if self.query.triangle else 1)
+        share = (hits - 4 * hits**0.5) / size  # less four standard deviations
+        return share * pairs / (2 if self.query.triangle else 1)

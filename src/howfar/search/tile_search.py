@@ -82,8 +82,9 @@ class _Candidates:
         self._scan, self._collector, self._ceilings = scan, collector, ceilings
         self._own = slice(strip.rows.start - collector.top, strip.rows.stop - collector.top)
         height, k = len(strip.rows), collector.best_keys.shape[1]
-        self._patience, self._count = max(TUNING.batch, 4 * height * k), 0
-        capacity = min(self._patience + scan.area(strip), 2 * height * len(strip.columns))
+        self._count = 0
+        self._batch = max(TUNING.batch, 4 * height * k)
+        capacity = min(self._batch + scan.area(strip), 2 * height * len(strip.columns))
         self._found, self._floors = np.empty((capacity, 2), np.int64), np.empty(capacity)
 
     def sift(self, tile: np.ndarray, rows: range, columns: range) -> None:
@@ -106,16 +107,19 @@ class _Candidates:
             self._count,
         )
         # Scoring waits as long as it can, since later tiles often rule earlier pairs out.
-        if self._count >= self._patience:
+        if self._count >= self._batch:
             self.offer()
 
     def offer(self) -> None:
         if not self._count:
             return
-        collector, (limits, ceilings, _, lock) = self._collector, self._ceilings
-        (rows, columns), keys = self._found[: self._count].T, self._floors[: self._count]
-        open_ = np.flatnonzero(~(keys > limits[rows - collector.top]))
-        rows, columns, keys, self._count = rows[open_], columns[open_], keys[open_], 0
+        collector = self._collector
+        limits, ceilings, _, lock = self._ceilings
+        rows, columns = self._found[: self._count].T
+        keys = self._floors[: self._count]
+        self._count = 0
+        kept = np.flatnonzero(~(keys > limits[rows - collector.top]))  # NaN stays
+        rows, columns, keys = rows[kept], columns[kept], keys[kept]
         if self._scan.tiling.error_bound is not None:
             keys = scored(self._scan.comparison, rows, columns) * collector.sign
         with lock:

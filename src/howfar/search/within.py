@@ -16,8 +16,8 @@ from howfar.search.query import Query
 from howfar.search.ranking import passing_of_all, row_scores
 from howfar.search.tasks import Search, Task
 
-# The answer's 24 bytes, and one column again while its pieces are joined.
-_BYTES_A_PAIR = 32
+_BYTES_PER_PAIR = 24
+_PEAK_BYTES_PER_PAIR = 32  # one column is held twice while its pieces are joined
 _WORTH_A_FORECAST = 2**22
 
 
@@ -37,7 +37,7 @@ def all_pairs_of(search: Search) -> ScoredPairs:
 
 
 def pairs_of(search: Search, task: Task, count: Callable[[int], object] = int) -> ScoredPairs:
-    """One task's pairs, in order if they are of its own rows. `count` hears how many come."""
+    """One task's pairs, in order if they are of its own rows. `count` gets each batch's size."""
     pieces = []
 
     def keep(rows: np.ndarray, columns: np.ndarray, keys: np.ndarray) -> None:
@@ -52,13 +52,8 @@ def pairs_of(search: Search, task: Task, count: Callable[[int], object] = int) -
 
 def joined(pieces: list[Any]) -> ScoredPairs:
     """Empties `pieces`, a column at a time, so that the answer is never held twice."""
-    columns = list(
-        zip(
-            ScoredPairs(np.empty(0, np.int64), np.empty(0, np.int64), np.empty(0)),
-            *pieces,
-            strict=True,
-        )
-    )
+    empty = ScoredPairs(np.empty(0, np.int64), np.empty(0, np.int64), np.empty(0))
+    columns = list(zip(empty, *pieces, strict=True))
     pieces.clear()
     return ScoredPairs(*(np.concatenate(columns.pop(0)) for _ in range(3)))
 
@@ -71,7 +66,7 @@ def in_order(pairs: ScoredPairs, columns: int) -> ScoredPairs:
     bits = len(places).bit_length()
     if int(places.max()).bit_length() + bits < 64:
         # Sorting numbers is several times quicker than sorting their positions.
-        order = np.sort(places << bits | np.arange(len(places))) & (1 << bits) - 1
+        order = np.sort((places << bits) | np.arange(len(places))) & ((1 << bits) - 1)
     else:
         order = np.argsort(places)
     return ScoredPairs(*(column[order] for column in pairs))
@@ -82,7 +77,8 @@ class _Budget:
 
     def __init__(self, search: Search) -> None:
         self._forecast = search.forecast
-        self._found, self._next_check = 0, _WORTH_A_FORECAST
+        self._found = 0
+        self._next_check = _WORTH_A_FORECAST
         self._lock = threading.Lock()
 
     def spend(self, count: int) -> None:
@@ -94,7 +90,7 @@ class _Budget:
             self._next_check = self._found * 5 // 4
             expected = max(self._forecast(), self._next_check) if first else self._next_check
             require_memory(
-                expected * _BYTES_A_PAIR - self._found * 24,
+                expected * _PEAK_BYTES_PER_PAIR - self._found * _BYTES_PER_PAIR,
                 f"the answer, of about {expected:,.0f} pairs or more,",
                 "Tighten the threshold, or use nearest",
             )

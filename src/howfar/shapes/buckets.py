@@ -35,7 +35,7 @@ def by_size(sizes: Array, present: Array) -> Buckets:
 
 @cache
 def least_common(floor: Function) -> Function:
-    """How much a pair must have in common to keep to a limit. More than it can, if none does."""
+    """The least that a pair must have in common to pass, or one more than is possible."""
 
     def needed(a: int, b: int, limit: float, context: Any) -> int:
         low, high = 0, min(a, b) + 1
@@ -74,6 +74,7 @@ def outwards(floor: Function, visit: Function) -> Function:
             bucket = above if up else below
             other = get(sizes, bucket)
             if floor(min(size, other), size, other, context) > limit_of(collector, row):
+                # The sizes further out on this side are worse still.
                 below, above = (below, sizes.size) if up else (-1, above)
             elif abs(other - size) > reach:
                 return True

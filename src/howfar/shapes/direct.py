@@ -29,14 +29,15 @@ FASTCALL = (int, int, int)
 SLOTS = 13
 _ENTRY, _GENERAL, CONSTANTS, _CONSTANT_COUNT, OWN = range(5)
 # NumPy's ABI fixes these words after the object's header: data, ndim, shape, strides, base, dtype.
-_ARRAY_FIELDS = HEADER_WORDS
+_DATA, _NDIM, _SHAPE, _STRIDES, _BASE, _DTYPE = range(6)
 
 
 class _Binding(tuple[Any, ...]):
     """A built-in's `self`. It pickles as the owner, so the built-in pickles as its method."""
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return next, (iter([self[1]]),)
+        owner = self[1]
+        return next, (iter([owner]),)  # an identity function that pickle can name
 
 
 class Direct:
@@ -102,19 +103,28 @@ def _vector_data(item: int, array_type: int, dtype: int, itemsize: int, length: 
     """Where a vector's numbers are, or 0 unless it is just what was expected."""
     if type_of(item) != array_type:
         return 0
-    fields = array_at(item + 8 * _ARRAY_FIELDS, (6,), int64)
-    if get(array_at(item + 8 * _ARRAY_FIELDS + 8, (1,), int32), 0) != 1 or get(fields, 5) != dtype:
+    start = item + 8 * HEADER_WORDS
+    fields = array_at(start, (_DTYPE + 1,), int64)
+    ndim = get(array_at(start + 8 * _NDIM, (1,), int32), 0)
+    if ndim != 1 or get(fields, _DTYPE) != dtype:
         return 0
-    fits = word_at(get(fields, 2), 0) == length and word_at(get(fields, 3), 0) == itemsize
-    return get(fields, 0) if fits else 0
+    shape, strides = get(fields, _SHAPE), get(fields, _STRIDES)
+    fits = word_at(shape, 0) == length and word_at(strides, 0) == itemsize
+    return get(fields, _DATA) if fits else 0
+
+
+def _vector_shape(rows: int, length: int) -> tuple[int]:
+    return (rows,)
+
+
+def _matrix_shape(rows: int, length: int) -> tuple[int, int]:
+    return rows, length
 
 
 @cache
 def _vector_entry(pair: Function, a_type: Any, b_type: Any, weight_axes: int) -> Function:
     a_size, b_size = a_type().itemsize, b_type().itemsize
-    shape = (
-        (lambda rows, length: (rows, length)) if weight_axes == 2 else lambda rows, length: (rows,)
-    )
+    shape: Function = _matrix_shape if weight_axes == 2 else _vector_shape
 
     def vectors(address: int, first: int, second: int) -> int:
         slots = array_at(address, (SLOTS,), int64)

@@ -44,10 +44,13 @@ class Market(NamedTuple):
 
 
 def _push(keys: Array, columns: Array, hole: int, key: float, column: int) -> None:
-    while hole and is_worse(key, column, get(keys, hole - 1 >> 1), get(columns, hole - 1 >> 1)):
-        put(keys, hole, get(keys, hole - 1 >> 1))
-        put(columns, hole, get(columns, hole - 1 >> 1))
-        hole = hole - 1 >> 1
+    while hole:
+        parent = (hole - 1) >> 1
+        if not is_worse(key, column, get(keys, parent), get(columns, parent)):
+            break
+        put(keys, hole, get(keys, parent))
+        put(columns, hole, get(columns, parent))
+        hole = parent
     put(keys, hole, key)
     put(columns, hole, column)
 
@@ -57,7 +60,8 @@ def _stretch(graph: Graph, market: Market, edge: int, stop: int, so_far: float, 
 
     Where the columns are consecutive, as without a threshold, the others are skipped in lanes.
     """
-    shift, zero = get(graph.columns, edge) - edge, zeros(float64, _AT_ONCE)
+    shift = get(graph.columns, edge) - edge
+    zero = zeros(float64, _AT_ONCE)
     if get(graph.columns, stop - 1) != stop - 1 + shift:
         return edge, stop
     while edge + _AT_ONCE < stop:
@@ -75,7 +79,9 @@ def _cheapest_path(graph: Graph, market: Market, row: int, keys: Array, heap: Ar
     Gives the loss, that column or -1 if `row` itself goes without, how many were touched, and how
     many edges it read.
     """
-    best, end, so_far, waiting, touched, reached, read = 0.0, -1, 0.0, 0, 0, -inf, 0
+    best, end = 0.0, -1
+    so_far, reached = 0.0, -inf
+    waiting = touched = read = 0
     while True:
         done, stop = get(graph.starts, row), get(graph.starts, row + 1)
         read += stop - done
@@ -98,7 +104,8 @@ def _cheapest_path(graph: Graph, market: Market, row: int, keys: Array, heap: Ar
         while True:
             if not waiting or -get(keys, 0) >= best:
                 return best, end, touched, read
-            reached, column, waiting = -get(keys, 0), get(heap, 0), waiting - 1
+            reached, column = -get(keys, 0), get(heap, 0)
+            waiting -= 1
             replace_worst(keys, heap, waiting, get(keys, waiting), get(heap, waiting))
             if reached == get(market.losses, column):
                 break
@@ -135,7 +142,8 @@ def assign(
             put(market.owners, column, edge)
             put(held, get(graph.rows, edge), edge)
             column = get(graph.columns, given_up) if given_up >= 0 else -1
-        steps, budget = spend(read + 64 * touched, steps, check), budget - read
+        steps = spend(read + 64 * touched, steps, check)
+        budget -= read
         if budget < 0:
             return False
     return True
@@ -143,7 +151,7 @@ def assign(
 
 @Kernel
 def auction(graph: Graph, market: Market, step: float, check: Any) -> None:
-    """Each row bids what its best column is worth more than its second best, and a step.
+    """Each row bids the lead of its best column over its second best, plus a step.
 
     It leaves prices at which every row is within a step of its best choice, and no owners.
     """

@@ -14,7 +14,7 @@ from howfar.simd.primitives import Array, get, put
 LISTED, SPENT, _CHECKED = range(3)
 NONE_EXCLUDED = np.empty(0, np.uint8)
 NO_GROUPS = np.empty(0, np.int64)
-_BETWEEN_CHECKS = 20_000_000
+_BETWEEN_CHECKS = 20_000_000  # nanoseconds
 
 
 class Collector(NamedTuple):
@@ -51,6 +51,7 @@ def limit_of(collector: Collector, row: int) -> float:
 
 
 def first_column(collector: Collector, row: int) -> int:
+    """The columns before it are below the diagonal of a search that leaves those out."""
     return row + 1 if collector.skipped > 1 else 0
 
 
@@ -81,7 +82,8 @@ def offer(collector: Collector, row: int, column: int, key: float) -> bool:
     """Take a pair with its exact key, if it is wanted. Says whether the row's limit has moved."""
     if not wants(collector, row, column, key) or is_left_out(collector, row, column):
         return False
-    k, count = collector.best_keys.shape[1], get(collector.tally, LISTED)
+    k = collector.best_keys.shape[1]
+    count = get(collector.tally, LISTED)
     if k:
         at = row - collector.top
         replace_worst(collector.best_keys[at], collector.best_columns[at], k, key, column)

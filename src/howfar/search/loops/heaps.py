@@ -48,7 +48,7 @@ def _next_hits(values: Array, start: int, sign: float, cutoff: float, like: Lane
             break
         start += _SIFTED_AT_ONCE
     if start >= values.size:
-        return start, like != like
+        return start, like != like  # no lane
     return start, ~(load_up_to(values, start, values.size - start, like) * sign > cutoff)
 
 
@@ -93,7 +93,8 @@ def sift(
             start, hits = _next_hits(tile[row], start + _SIFTED_AT_ONCE, sign, cutoff, like)
             if start >= width:
                 break
-            bits = lane_bits(hits) & (1 << min(width - start, _SIFTED_AT_ONCE)) - 1
+            present = (1 << min(width - start, _SIFTED_AT_ONCE)) - 1
+            bits = lane_bits(hits) & present
             while bits:
                 at = start + trailing_zeros(bits)
                 bits &= bits - 1
@@ -101,7 +102,7 @@ def sift(
                 error = error_at(key, relative, absolute)
                 lowest, highest = key - error, key + error
                 # A tie with k earlier columns loses, but an infinite top may be an empty place.
-                beaten = lowest > limit or lowest >= worst != inf
+                beaten = lowest > limit or (lowest >= worst and worst != inf)
                 if beaten or is_skipped(top + row, left + at, skipped):
                     continue
                 put(found, 2 * count, top + row)

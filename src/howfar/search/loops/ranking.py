@@ -31,13 +31,14 @@ from howfar.simd.primitives import (
 from howfar.simd.scratch import wipe
 
 _AT_ONCE = 16
-_GROUPS_A_NEIGHBOUR = 4
+_GROUPS_PER_NEIGHBOUR = 4
 _MOST_HALVINGS = 12
 _FEW = 16
 
 
 def _count_up_to(lows: Array, bound: float) -> int:
-    like, count = zeros(float64, _AT_ONCE), 0
+    like = zeros(float64, _AT_ONCE)
+    count = 0
     for at in range(0, lows.size, _AT_ONCE):
         count += popcount(lane_bits(load(lows, at, like) <= bound))
     return count
@@ -45,16 +46,20 @@ def _count_up_to(lows: Array, bound: float) -> int:
 
 def _bound(values: Array, sign: float, k: int, room: Array) -> float:
     """A key that k or a few more reach: about the k-th among the lowest of some groups of them."""
-    whole, like = values.size & -_AT_ONCE, zeros(values.dtype, _AT_ONCE)
+    like = zeros(values.dtype, _AT_ONCE)
+    whole = values.size & -_AT_ONCE
     if k >= whole - whole // 8:
         return inf
-    lows = room[: min(whole, _GROUPS_A_NEIGHBOUR * k + _AT_ONCE - 1 & -_AT_ONCE)]
+    groups = (_GROUPS_PER_NEIGHBOUR * k + _AT_ONCE - 1) & -_AT_ONCE
+    lows = room[: min(whole, groups)]
     least, most = splat(inf, like), splat(-inf, like)
     for group in range(0, lows.size, _AT_ONCE):
-        lowest, at = splat(inf, like), group
+        lowest = splat(inf, like)
+        at = group
         while at < whole:
             keys = load(values, at, like) * sign
-            lowest, at = where(keys < lowest, keys, lowest), at + lows.size
+            lowest = where(keys < lowest, keys, lowest)
+            at += lows.size
         store(lows, group, lowest)
         least = where(lowest < least, lowest, least)
         most = where((lowest > most) & (lowest < inf), lowest, most)
@@ -83,12 +88,16 @@ def _shortlist(
     keys: Array,
     columns: Array,
 ) -> int:
-    like, count = zeros(values.dtype, _AT_ONCE), 0
+    """Writes the shortlist of row number `own`, and gives its length."""
+    like = zeros(values.dtype, _AT_ONCE)
+    count = 0
     for start in range(0, values.size, _AT_ONCE):
         some = load_up_to(values, start, values.size - start, like) * sign
-        bits = lane_bits(~(some > cutoff)) & (1 << min(values.size - start, _AT_ONCE)) - 1
+        present = (1 << min(values.size - start, _AT_ONCE)) - 1
+        bits = lane_bits(~(some > cutoff)) & present
         while bits:
-            at, bits = start + trailing_zeros(bits), bits & bits - 1
+            at = start + trailing_zeros(bits)
+            bits &= bits - 1
             key = get(values, at) * sign
             put(keys, count, key)
             put(columns, count, at)
@@ -119,29 +128,35 @@ def _bucket(key: float, low: float, scale: float, buckets: int) -> int:
 def _nearly_sort(
     keys: Array, columns: Array, out_keys: Array, out_columns: Array, ends: Array
 ) -> None:
-    """Deals a list into buckets by its keys, and thins out the disorder in crowded ones."""
-    low, high, total, buckets = inf, -inf, 0.0, 2 * keys.size
+    """A bucket sort, with coarse passes of Shell sort in any crowded buckets."""
+    buckets = 2 * keys.size
+    low, high = inf, -inf
+    total = 0.0
     for n in range(keys.size):
         key = where(get(keys, n) < inf, get(keys, n), get(keys, 0))
-        low, high, total = where(key < low, key, low), where(key > high, key, high), total + key
-    # Near keys are rare, and need few buckets.
+        low, high = where(key < low, key, low), where(key > high, key, high)
+        total += key
+    # Keys far below the mean are rare, so they share the first bucket.
     low = max(low, high - 5 * (high - total / keys.size))
     scale = where(high > low, (buckets - 1) / (high - low), 0.0)
     wipe(ends, buckets + 1)
     for n in range(keys.size):
         bucket = _bucket(get(keys, n), low, scale, buckets) + 1
         put(ends, bucket, get(ends, bucket) + 1)
-    so_far = crowd = 0
+    so_far = fullest = 0
     for bucket in range(buckets + 1):
-        so_far, crowd = so_far + get(ends, bucket), max(crowd, get(ends, bucket))
+        so_far += get(ends, bucket)
+        fullest = max(fullest, get(ends, bucket))
         put(ends, bucket, so_far)
     for n in range(keys.size):
         bucket = _bucket(get(keys, n), low, scale, buckets)
         put(out_keys, get(ends, bucket), get(keys, n))
         put(out_columns, get(ends, bucket), get(columns, n))
         put(ends, bucket, get(ends, bucket) + 1)
+    if fullest <= _FEW:
+        return
     start = 0
-    for bucket in range(buckets if crowd > _FEW else 0):
+    for bucket in range(buckets):
         gap = (get(ends, bucket) - start) // 4
         while gap >= _FEW // 4:
             _shell_pass(out_keys, out_columns, start, get(ends, bucket), gap | 1)
@@ -150,8 +165,9 @@ def _nearly_sort(
 
 
 def _rank(count: int, room: Array, places: Array, best_keys: Array, best_columns: Array) -> None:
-    """Of a list whose keys start the room, and whose columns start the places."""
-    keys, columns, width = room[:count], places[:count], room.size // 2
+    """Writes the best of a list whose keys start `room`, and whose columns start `places`."""
+    keys, columns = room[:count], places[:count]
+    width = room.size // 2
     if count > _FEW:
         _nearly_sort(keys, columns, room[width:], places[width:], places[width + count :])
         keys, columns = room[width:], places[width:]
@@ -173,7 +189,7 @@ def rank_scores(
     best_keys: Array,
     best_columns: Array,
 ) -> None:
-    """The room is two rows long, and the places four and one more."""
+    """For rows of n scores, `room` has 2n floats and `places` has 4n + 1 integers."""
     k = best_keys.shape[1] + skipped
     for row in range(len(tile)):
         cutoff = min(limit, _bound(tile[row], sign, k, room))
@@ -200,9 +216,8 @@ def shortlist(
     count = 0
     for row in range(len(tile)):
         bound = _bound(tile[row], sign, k + skipped, keys[count:]) if k else inf
-        cutoff = widened(
-            min(limit, bound + error_at(bound, relative, absolute)), relative, absolute
-        )
+        bound = min(limit, bound + error_at(bound, relative, absolute))
+        cutoff = widened(bound, relative, absolute)
         listed = _shortlist(
             tile[row],
             top + row,
@@ -239,7 +254,8 @@ def rank_listed(
         while at < rows.size and get(rows, at) == top + row:
             put(room, count, get(keys, at))
             put(places, count, get(columns, at))
-            at, count = at + 1, count + (get(keys, at) <= limit)
+            count += get(keys, at) <= limit
+            at += 1
         _rank(count, room, places, best_keys[row], best_columns[row])
 
 
@@ -274,7 +290,7 @@ def _room_and_places(space: Array) -> Any:
 def _rank_with_earlier(
     count: int, room: Array, places: Array, sign: float, best: Any, earlier: int
 ) -> None:
-    """`best` is a row of neighbours. So many of its places hold those of another search."""
+    """`best` is a row of neighbours. Its first `earlier` places hold another search's."""
     numbers, scores = best
     for n in range(earlier):
         put(room, count, sign * get(scores, n))
@@ -307,10 +323,12 @@ def best_of_row(score: Function) -> Function:
     def rank_row(
         values: Array, how: Any, columns: Columns, job: Any, space: Array, best: Any, earlier: int
     ) -> None:
-        (sign, limit, relative, absolute), (room, places) = how, _room_and_places(space)
+        sign, limit, relative, absolute = how
+        room, places = _room_and_places(space)
         bound = _bound(values, sign, best[0].size, room)
         bound = min(limit, bound + error_at(bound, relative, absolute))
-        cutoff, count = widened(bound, relative, absolute), 0
+        cutoff = widened(bound, relative, absolute)
+        count = 0
         for n in range(_shortlist(values, 0, sign, cutoff, 0, True, NOBODY, room, places)):
             column = get(places, n)
             if not (columns.excluded.size and get(columns.excluded, column)):

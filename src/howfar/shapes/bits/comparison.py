@@ -9,7 +9,9 @@ from howfar.items.equals import first_equal_rows
 from howfar.runtime.threads import Run
 from howfar.runtime.tuning import TUNING
 from howfar.search.comparison import (
+    DOUBLE,
     NONE_TO_RESCORE,
+    SINGLE,
     Comparison,
     ErrorBound,
     Fill,
@@ -18,7 +20,6 @@ from howfar.search.comparison import (
 from howfar.search.filters import Filter, FilterRequest
 from howfar.shapes.bits import loops as kernels
 from howfar.shapes.bits.popcounts import by_popcounts
-from howfar.shapes.dense.plan import FLOATS
 from howfar.shapes.scorer import Context, listed_pairs
 from howfar.simd.lengths import known_length
 from howfar.simd.primitives import Function
@@ -72,7 +73,8 @@ class BitsComparison(Comparison):
 
     def _tile_cost(self) -> tuple[float, float]:
         """The nanoseconds for a pair, and the ones in a row."""
-        (rows, columns), words = self.shape, self.left.words.shape[1]
+        rows, columns = self.shape
+        words = self.left.words.shape[1]
         ones = float(np.nansum(self.left.counts)) / rows + 8
         emptiness = max(1, kernels.panel_width() / columns)
         return (0.3 + ones / 500 + (1 + 0.8 * words) / rows) * emptiness + ones / columns, ones
@@ -93,21 +95,25 @@ class BitsComparison(Comparison):
             and self.left.length <= _MOST_IN_FLOAT32
             and not (self.constants > 1e4).any()
         )
-        dtype = FLOATS[0] if rough else FLOATS[1]
+        dtype = SINGLE if rough else DOUBLE
         error_bound = ErrorBound(absolute=1e-6) if rough and not self._whole_numbers else None
         return Tiling(
-            lambda strip: self._sweep(strip, width, dtype), height, width, cost, dtype, error_bound
+            lambda strip: self._prepare(strip, width, dtype),
+            height,
+            width,
+            cost,
+            dtype,
+            error_bound,
         )
 
-    def _sweep(self, strip: range, width: int, dtype: np.dtype) -> Fill:
+    def _prepare(self, strip: range, width: int, dtype: np.dtype) -> Fill:
         panel, words = kernels.panel_width(), self.left.words.shape[1]
-        lanes, part = panel // 64, slice(strip.start, strip.stop)
+        lanes = panel // 64
+        part = slice(strip.start, strip.stop)
         own, own_counts = self.left.words[part], self.left.counts[part]
         starts = np.empty(len(strip) + 1, np.int64)
-        places = np.empty(
-            int(np.bitwise_count(own.view(np.uint64)).sum()) + kernels.BITS_AT_ONCE * len(strip),
-            np.int32,
-        )
+        ones = int(np.bitwise_count(own.view(np.uint64)).sum())
+        places = np.empty(ones + kernels.BITS_AT_ONCE * len(strip), np.int32)
         kernels.list_bits(own, lanes, starts, places)
         panels = aligned_empty(width // panel * (64 * words + 1) * lanes, np.dtype(np.int64))
         panels = panels.reshape(width // panel, -1)

@@ -1,6 +1,6 @@
 """Loops on rows of packed bits, as 64-bit words.
 
-The tile loop turns a panel of items on its side, so that one register has the same bit of hundreds
+The tile loop transposes a panel of items, so that one register has the same bit of hundreds
 of items. A row then adds up just the registers of its own set bits, in binary, a *plane* for each
 digit. That takes a few plain instructions a set bit, and no population count.
 """
@@ -86,12 +86,12 @@ def list_bits(rows: Array, lanes: int, starts: Array, places: Array) -> None:
 
 
 def _swapped(low: Lanes, high: Lanes, shift: int, mask: int) -> Any:
-    moved = (low >> shift ^ high) & mask
-    return low ^ moved << shift, high ^ moved
+    moved = ((low >> shift) ^ high) & mask
+    return low ^ (moved << shift), high ^ moved
 
 
 def _transposed(rows: Any, unit: int, masks: Any) -> Any:
-    """Eight registers, with every 8 × 8 square of `unit`-bit pieces turned on its side."""
+    """Eight registers, with every 8 × 8 square of `unit`-bit pieces transposed."""
     a, b, c, d, e, f, g, h = rows
     (a, b), (c, d) = _swapped(a, b, unit, masks[0]), _swapped(c, d, unit, masks[0])
     (e, f), (g, h) = _swapped(e, f, unit, masks[0]), _swapped(g, h, unit, masks[0])
@@ -108,7 +108,7 @@ _BYTE_MASKS = 0x00FF00FF00FF00FF, 0x0000FFFF0000FFFF, 0x00000000FFFFFFFF
 
 def _full_adder(a: Lanes, b: Lanes, c: Lanes) -> Any:
     either = a ^ b
-    return either ^ c, a & b | either & c
+    return either ^ c, (a & b) | (either & c)
 
 
 def _plus_four(ones: Lanes, twos: Lanes, panel: Array, places: Array, at: int) -> Any:
@@ -130,16 +130,16 @@ def _planes(panel: Array, places: Array, start: int, stop: int, zero: Lanes) -> 
         p3, carry = p3 ^ carry, p3 & carry
         p4, carry = p4 ^ carry, p4 & carry
         p5, carry = p5 ^ carry, p5 & carry
-        p6, p7 = p6 ^ carry, p7 | p6 & carry
+        p6, p7 = p6 ^ carry, p7 | (p6 & carry)
     return p0, p1, p2, p3, p4, p5, p6, p7
 
 
 @cache
 def panel_kernel() -> Kernel:
-    """Turns full panels of items. Bit b of a register's byte y belongs to item `b * bytes + y`."""
+    """Transposes full panels. Bit b of a register's byte y belongs to item `b * bytes + y`."""
     lanes, width = lanes_per_register(8), panel_width()
 
-    def turn(items: Array, square: Array, panels: Array) -> None:
+    def transpose_panels(items: Array, square: Array, panels: Array) -> None:
         words, zero = items.shape[1], zeros(int64, lanes)
         eight = several(zero, 8)
         for panel in range(len(items) // width):
@@ -147,25 +147,19 @@ def panel_kernel() -> Kernel:
                 for y in range(8):
                     for b in range(8):
                         item = panel * width + b * 8 * lanes + y
-                        store(
-                            square,
-                            (8 * b + y) * lanes,
-                            gather(items, item * words + word, 8 * words, zero),
-                        )
-                # A 64 × 64 square is turned by turning its bytes and then the bits within them.
+                        gathered = gather(items, item * words + word, 8 * words, zero)
+                        store(square, (8 * b + y) * lanes, gathered)
+                # To transpose a 64 × 64 square, transpose its bytes and then the bits within them.
                 for b in range(8):
-                    turned = _transposed(load(square, 8 * b * lanes, eight), 8, _BYTE_MASKS)
+                    registers = _transposed(load(square, 8 * b * lanes, eight), 8, _BYTE_MASKS)
                     for y in range(8):
-                        store(panels[panel], (64 * word + 8 * y + b) * lanes, turned[y])
+                        store(panels[panel], (64 * word + 8 * y + b) * lanes, registers[y])
                 for y in range(8):
                     at = (64 * word + 8 * y) * lanes
-                    store(
-                        panels[panel],
-                        at,
-                        _transposed(load(panels[panel], at, eight), 1, _BIT_MASKS),
-                    )
+                    registers = _transposed(load(panels[panel], at, eight), 1, _BIT_MASKS)
+                    store(panels[panel], at, registers)
 
-    return Kernel(turn)
+    return Kernel(transpose_panels)
 
 
 @cache
@@ -180,14 +174,17 @@ def tile_kernel(score: Function) -> Kernel:
     def bits_tile(
         rows: Any, items: Any, constants: Array, room: Any, out: Array, corner: int
     ) -> None:
-        (starts, places, row_counts), (panels, item_counts, item_count) = rows, items
+        starts, places, row_counts = rows
+        panels, item_counts, item_count = items
         digits, sums, spill, needs_rescore = room
+        target = out, spill, needs_rescore
         zero, like = zeros(int64, lanes), zeros(sums.dtype, FINISHED_AT_ONCE)
         counted = array_at(address_of(digits), (width,), uint8)
         for first in range(0, item_count, width):
             panel = panels[first // width]
             for row in range(starts.size - 1):
-                start, stop, earlier = get(starts, row), get(starts, row + 1), False
+                start, stop = get(starts, row), get(starts, row + 1)
+                earlier = False  # whether `sums` has counts that outgrew a byte
                 while True:
                     end = min(stop, start + _MOST_IN_A_BYTE)
                     planes = _planes(panel, places, start, end, zero)
@@ -195,25 +192,15 @@ def tile_kernel(score: Function) -> Kernel:
                     if end == stop:
                         break
                     for j in range(0, width, FINISHED_AT_ONCE):
-                        store(
-                            sums,
-                            j,
-                            load(counted, j, like) + (load(sums, j, like) if earlier else like),
-                        )
+                        carried = load(sums, j, like) if earlier else like
+                        store(sums, j, load(counted, j, like) + carried)
                     start, earlier = end, True
                 put(needs_rescore, 0, 0)  # the counts are exact, so any NaN stands
                 for j in range(0, min(width, item_count - first), FINISHED_AT_ONCE):
                     shared = load(counted, j, like) + (load(sums, j, like) if earlier else like)
                     counts = load(item_counts, first + j, like)
                     at = corner + row * out.shape[1] + first + j
-                    write(
-                        shared,
-                        get(row_counts, row),
-                        counts,
-                        constants,
-                        item_count - first - j,
-                        (out, spill, needs_rescore),
-                        at,
-                    )
+                    count = item_count - first - j
+                    write(shared, get(row_counts, row), counts, constants, count, target, at)
 
     return Kernel(bits_tile)

@@ -26,6 +26,7 @@ from howfar.simd.primitives import (
 )
 
 _AT_ONCE = 16
+_ANY_REACH = 2**62
 
 
 @cache
@@ -41,10 +42,9 @@ def search_kernel(score: Function, length: int) -> Kernel:
     def visit(bucket: int, state: Any) -> None:
         query, size, row, buckets, words, collector, context = state
         assume((length == 0) | (query.size == length))
-        other, stop = get(buckets.sizes, bucket), get(buckets.starts, bucket + 1)
-        start = first_from(
-            buckets.items, get(buckets.starts, bucket), stop, first_column(collector, row)
-        )
+        other = get(buckets.sizes, bucket)
+        start, stop = get(buckets.starts, bucket), get(buckets.starts, bucket + 1)
+        start = first_from(buckets.items, start, stop, first_column(collector, row))
         need = needed(size, other, limit_of(collector, row), context)
         spend(collector, 60 + (stop - start) * (0.2 if length == 1 else 0.5 + 0.25 * query.size))
         while True:
@@ -79,6 +79,6 @@ def search_kernel(score: Function, length: int) -> Kernel:
             if get(counts, n) >= 0:
                 size, row = int(get(counts, n)), collector.top + n
                 state = queries[n], size, row, buckets, words, collector, context
-                strategy(buckets, size, 2**62, row, collector, context, state)
+                strategy(buckets, size, _ANY_REACH, row, collector, context, state)
 
     return Kernel(search_popcounts)

@@ -22,19 +22,19 @@ def by_popcounts(
     request: FilterRequest,
 ) -> Iterator[Filter]:
     length = right.words.shape[1]
-    if not request.wants(
-        "popcounts", len(right.words) * (25 + 3 * length), scan_cost, sure=length == 1
-    ):
+    building = len(right.words) * (25 + 3 * length)
+    if not request.wants("popcounts", building, scan_cost, sure=length == 1):
         return
 
     def build() -> tuple[Buckets, np.ndarray]:
         buckets = by_size(right.counts, right.counts >= 0)
         return buckets, right.words[buckets.items]
 
-    kernel, items = search_kernel(score, known_length(length)), request.keep("popcounts", build)
+    kernel = search_kernel(score, known_length(length))
+    buckets, words = request.keep("popcounts", build)
 
     def find(rows: range, collector: Collector) -> None:
         part = slice(rows.start, rows.stop)
-        kernel(left.words[part], left.counts[part], *items, constants, collector)
+        kernel(left.words[part], left.counts[part], buckets, words, constants, collector)
 
     yield Filter("popcounts", find, scan_cost)

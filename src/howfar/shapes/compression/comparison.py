@@ -70,7 +70,7 @@ class SizeComparison(Comparison):
         """`formula` takes C(a), C(b) and C(ab), which is -1 for equal items."""
         self._compressor, self._formula, self._as_given = compressor, formula, as_given
         self._left = _Side(sides[0], compressor)
-        self._right = _Side(sides[1], compressor) if sides[1:] else self._left
+        self._right = _Side(sides[1], compressor) if len(sides) > 1 else self._left
         a, b = sides[0].lengths, sides[-1].lengths
         self.shape = len(a), len(b)
         if len(a) and len(b):
@@ -79,12 +79,15 @@ class SizeComparison(Comparison):
         self.cost = fixed + per_byte * float(a.sum() / (len(a) or 1) + b.sum() / (len(b) or 1))
 
     def score(self, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
-        left, right, joint = self._left, self._right, np.empty(len(rows))
-        blocks = left.block_of[rows] << 32 | right.block_of[columns]
+        left, right = self._left, self._right
+        joint = np.empty(len(rows))
+        blocks = (left.block_of[rows] << 32) | right.block_of[columns]
         order = np.argsort(blocks, kind="stable")
-        for part in np.split(order, np.flatnonzero(np.diff(blocks[order])) + 1)[: len(rows)]:
-            both = int(blocks[part[0]])
-            (a, top), (b, first) = left.block(both >> 32), right.block(both & 0xFFFFFFFF)
+        changes = np.flatnonzero(np.diff(blocks[order])) + 1
+        parts = np.split(order, changes) if len(rows) else []
+        for part in parts:  # the pairs of two blocks
+            a, top = left.block(int(left.block_of[rows[part[0]]]))
+            b, first = right.block(int(right.block_of[columns[part[0]]]))
             joint[part] = self._compressor.joint_sizes(
                 a, b, rows[part] - top, columns[part] - first, self._as_given
             )

@@ -18,14 +18,19 @@ from howfar.shapes.compression.comparison import Compressor
 _CURE = "Use the default compressor, which has no limit"
 
 
+def _bit_lengths(numbers: np.ndarray) -> np.ndarray:
+    return np.frexp(numbers)[1].astype(np.int64)
+
+
 class LZ77(Compressor):
     cost = 100, 1.0
 
     def _layout(self, lengths: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Each item's grain, and its numbers of marks and of slots."""
-        grains = np.frexp(lengths // lz77.MOST_PLACES)[1].astype(np.int64)
-        places = -(-lengths >> grains)
-        return grains, places + 1, np.minimum(np.int64(2) << np.frexp(places + 32)[1], 2**22)
+        grains = _bit_lengths(lengths // lz77.MOST_PLACES)
+        places = -(-lengths >> grains)  # rounded up
+        slots = np.minimum(2 << _bit_lengths(places + 32), 2 * lz77.MOST_PLACES)
+        return grains, places + 1, slots
 
     def footprints(self, lengths: np.ndarray) -> np.ndarray:
         _, marks, slots = self._layout(lengths)
@@ -34,15 +39,17 @@ class LZ77(Compressor):
     def load(self, items: Blobs, block: range, sizes: np.ndarray) -> lz77.Parsed:
         lengths = items.lengths[block.start : block.stop]
         grains, marks, slots = self._layout(lengths)
+        content = b"".join([*map(items.read, block), bytes(lz77.PADDING)])
         parsed = lz77.Parsed(
-            np.frombuffer(b"".join([*map(items.read, block), bytes(lz77.PADDING)]), np.uint8),
-            starts_of(lengths),
-            grains,
-            np.empty(marks.sum(), np.int64),
-            starts_of(marks),
-            np.empty(slots.sum(), np.uint32),
-            starts_of(slots),
-            *np.empty((2, len(block)), np.int64),
+            data=np.frombuffer(content, np.uint8),
+            starts=starts_of(lengths),
+            grains=grains,
+            marks=np.empty(marks.sum(), np.int64),
+            mark_starts=starts_of(marks),
+            tables=np.empty(slots.sum(), np.uint32),
+            table_starts=starts_of(slots),
+            grams=np.empty(len(block), np.int64),
+            sizes=np.empty(len(block), np.int64),
         )
         lz77.parse_alone(parsed, np.empty(256, np.int32), lz77.logarithms(), check_for_stop)
         sizes[:] = parsed.sizes
@@ -103,7 +110,8 @@ class ByFunction(Compressor):
     def _joint(self, a: bytes, b: bytes, as_given: bool) -> float:
         if a == b:
             return -1
-        return self._size(a + b if as_given or (len(a), a) > (len(b), b) else b + a)
+        a_first = as_given or (len(a), a) > (len(b), b)
+        return self._size(a + b if a_first else b + a)
 
     def _size(self, content: bytes) -> float:
         check_for_stop()
@@ -132,11 +140,13 @@ class Stock(ByFunction):
 
     def require_reach(self, first: int, second: int) -> None:
         together = self._name == "bz2"  # it sorts blocks, where the others slide a window
-        size, reach = first + second if together else max(first, second), self.REACHES[self._name]
+        size = first + second if together else max(first, second)
+        reach = self.REACHES[self._name]
         if size > reach:
+            inputs = "two inputs that total" if together else "an input of"
             raise ValueError(
-                f"{self._name} cannot see across {'two inputs' if together else 'an input'} of "
-                f"{size:,} bytes: its limit is {reach:,}. {_CURE}"
+                f"{self._name} cannot see across {inputs} {size:,} bytes: its limit is {reach:,}. "
+                f"{_CURE}"
             )
 
 

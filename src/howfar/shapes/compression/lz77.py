@@ -67,21 +67,21 @@ def logarithms() -> Array:
     return (np.log2(np.arange(_MOST_WEIGHT + 1).clip(1)) * PER_BIT).astype(np.int32)
 
 
-def _stretch(array: Array, starts: Array, n: int) -> Array:
+def _own_part(array: Array, starts: Array, n: int) -> Array:
     return array[get(starts, n) : get(starts, n + 1)]
 
 
 def _item(items: Parsed, n: int) -> _Item:
     return _Item(
-        _stretch(items.data, items.starts, n),
+        _own_part(items.data, items.starts, n),
         get(items.grains, n),
-        _stretch(items.marks, items.mark_starts, n),
-        _stretch(items.tables, items.table_starts, n),
+        _own_part(items.marks, items.mark_starts, n),
+        _own_part(items.tables, items.table_starts, n),
     )
 
 
 def _first_bytes(count: int) -> int:
-    return -1 if count >= 8 else (1 << 8 * count) - 1
+    return -1 if count >= 8 else (1 << (8 * count)) - 1
 
 
 def _hashed(text: Array, at: int, gram: int, table: Array) -> tuple[int, int]:
@@ -92,7 +92,9 @@ def _hashed(text: Array, at: int, gram: int, table: Array) -> tuple[int, int]:
             mixed = (mixed ^ word_in(text, at + offset)) * MIXER
     if gram > 8:
         mixed = (mixed ^ word_in(text, at + gram - 8)) * MIXER
-    return mixed >> 65 - bit_length(table.size) & table.size - 1, mixed >> 10 & _TAG
+    slot_bits = bit_length(table.size) - 1
+    slot = (mixed >> (64 - slot_bits)) & (table.size - 1)
+    return slot, (mixed >> 10) & _TAG
 
 
 def _entry(table: Array, slot: int, tag: int) -> Any:
@@ -102,7 +104,8 @@ def _entry(table: Array, slot: int, tag: int) -> Any:
 
 def _agreement(a: Array, i: int, b: Array, j: int) -> int:
     """How many bytes are equal from these places on."""
-    most, count = min(a.size - i, b.size - j), 0
+    most = min(a.size - i, b.size - j)
+    count = 0
     while count < most:
         unequal = word_in(a, i + count) ^ word_in(b, j + count)
         if unequal:
@@ -125,11 +128,10 @@ def _literal_rate(text: Array, counts: Array, logs: Array) -> int:
     """Roughly a literal's cost, from bytes all over the text."""
     wipe(counts, 256)
     cost = seen = 0
-    for at in range(0, text.size, text.size >> 11 | 1):
+    for at in range(0, text.size, (text.size >> 11) | 1):
         byte = get(text, at)
-        cost += get(logs, min(256 + seen * _WEIGHT, _MOST_WEIGHT)) - get(
-            logs, get(counts, byte) + 1
-        )
+        total = min(256 + seen * _WEIGHT, _MOST_WEIGHT)
+        cost += get(logs, total) - get(logs, get(counts, byte) + 1)
         put(counts, byte, min(get(counts, byte) + _WEIGHT, _MOST_WEIGHT - 256))
         seen += 1
     return _LITERAL + cost // max(seen, 1)
@@ -140,34 +142,40 @@ def _parse(item: _Item, gram: int, rate: int, counts: Array, logs: Array, check:
     text, grain, marks, table = item
     wipe(table, table.size)
     wipe(counts, 256)
-    copy_cost, coarse = _copy_cost(text.size, logs), (1 << grain) - 1
-    total, spent, cost, token_end, tokens, used, steps = 256, 0, 0, 0, 0, 0, 0
+    copy_cost = _copy_cost(text.size, logs)
+    coarse = (1 << grain) - 1
+    total = 256  # the bytes' weights, each of which is one more than its count
+    spent = cost = token_end = tokens = used = steps = 0
     for at in range(text.size):
         byte, entry = get(text, at), _TAG
         if at + gram <= text.size:
             slot, tag = _hashed(text, at, gram, table)
             entry = _entry(table, slot, tag)
-            if not at & coarse:
-                used += not entry & _PLACE
-                put(table, slot, tag | (at >> grain) + 1)
+            if (at & coarse) == 0:
+                used += (entry & _PLACE) == 0
+                put(table, slot, tag | ((at >> grain) + 1))
         cut = cost
         if at == token_end:
-            spent, cut, tokens, token_end = spent + cost, 0, tokens + 1, at + 1
+            spent += cost
+            cut = 0
+            tokens += 1
+            token_end = at + 1
             cost = _LITERAL + get(logs, total) + 1 - get(logs, get(counts, byte) + 1)
             if 0 < entry <= _PLACE:
-                length = _agreement(text, entry - 1 << grain, text, at)
+                length = _agreement(text, (entry - 1) << grain, text, at)
                 if length * rate > copy_cost + _length_cost(length):
                     cost, token_end = copy_cost + _length_cost(length), at + length
-        if not at & coarse:
-            put(marks, at >> grain, spent << _CUT_BITS | cut)
+        if (at & coarse) == 0:
+            put(marks, at >> grain, (spent << _CUT_BITS) | cut)
         put(counts, byte, get(counts, byte) + _WEIGHT)
         total += _WEIGHT
         if total > _MOST_WEIGHT:
-            total, steps = 256, spend(_MOST_WEIGHT, steps, check)
+            steps = spend(_MOST_WEIGHT, steps, check)
+            total = 256
             for symbol in range(256):
                 put(counts, symbol, get(counts, symbol) >> 1)
                 total += get(counts, symbol)
-    put(marks, marks.size - 1, spent + cost << _CUT_BITS)
+    put(marks, marks.size - 1, (spent + cost) << _CUT_BITS)
     return spent + cost, tokens, used
 
 
@@ -175,13 +183,14 @@ def _parse(item: _Item, gram: int, rate: int, counts: Array, logs: Array, check:
 def parse_alone(items: Parsed, counts: Array, logs: Array, check: Any) -> None:
     for n in range(items.sizes.size):
         item = _item(items, n)
-        size, rate = item.text.size, _literal_rate(item.text, counts, logs)
+        size = item.text.size
+        rate = _literal_rate(item.text, counts, logs)
         paying = (_copy_cost(size, logs) + _length_cost(8) + 3 * rate // 4) // rate
         gram = min(max(paying, 2), _LONGEST_GRAM)
         while True:
             cost, tokens, used = _parse(item, gram, rate, counts, logs, check)
             # Where grams recur all the time, the table cannot tell a long copy's true source.
-            if gram == _LONGEST_GRAM or 4 * used << item.grain >= tokens - gram:
+            if gram == _LONGEST_GRAM or ((4 * used) << item.grain) >= tokens - gram:
                 break
             gram = min(2 * gram, _LONGEST_GRAM)
         put(items.grams, n, gram)
@@ -194,30 +203,34 @@ def _next_candidate(first: _Item, gram: int, text: Array, at: int, stop: int) ->
         slot, tag = _hashed(text, at, gram, first.table)
         entry = _entry(first.table, slot, tag)
         if 0 < entry <= _PLACE:
-            return at, entry - 1 << first.grain
+            return at, (entry - 1) << first.grain
         at += 1
     return at, -1
 
 
 def _saving(first: _Item, gram: int, second: _Item, logs: Array, check: int) -> int:
+    """What copies from the first item take off the cost of the second."""
     text, grain, marks, _ = second
-    copy_cost, coarse = _copy_cost(first.text.size, logs), (1 << grain) - 1
+    copy_cost = _copy_cost(first.text.size, logs)
+    coarse = (1 << grain) - 1
     at = copied = saved = steps = 0
     last = text.size - gram if first.text.size >= gram else -1
     while at <= last:
         found, source = _next_candidate(first, gram, text, at, min(last + 1, at + _STRETCH))
-        at, steps = found, spend(found - at + 8, steps, check)
+        steps = spend(found - at + 8, steps, check)
+        at = found
         if source < 0:
             continue
         start, stop = at, at + _agreement(first.text, source, text, at)
         while start > copied and source and get(text, start - 1) == get(first.text, source - 1):
             start, source = start - 1, source - 1
-        low = start + coarse >> grain
+        low = (start + coarse) >> grain
         high = marks.size - 1 if stop == text.size else stop >> grain
         replaced = (get(marks, high) >> _CUT_BITS) - (get(marks, low) >> _CUT_BITS)
         gain = replaced - (get(marks, low) & _CUT) - copy_cost - _length_cost(stop - start)
         if gain > 0:
-            saved, at, copied = saved + gain, stop, stop
+            saved += gain
+            at = copied = stop
         else:
             at = max(at + 1, stop - gram + 1)
             copied = max(copied, at - 4 * _LONGEST_GRAM)  # so that no stretch is walked back twice
@@ -241,7 +254,8 @@ def joint_sizes(
     """
     for n in range(out.size):
         i, j = get(rows, n), get(columns, n)
-        a, b, gram = _item(left, i), _item(right, j), get(left.grams, i)
+        a, b = _item(left, i), _item(right, j)
+        gram = get(left.grams, i)
         lead = a.text.size - b.text.size
         if not lead:
             same = _agreement(a.text, 0, b.text, 0)
@@ -250,5 +264,6 @@ def joint_sizes(
                 continue
             lead = int64(get(a.text, same)) - int64(get(b.text, same))
         if lead < 0 and not as_given:
-            a, b, gram = b, a, get(right.grams, j)
+            a, b = b, a
+            gram = get(right.grams, j)
         put(out, n, get(left.sizes, i) + get(right.sizes, j) - _saving(a, gram, b, logs, check))

@@ -51,7 +51,8 @@ class Packed(NamedTuple):
 
 @Kernel
 def pack(items: Array, shift: Shift, out: Packed) -> None:
-    (count, dimensions), length, width = items.shape, out.rows.shape[1], out.panels.shape[2]
+    count, dimensions = items.shape
+    length, width = out.rows.shape[1], out.panels.shape[2]
     for i in range(count):
         total = squared = zeros(int32, COPIED_AT_ONCE)
         for k in range(0, length, COPIED_AT_ONCE):
@@ -62,7 +63,9 @@ def pack(items: Array, shift: Shift, out: Packed) -> None:
         added = sum_lanes(total) * shift.per_sum + sum_lanes(squared) * shift.per_square
         put(out.added, i, added + shift.constant)
         put(out.squares, i, sum_lanes(squared))
-    for first in range(0, count if out.panels.size else 0, width):
+    if not out.panels.size:
+        return
+    for first in range(0, count, width):
         transposed(out.words[first : first + width], out.panels[first // width])
 
 
@@ -84,8 +87,12 @@ def adjusted_fold(add: Function, factor: int, width: int, by_matrices: bool) -> 
             claim_matrices()
         a, b, c, d = fold(rows, i, panels, j, bands[j // width])
         more = load(theirs, j, a)
-        a, b = a * factor + more + get(own, i), b * factor + more + get(own, i + 1)
-        return a, b, c * factor + more + get(own, i + 2), d * factor + more + get(own, i + 3)
+        return (
+            a * factor + more + get(own, i),
+            b * factor + more + get(own, i + 1),
+            c * factor + more + get(own, i + 2),
+            d * factor + more + get(own, i + 3),
+        )
 
     return totals
 

@@ -10,8 +10,8 @@ from howfar.shapes.dense import byte_loops
 from howfar.shapes.dense.byte_loops import Packed, Shift
 from howfar.shapes.dense.formula import ByteForm
 from howfar.shapes.dense.integer_loops import BAND, SIDE
-from howfar.shapes.dense.packing import SHORTS, Packing, byte_packing
-from howfar.shapes.dense.plan import round_up, tile_shape, with_room_to_list
+from howfar.shapes.dense.packing import SHORTS, packing_of
+from howfar.shapes.dense.plan import round_up, tile_shape, with_rescore_list
 from howfar.shapes.dense.tile_loops import panel_width, tile_kernel
 from howfar.simd.cpu import cpu
 from howfar.simd.primitives import Function
@@ -34,13 +34,16 @@ class _Layout(NamedTuple):
 
 def _layout(left: np.ndarray, right: np.ndarray, form: ByteForm) -> _Layout:
     if form.total == "absolutes":
-        shift = 128 * (left.dtype == np.int8)
+        shift = 128 if left.dtype == np.int8 else 0
         cost = 0.25 / cpu().register_bytes
         return _Layout(np.uint8, np.int64, byte_loops.add_distances, shift, shift, cost)
-    packing: Packing = (cpu().byte_dot and byte_packing()) or SHORTS
+    packing = packing_of(in_bytes=bool(cpu().byte_dot))
+
+    def to_signed(side: np.ndarray) -> int:
+        return -128 if side.dtype == np.uint8 and packing is not SHORTS else 0
+
     # Bytes are shifted into the range that the instruction reads on each side.
-    x, y = (-128 * (side.dtype == np.uint8 and packing is not SHORTS) for side in (left, right))
-    shifts = x, y + packing.bias
+    shifts = to_signed(left), to_signed(right) + packing.bias
     return _Layout(
         packing.integer, np.int32, packing.add, *shifts, packing.cost, packing.by_matrices
     )
@@ -53,7 +56,8 @@ def suits_bytes(left: np.ndarray, right: np.ndarray, form: ByteForm) -> bool:
 
 def byte_tiling(left: np.ndarray, right: np.ndarray, form: ByteForm, constants: Any) -> Tiling:
     integer, word, add, left_shift, right_shift, cost, by_matrices = _layout(left, right, form)
-    dimensions, panel = left.shape[1], panel_width(word().itemsize)
+    dimensions = left.shape[1]
+    panel = panel_width(word().itemsize)
     in_a_word = word().itemsize // integer().itemsize
     length = round_up(dimensions, in_a_word * (SIDE if by_matrices and dimensions > SIDE else 1))
     height, width = tile_shape(len(left), len(right), length * integer().itemsize, panel)
@@ -63,7 +67,7 @@ def byte_tiling(left: np.ndarray, right: np.ndarray, form: ByteForm, constants: 
 
     def shift(own: int, other: int) -> Shift:
         # Σxy = Σ(x + s)(y + t) − tΣ(x + s/2) − sΣ(y + t/2). Steps on the way may wrap.
-        per_sum = -factor * other * (form.total != "absolutes")
+        per_sum = 0 if form.total == "absolutes" else -factor * other
         return Shift(own, per_sum, int(form.total == "squares"), per_sum * own * dimensions // 2)
 
     def room_for(count: int, in_panels: bool) -> Packed:
@@ -71,22 +75,23 @@ def byte_tiling(left: np.ndarray, right: np.ndarray, form: ByteForm, constants: 
         spare = byte_loops.COPIED_AT_ONCE // length + 1
         rows = aligned_empty((count + spare) * length, np.dtype(integer)).reshape(-1, length)
         words = rows.view(word)
-        panels = aligned_empty(count * words.shape[1] * in_panels, words.dtype)
+        panels = aligned_empty(count * words.shape[1] if in_panels else 0, words.dtype)
         notes = np.zeros(count, np.int32), np.ones(count, form.dtype)
         return Packed(rows, words, panels.reshape(-1, words.shape[1], panel), *notes)
 
     def prepare(strip: range) -> Fill:
-        own, theirs = room_for(len(strip), False), room_for(width, True)
+        own, theirs = room_for(len(strip), in_panels=False), room_for(width, in_panels=True)
         byte_loops.pack(left[strip.start : strip.stop], shift(left_shift, right_shift), own)
         bands = aligned_empty(width * BAND, np.dtype(word)).reshape(-1, BAND * panel)
-        their_shift, added = shift(right_shift, left_shift), (own.added, theirs.added, bands)
+        their_shift = shift(right_shift, left_shift)
+        added = own.added, theirs.added, bands
         spill = np.empty(panel, form.dtype)
 
         def fill(rows: range, columns: range, out: np.ndarray, top: int, first: int) -> np.ndarray:
             byte_loops.pack(right[columns.start : columns.stop], their_shift, theirs)
             sides = own.words, own.squares, len(rows), theirs.panels, theirs.squares, len(columns)
             write = partial(kernel, *sides, added, constants, spill)
-            return with_room_to_list(
+            return with_rescore_list(
                 write, len(rows) * len(columns), out, top * out.shape[1] + first
             )
 

@@ -61,11 +61,8 @@ class DenseComparison(Comparison):
 
     def subset(self, rows: np.ndarray, columns: np.ndarray) -> Comparison:
         left = self.left[rows]
-        return DenseComparison(
-            left,
-            left if rows is columns and self.left is self.right else self.right[columns],
-            self.scorer,
-        )
+        is_same = rows is columns and self.left is self.right
+        return DenseComparison(left, left if is_same else self.right[columns], self.scorer)
 
     def first_equals(self, labels: np.ndarray, side: int = 0) -> np.ndarray:
         return first_equal_rows((self.left, self.right)[side], labels)
@@ -83,11 +80,11 @@ class DenseComparison(Comparison):
         yield from by_sketches(self.left, self.right, self.scorer, scan_cost, request)
 
     def tiling(self, tolerance: float, run: Run) -> Tiling:
-        (rows, columns), dimensions = self.shape, self.left.shape[1]
+        rows, columns = self.shape
+        dimensions = self.left.shape[1]
         loop, time = self.scorer.quickest_loop(self.shape, self._itemsize, tolerance)
-        if dimensions <= _MOST_TILED_DIMENSIONS and time > self.formula.tile_cost(
-            rows, columns, dimensions
-        ):
+        can_tile = dimensions <= _MOST_TILED_DIMENSIONS
+        if can_tile and time > self.formula.tile_cost(rows, columns, dimensions):
             if in_bytes := self._byte_tiling(tolerance):
                 return in_bytes
             job = DenseJob(self.left, self.right, self.similarity, tolerance, run)

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from howfar.runtime.tuning import TUNING
+from howfar.search.comparison import DOUBLE
 from howfar.search.sampling import spaced_sample
 from howfar.shapes.dense.fold import FoldFormula, from_expansion, total_itself, unless_huge
 from howfar.shapes.dense.fold_loops import product
@@ -26,6 +27,7 @@ from howfar.simd.primitives import (
 
 # Below this, expanding saves less than it takes to shift the items and to rescore close pairs.
 _FEWEST_DIMENSIONS = 12
+_TERMS_PER_NANOSECOND = 60
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,8 +38,11 @@ class _Expandable(FoldFormula):
 
     def plans(self, job: DenseJob) -> Iterator[Plan]:
         direct = list(self.plans_as_given(job))
-        few = min(len(job.left), len(job.right)) < TUNING.fewest_expanded
-        if job.dimensions >= _FEWEST_DIMENSIONS and job.size / 60 >= TUNING.set_up and not few:
+        if (
+            job.dimensions >= _FEWEST_DIMENSIONS
+            and job.size >= _TERMS_PER_NANOSECOND * TUNING.set_up
+            and min(len(job.left), len(job.right)) >= TUNING.fewest_expanded
+        ):
             for plan in self.expanded_plans(job, **self.expansion(job)):
                 # The direct fold in float32 beats an expansion in float64, and never cancels.
                 if not direct or plan.dtype.itemsize <= direct[0].dtype.itemsize:
@@ -45,7 +50,7 @@ class _Expandable(FoldFormula):
         yield from direct
 
     def _byte_form(self, total: Any, similarity: bool, dtype: np.dtype) -> ByteForm:
-        dtype = dtype if self.suits(dtype) else FLOATS[1]
+        dtype = dtype if self.suits(dtype) else DOUBLE
         error_bound = self.error_bound(rounding_bound(1, dtype), similarity)
         return ByteForm(_of_total(self.finish_for(similarity)), error_bound, total, dtype)
 
@@ -76,8 +81,8 @@ class _Squares(_Expandable):
     def embedding(self, dimensions: int, similarity: bool) -> Embedding | None:
         if not np.isfinite(self.weights).all():
             return None
-        floor, scales = _at_distance(self.finish_for(similarity)), self.weights
-        return Embedding(no_summary, scaled, floor, scales if scales.size else 1.0)
+        floor = _at_distance(self.finish_for(similarity))
+        return Embedding(no_summary, scaled, floor, self.weights if self.weights.size else 1.0)
 
     def on_sparse_rows(self, similarity: bool, width: int, longest: int) -> SparseForm:
         form = super().on_sparse_rows(similarity, width, longest)

@@ -101,12 +101,8 @@ class FoldFormula(Formula):
         return as_similarity(distance) if similarity else distance
 
     def _on_a_smaller_scale(self) -> FoldFormula:
-        return replace(
-            self,
-            degree=None,
-            term=_of_smaller(self.term),
-            second=self.second and self.second._replace(term=_of_smaller(self.second.term)),
-        )
+        second = self.second._replace(term=_of_smaller(self.second.term)) if self.second else None
+        return replace(self, degree=None, term=_of_smaller(self.term), second=second)
 
     def rough_pair(self, similarity: bool) -> Function | None:
         if self.second:
@@ -118,7 +114,8 @@ class FoldFormula(Formula):
         return super().cost(dimensions) * (1 if self.combiner is SUM and not self.second else 2)
 
     def on_sparse_rows(self, similarity: bool, width: int, longest: int) -> SparseForm:
-        form, tolerance = super().on_sparse_rows(similarity, width, longest), ACCURACY[DOUBLE]
+        form = super().on_sparse_rows(similarity, width, longest)
+        tolerance = ACCURACY[DOUBLE]
         # Each of the expansion's sums is off by a rounding for each term, at most.
         share = 4 * self.error_gain * (longest + 16) * 2.0**-53 / tolerance
         if self.combiner is not SUM or self.power > 16 or self.second or share >= 0.5:
@@ -137,7 +134,9 @@ class FoldFormula(Formula):
         return replace(self, finish=total_itself).finish_for(similarity)
 
     def finish_for(self, similarity: bool) -> Function:
-        return self.similarity or _reciprocal(self.finish) if similarity else self.finish
+        if not similarity:
+            return self.finish
+        return self.similarity or _reciprocal(self.finish)
 
     def error_bound(self, error: float, similarity: bool) -> ErrorBound:
         if similarity and self.similarity:
@@ -181,7 +180,8 @@ class FoldFormula(Formula):
 
     def _range_of(self, dimensions: int, dtype: np.dtype) -> tuple[float, float, float]:
         """The numbers that `_least_sound_total` needs."""
-        info, root = np.finfo(dtype), 1 / max(self.power, 1)
+        info = np.finfo(dtype)
+        root = 1 / max(self.power, 1)
         sound = float(info.tiny) * 2**20
         # No total of numbers up to `huge` overflows.
         huge = (float(info.max) / 2 / dimensions) ** root / 2
@@ -316,7 +316,8 @@ def _norm(
 
     def pair(a: Array, b: Array, context: Context) -> float:
         constants, weights, _, _ = context
-        total, largest = fold(a, b, weights, constants), 1.0
+        total = fold(a, b, weights, constants)
+        largest = 1.0
         if not _SMALLEST_SOUND_TOTAL < total < inf:
             largest = largest_of(a, b, weights, constants)
             if not 0.0 < largest < inf:

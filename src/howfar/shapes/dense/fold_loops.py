@@ -84,34 +84,39 @@ def row_fold(
         return combine(total, term(load(a, at, like), load(b, at, like), weight, constants))
 
     def in_runs(source: Any, whole: int) -> Any:
-        like, at = zeros(real, lanes), 0
+        like = zeros(real, lanes)
+        at = 0
         total = nothing = several(like, totals)
         while at < whole:
-            run, stop = nothing, where(at + RUN * lanes < whole, at + RUN * lanes, whole)
+            run = nothing
+            stop = where(at + RUN * lanes < whole, at + RUN * lanes, whole)
             while at < stop:
-                run, at = taken(run, source, at, like), at + lanes
+                run = taken(run, source, at, like)
+                at += lanes
             total = combine(total, run)
         return total
 
     def rest(total: Any, source: Any, at: int) -> Any:
         a, b, weights, constants = source
-        like, whole = zeros(real, rest_lanes), a.size & -rest_lanes
+        like = zeros(real, rest_lanes)
+        whole = a.size & -rest_lanes
         while at < whole:
-            total, at = taken(total, source, at, like), at + rest_lanes
+            total = taken(total, source, at, like)
+            at += rest_lanes
         if whole < a.size:
             count = a.size - whole
             x, y = load_up_to(a, whole, count, like), load_up_to(b, whole, count, like)
             weight = load_up_to(weights, whole, count, like) if weighted else splat(1.0, like)
-            total = where(
-                lane_numbers(like) < count, combine(total, term(x, y, weight, constants)), total
-            )
+            combined = combine(total, term(x, y, weight, constants))
+            total = where(lane_numbers(like) < count, combined, total)
         return across_lanes(total)
 
     def short_fold(a: Array, b: Array, weights: Array, constants: Any) -> Any:
         return rest(several(zeros(real, lanes), totals), (a, b, weights, constants), 0)
 
     def fold(a: Array, b: Array, weights: Array, constants: Any) -> Any:
-        source, whole = (a, b, weights, constants), a.size & -lanes
+        source = a, b, weights, constants
+        whole = a.size & -lanes
         return rest(narrowed(in_runs(source, whole)), source, whole)
 
     return short_fold if lanes == SHORT else fold

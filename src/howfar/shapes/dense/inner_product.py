@@ -66,7 +66,8 @@ class Dot(Formula):
         return ByteForm(self.on_bits(similarity), ErrorBound(error, error), "products", dtype)
 
     def on_sparse_rows(self, similarity: bool, width: int, longest: int) -> SparseForm:
-        pair, shared = self.pair(ANY_LENGTH, similarity), _shared(_in_unit(similarity))
+        pair = self.pair(ANY_LENGTH, similarity)
+        shared = _shared(_in_unit(similarity))
         return SparseForm(pair, self.constants, shared, ErrorBound())
 
 

@@ -60,11 +60,14 @@ def integer_fold(add: Function, width: int, by_matrices: bool) -> Function:
     )
 
     def fold(rows: Array, row: int, panels: Array, column: int, band: Array) -> Any:
-        totals, start, length = several(zeros(panels.dtype, width), ROWS), 0, rows.shape[1]
-        if by_matrices and length >= SIDE and row | BAND - 1 < len(rows):
-            if row & BAND - 1 == 0:
+        totals = several(zeros(panels.dtype, width), ROWS)
+        start, length = 0, rows.shape[1]
+        in_band, last_of_band = row & (BAND - 1), row | (BAND - 1)
+        if by_matrices and length >= SIDE and last_of_band < len(rows):
+            if in_band == 0:
                 _multiply_band(rows, row, panels[column // width], band)
-            totals, start = load(band, (row & BAND - 1) * width, totals), length & -SIDE
+            totals = load(band, in_band * width, totals)
+            start = length & -SIDE
         for k in range(start, length):
             totals = step(totals, k, (rows, row, panels, column, rows, 0))
         return totals

@@ -54,7 +54,8 @@ class Lift(NamedTuple):
 
     def raise_notes(self, notes: np.ndarray, squares: np.ndarray, unit: float) -> None:
         """Of sketches whose 1 has the length `unit`. No bound rules out an item longer than M."""
-        own, heights = notes[: len(squares)], self.squared_heights(squares)
+        own = notes[: len(squares)]
+        heights = self.squared_heights(squares)
         known = (heights >= 0) & (own != UNKNOWN)
         own[known] += np.minimum(heights[known] / (2 * unit**2), _HIGHEST_LIFT).astype(np.int32)
         own[~known] = UNKNOWN

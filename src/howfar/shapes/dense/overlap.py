@@ -1,4 +1,4 @@
-"""Overlaps: a similarity that is a ratio made of `a·b`, `a·a` and `b·b`."""
+"""A similarity that is a ratio made of `a·b`, `a·a` and `b·b`."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -116,7 +116,8 @@ class ProductRatio(Formula):
         return ByteForm(ratio_score(self.ratio, similarity), error_bound, "products", dtype)
 
     def on_sparse_rows(self, similarity: bool, width: int, longest: int) -> SparseForm:
-        pair, score = self.pair(ANY_LENGTH, similarity), ratio_score(self.ratio, similarity)
+        pair = self.pair(ANY_LENGTH, similarity)
+        score = ratio_score(self.ratio, similarity)
         if self.centred:
             cosine = self.uncentred().pair(ANY_LENGTH, similarity)
             return SparseForm(_about_means(pair, cosine), np.array([float(width)]))
@@ -146,7 +147,9 @@ def _allowing_empty(ratio: Function, similarity: bool) -> Function:
         shared, whole = ratio(ab, aa, bb, constants)
         # 0/0 is 1 for two empty sets and otherwise 0. A missing one stays NaN.
         size = aa + bb
-        return where(size + whole == 0.0, 1.0, shared), where(whole == 0.0, 1.0, whole) + size * 0.0
+        numerator = where(size + whole == 0.0, 1.0, shared)
+        denominator = where(whole == 0.0, 1.0, whole) + size * 0.0
+        return numerator, denominator
 
     return ratio_score(total_ratio, similarity)
 
@@ -248,7 +251,8 @@ def _direction(products: Function) -> Function:
 
 
 def _to_unit(x: Lanes, centre: Lanes, scale: Lanes, summary: Any) -> Lanes:
-    return _placed(x, summary[0]) * summary[1]
+    frame, inverse_norm = summary
+    return _placed(x, frame) * inverse_norm
 
 
 def _to_scale(x: Lanes, centre: Lanes, scale: Lanes, summary: Any) -> Lanes:

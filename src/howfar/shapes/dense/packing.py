@@ -61,23 +61,37 @@ def _without(total: Lanes, excess: int) -> Lanes:
 
 def _of_halves(halves: Lanes, excess: int) -> Lanes:
     """The sums have wrapped, but the true one fits."""
-    return (halves + (halves << 16) >> 16) - excess << 16 >> 16
+    both = (halves + (halves << 16)) >> 16
+    return ((both - excess) << 16) >> 16  # the low 16 bits, with their sign
 
 
 _RADIUS = 22_000  # the square of the diameter, with some rounding, fits in 31 bits
-SHORTS = Packing(int16, _RADIUS, _RADIUS, 0, _add_pairs, _without, 2)
+SHORTS = Packing(
+    int16, box=_RADIUS, radius=_RADIUS, bias=0, add=_add_pairs, finish=_without, instructions=2
+)
 # 16 bits hold a dot product, or two terms with one side made positive.
-_SMALL_BYTES = Packing(int8, 90, 181, 90, _add_to_halves, _of_halves, 2)
+_SMALL_BYTES = Packing(
+    int8, box=90, radius=181, bias=90, add=_add_to_halves, finish=_of_halves, instructions=2
+)
 
 
 @cache
 def byte_packing() -> Packing | None:
     """None if bytes are no quicker than shorts."""
     if cpu().byte_dot:
-        bias = 0 if cpu().byte_dot == "dotprod" else 128
-        return Packing(int8, 127, _RADIUS, bias, _add_fours, _without, 1, has_matrices())
+        return Packing(
+            int8,
+            box=127,
+            radius=_RADIUS,
+            bias=0 if cpu().byte_dot == "dotprod" else 128,
+            add=_add_fours,
+            finish=_without,
+            instructions=1,
+            by_matrices=has_matrices(),
+        )
     return _SMALL_BYTES if cpu().has("avx2") else None
 
 
 def packing_of(in_bytes: bool) -> Packing:
-    return (in_bytes and byte_packing()) or SHORTS
+    packing = byte_packing() if in_bytes else None
+    return packing or SHORTS

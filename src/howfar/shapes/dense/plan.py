@@ -34,9 +34,8 @@ def rounding_bound(dimensions: int, dtype: np.dtype) -> float:
     No term passes through more additions than a run and the number of runs; eight more roundings
     cover the inputs, the term and the finish.
     """
-    return (min(dimensions, RUN) + dimensions // RUN + 8) * 2.0 ** (
-        -24 if dtype.itemsize == 4 else -53
-    )
+    unit_roundoff = 2.0**-24 if dtype.itemsize == 4 else 2.0**-53
+    return (min(dimensions, RUN) + dimensions // RUN + 8) * unit_roundoff
 
 
 def pair_cost(row_bytes: float) -> float:
@@ -101,7 +100,7 @@ class Plan:
         height, width = tile_shape(len(self.left), len(self.right), row_bytes, panel)
         cost = pair_cost(row_bytes * (1 + panel / len(self.right) + 16 / len(self.left)))
         return Tiling(
-            lambda rows: _Sweep(self, rows, width).fill,
+            lambda rows: _PackedRows(self, rows, width).fill,
             height,
             width,
             cost,
@@ -115,22 +114,21 @@ class Plan:
         rows, columns = range(len(left)), range(len(right))
         width = round_up(len(right), panel_width(self.dtype.itemsize))
         out = np.empty((len(left), len(right)), self.dtype)
-        needs_rescore = _Sweep(replace(self, left=left, right=right), rows, width).fill(
-            rows, columns, out, 0, 0
-        )
-        dimensions = left.shape[1]  # in nanoseconds, rescoring against what a slower plan adds
-        return (
-            len(needs_rescore) * (60 + dimensions / 5)
-            <= out.size * dimensions * self.dtype.itemsize / 220
-        )
+        block = _PackedRows(replace(self, left=left, right=right), rows, width)
+        needs_rescore = block.fill(rows, columns, out, 0, 0)
+        dimensions = left.shape[1]
+        rescoring = len(needs_rescore) * (60 + dimensions / 5)  # nanoseconds
+        slower_plan_adds = out.size * dimensions * self.dtype.itemsize / 220
+        return rescoring <= slower_plan_adds
 
 
-class _Sweep:
+class _PackedRows:
     """One block of rows, with the scratch space to meet any number of tiles' columns."""
 
     def __init__(self, plan: Plan, rows: range, width: int) -> None:
         self._plan = plan
-        dtype, self._dimensions = plan.dtype, plan.left.shape[1]
+        self._dimensions = plan.left.shape[1]
+        dtype = plan.dtype
         self._lanes = lanes_for(self._dimensions)
         self._panel = panel_width(dtype.itemsize)
         self._copy = row_kernel(plan.summary, plan.transform, self._lanes)
@@ -147,10 +145,8 @@ class _Sweep:
         height = round_up(len(rows), self._panel)
         self._rows, self._row_notes = self._scratch(height), np.empty(height, dtype)
         self._columns, self._column_notes = self._scratch(width), np.empty(width, dtype)
-        step = max(
-            width,
-            min(height, round_up(TUNING.second_cache // self._rows.strides[0] + 1, self._panel)),
-        )
+        in_cache = round_up(TUNING.second_cache // self._rows.strides[0] + 1, self._panel)
+        step = max(width, min(height, in_cache))
         self._panels = aligned_empty(step * self._dimensions, dtype)
         self._spill = np.empty(self._panel, dtype)
         for at in range(0, len(rows), step):
@@ -171,17 +167,17 @@ class _Sweep:
         own = self._rows, self._row_notes, len(rows)
         theirs = self._panels, self._column_notes, len(columns)
         fill = partial(self._tile, *own, *theirs, plan.weights, plan.constants, self._spill)
-        return with_room_to_list(fill, len(rows) * len(columns), out, top * out.shape[1] + left)
+        return with_rescore_list(fill, len(rows) * len(columns), out, top * out.shape[1] + left)
 
 
 _spare_lists: list[np.ndarray] = []
 
 
-def with_room_to_list(fill: Function, pairs: int, out: np.ndarray, corner: int) -> np.ndarray:
+def with_rescore_list(fill: Function, pairs: int, out: np.ndarray, corner: int) -> np.ndarray:
     """Runs a `tile_kernel` that lacks its last three arguments. Gives the places to rescore.
 
-    The list is kept. Freed together with a result as large, both would go back to the system, and
-    the next call would wait longer for new pages than for its scores.
+    The list is reused. If it were freed together with a result as large, the allocator would give
+    both back to the system, and the next call would wait longer for new pages than for its scores.
     """
     try:
         places = _spare_lists.pop()
@@ -189,7 +185,8 @@ def with_room_to_list(fill: Function, pairs: int, out: np.ndarray, corner: int) 
         places = NONE_TO_RESCORE
     if len(places) <= pairs:
         places = np.empty(1 + pairs, np.int64)
-    found = places[1 : 1 + fill(places, out, corner)].copy()
+    count = fill(places, out, corner)
+    found = places[1 : 1 + count].copy()
     _spare_lists.append(places)
     return found
 

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from howfar.search.comparison import ErrorBound
+from howfar.search.comparison import DOUBLE, ErrorBound
 from howfar.shapes.dense.expansion import root, squares
 from howfar.shapes.dense.fold import SCORER_ERROR, unless_huge
 from howfar.shapes.dense.fold_loops import SUM, lanes_for, row_fold
@@ -37,7 +37,8 @@ class Polynomial(Formula):
 
     def plans_as_given(self, job: DenseJob) -> Iterator[Plan]:
         gamma, _, degree = map(float, self.constants)
-        for dtype in FLOATS if 1e-12 < gamma < 1e12 else FLOATS[1:]:
+        dtypes = FLOATS if 1e-12 < gamma < 1e12 else (DOUBLE,)
+        for dtype in dtypes:
             # Relative to k(a,a) + k(b,b), or to their geometric mean for the similarity.
             error = 2 * degree * rounding_bound(job.dimensions, dtype)
             share = error / job.tolerance
@@ -120,16 +121,19 @@ def _distance(lanes: int, euclidean: Function) -> Function:
         that are never negative: (m + h)ⁿ + (m − h)ⁿ − 2mⁿ, and 2(mⁿ − rⁿ). Both are worked out
         in units of m and per unit of |a − b|², so that nothing cancels or overflows.
         """
-        constants, gap = context.constants, euclidean(a, b, context)
+        constants = context.constants
+        gap = euclidean(a, b, context)
         if not 0.0 < gap < inf:
             return gap
-        degree, extra = int(constants[2]), sqrt(constants[1]) / sqrt(constants[0])
+        degree = int(constants[2])
+        extra = sqrt(constants[1]) / sqrt(constants[0])
         scale = _scale_with(a, b, extra)
         sum_squared, along_gap = sums(a, b, a, (scale, gap))
         together = sum_squared / 4 + (extra * scale) * (extra * scale)
         apart = (gap * scale) * (gap * scale) / 4
         m = together + apart
-        r, slope = (together - apart) / m, along_gap * along_gap / (4 * m)
+        r = (together - apart) / m
+        slope = along_gap * along_gap / (4 * m)
         h_squared = slope * 4 * apart / m
 
         even, odd, series = 0.0, 0.0, 0.0

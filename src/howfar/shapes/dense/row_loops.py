@@ -50,7 +50,7 @@ class Rows(NamedTuple):
     """The scorer's."""
 
 
-class Adding(NamedTuple):
+class Accumulator(NamedTuple):
     """How the terms of a query and an item add up."""
 
     add: Function
@@ -66,7 +66,7 @@ class Adding(NamedTuple):
 
 
 @cache
-def adding_terms(term: Function, combiner: Combiner, weighted: bool, real: Any) -> Adding:
+def term_accumulator(term: Function, combiner: Combiner, weighted: bool, real: Any) -> Accumulator:
     combine = combiner.combine_numbers
 
     def add(total: Lanes, x: Lanes, y: Lanes, weight: Lanes, constants: Array) -> Lanes:
@@ -76,7 +76,7 @@ def adding_terms(term: Function, combiner: Combiner, weighted: bool, real: Any) 
         return where(lane_numbers(x) < n, add(total, x, y, weight, constants), total)
 
     lanes = min(2 * lanes_per_register(real().itemsize), AT_ONCE)
-    return Adding(add, add_last, combiner.across_lanes, lanes, real, real, weighted)
+    return Accumulator(add, add_last, combiner.across_lanes, lanes, real, real, weighted)
 
 
 def _add_products(total: Lanes, x: Lanes, y: Lanes, weight: Lanes, constants: Array) -> Lanes:
@@ -88,32 +88,31 @@ def _add_last_products(total: Lanes, x: Lanes, y: Lanes, w: Lanes, constants: An
     return total + paired_products(x, y)
 
 
-ADDING_BYTES = Adding(_add_products, _add_last_products, sum_lanes, AT_ONCE, int16, int32)
+BYTE_ACCUMULATOR = Accumulator(_add_products, _add_last_products, sum_lanes, AT_ONCE, int16, int32)
 
 
 @cache
-def _four_totals(adding: Adding) -> Function:
-    add, add_last, across_lanes, lanes, held, summed, weighted = adding
+def _four_totals(accumulator: Accumulator) -> Function:
+    add, add_last, across_lanes, lanes, held, summed, weighted = accumulator
     sums = lanes * held().itemsize // summed().itemsize
 
     def totals(query: Array, columns: Any, rows: Rows) -> Any:
-        items, weights, constants, like = (
-            rows.items,
-            rows.weights,
-            rows.constants,
-            zeros(held, lanes),
-        )
-        size, whole = items.shape[1], items.shape[1] & -lanes
+        items, weights, constants = rows.items, rows.weights, rows.constants
+        like = zeros(held, lanes)
+        size = items.shape[1]
+        whole = size & -lanes
         p, q, r, s = columns[0] * size, columns[1] * size, columns[2] * size, columns[3] * size
         a = b = c = d = zeros(summed, sums)
         for k in range(0, whole, lanes):
-            x, weight = load(query, k, like), load(weights, k, like) if weighted else splat(1, like)
+            x = load(query, k, like)
+            weight = load(weights, k, like) if weighted else splat(1, like)
             a = add(a, x, load(items, p + k, like), weight, constants)
             b = add(b, x, load(items, q + k, like), weight, constants)
             c = add(c, x, load(items, r + k, like), weight, constants)
             d = add(d, x, load(items, s + k, like), weight, constants)
         if whole < size:  # these lanes may reach into the next item, which is quicker than a mask
-            x, n, end = load(query, whole, like), size - whole, items.size - whole
+            x = load(query, whole, like)
+            n, end = size - whole, items.size - whole
             weight = load_up_to(weights, whole, n, like) if weighted else splat(1, like)
             a = add_last(a, x, load_up_to(items, p + whole, end - p, like), weight, constants, n)
             b = add_last(b, x, load_up_to(items, q + whole, end - q, like), weight, constants, n)
@@ -165,13 +164,14 @@ def space_for(count: int, dimensions: int, k: int) -> int:
 
 @cache
 def search_kernel(
-    adding: Adding, note: Function, finish: Function, pair: Function, real: Any
+    accumulator: Accumulator, note: Function, finish: Function, pair: Function, real: Any
 ) -> Kernel:
     """The notes and the finish are in the type `real`."""
-    four_totals, held = _four_totals(adding), adding.held
+    four_totals, held = _four_totals(accumulator), accumulator.held
 
     def write_totals(query: Array, rows: Rows, excluded: Array, out: Array) -> None:
-        count, last = len(rows.items), -1
+        count = len(rows.items)
+        last = -1
         while last < count - 1:
             first = _next_wanted(last + 1, count, excluded)
             second = _next_wanted(first + 1, count, excluded)
@@ -184,7 +184,8 @@ def search_kernel(
             put(out, last, d)
 
     def score(column: int, job: Any) -> float:
-        return pair(job[0], job[1].items[column], job[1].context)
+        query, rows = job
+        return pair(query, rows.items[column], rows.context)
 
     rank_row = best_of_row(score)
 
@@ -205,7 +206,8 @@ def search_kernel(
         earlier: int,
     ) -> None:
         """`earlier` is how many of each row's places hold neighbours from another search."""
-        (count, dimensions), like = rows.items.shape, zeros(real, AT_ONCE)
+        count, dimensions = rows.items.shape
+        like = zeros(real, AT_ONCE)
         own = array_at(address_of(space), (dimensions + -dimensions % AT_ONCE,), held)
         values = array_at(address_of(space[dimensions + AT_ONCE :]), (count + AT_ONCE,), real)
         rest = space[dimensions + count + 2 * AT_ONCE :]
@@ -221,7 +223,8 @@ def search_kernel(
                 if excluded.size:
                     found = where(load_up_to(excluded, at, count - at, like) > 0, sign * inf, found)
                 store(values, at, found)
-            best, columns = (out[0][n], out[1][n]), Columns(numbers, excluded)
+            best = out[0][n], out[1][n]
+            columns = Columns(numbers, excluded)
             rank_row(values[:count], how, columns, (queries[n], rows), rest, best, earlier)
 
     return Kernel(search_rows)

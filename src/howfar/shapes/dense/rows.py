@@ -17,15 +17,15 @@ from howfar.shapes.dense.byte_tiles import suits_bytes
 from howfar.shapes.dense.fold_loops import RUN, SUM, lanes_for, row_fold
 from howfar.shapes.dense.formula import DenseJob
 from howfar.shapes.dense.plan import square, unchanged
-from howfar.shapes.dense.row_loops import AT_ONCE, Adding, Rows
+from howfar.shapes.dense.row_loops import AT_ONCE, BYTE_ACCUMULATOR, Accumulator, Rows
 from howfar.shapes.dense.scorer import Scorer
 from howfar.simd.primitives import Function
 
 
-class _Way(NamedTuple):
+class _KernelParts(NamedTuple):
     """See `row_loops.search_kernel`."""
 
-    adding: Adding
+    accumulator: Accumulator
     note: Function
     finish: Function
     real: Any
@@ -37,57 +37,69 @@ class _Way(NamedTuple):
 def by_rows(items: np.ndarray, dtype: np.dtype, scorer: Scorer) -> FewQueries | None:
     """For queries of this type."""
     job = DenseJob(np.empty((0, items.shape[1]), dtype), items, scorer.similarity, TOLERANCE, Run())
-    way = _in_bytes(job, scorer) or _in_floats(job, scorer)
-    return None if way is None else _RowSearch(items, scorer, way)
+    parts = _in_bytes(job, scorer) or _in_floats(job, scorer)
+    return None if parts is None else _RowSearch(items, scorer, parts)
 
 
-def _in_bytes(job: DenseJob, scorer: Scorer) -> _Way | None:
+def _in_bytes(job: DenseJob, scorer: Scorer) -> _KernelParts | None:
     are_bytes = job.left.itemsize == job.right.itemsize == 1
     form = scorer.formula.on_bytes(job.similarity, DOUBLE) if are_bytes else None
     if form is None or form.total == "absolutes" or not suits_bytes(job.left, job.right, form):
         return None
     note = row_loops.noting(row_fold(square, lanes_for(job.dimensions)), unchanged, np.float64)
     finish = row_loops.of_byte_products(form.score, form.total == "squares")
-    numbers = scorer.formula.constants, np.empty(0), form.error_bound
-    return _Way(row_loops.ADDING_BYTES, note, finish, np.float64, *numbers)
+    constants, weights = scorer.formula.constants, np.empty(0)
+    return _KernelParts(
+        BYTE_ACCUMULATOR, note, finish, np.float64, constants, weights, form.error_bound
+    )
 
 
-def _in_floats(job: DenseJob, scorer: Scorer) -> _Way | None:
+def _in_floats(job: DenseJob, scorer: Scorer) -> _KernelParts | None:
     plan = scorer.formula.plan_for_rows(job)
     if plan is None or plan.second_term is not None or plan.error_bound is None:
         return None
     real: Any = plan.dtype.type
-    adding = row_loops.adding_terms(plan.term, plan.combiner, bool(plan.weights.size), real)
+    accumulator = row_loops.term_accumulator(
+        plan.term, plan.combiner, bool(plan.weights.size), real
+    )
     # A lane adds all of its terms in one run, which must be no longer than the plan allows for.
-    if job.dimensions // adding.lanes > RUN + job.dimensions // RUN - adding.lanes.bit_length():
+    if (
+        job.dimensions // accumulator.lanes
+        > RUN + job.dimensions // RUN - accumulator.lanes.bit_length()
+    ):
         return None
     note_fold = row_fold(plan.note_term, lanes_for(job.dimensions), SUM, 1, False, real)
     note = row_loops.noting(note_fold, plan.note_finish, real)
-    return _Way(adding, note, plan.finish, real, plan.constants, plan.weights, plan.error_bound)
+    return _KernelParts(
+        accumulator, note, plan.finish, real, plan.constants, plan.weights, plan.error_bound
+    )
 
 
 class _RowSearch(FewQueries):
     name = "one call"
 
-    def __init__(self, items: np.ndarray, scorer: Scorer, way: _Way) -> None:
-        self._items, self._scorer, self._way = items, scorer, way
-        self._kernel = row_loops.search_kernel(*way[:3], scorer.pair, way.real)
+    def __init__(self, items: np.ndarray, scorer: Scorer, parts: _KernelParts) -> None:
+        self._items, self._scorer, self._parts = items, scorer, parts
+        self._kernel = row_loops.search_kernel(
+            parts.accumulator, parts.note, parts.finish, scorer.pair, parts.real
+        )
         self._count, self._dimensions = items.shape
-        self._each = 2 + items[0].nbytes / 45
+        self._item_cost = 2 + items[0].nbytes / 45
 
     def pays(self, queries: int, wanted: int, k: int) -> bool:
-        """Beside a filter or tiles, which take a while to set up."""
-        time = queries * (1.5 * self._count + wanted * self._each)
-        rival = TUNING.set_up + queries * self._count * self._dimensions / 50
-        return time < min(rival, TUNING.short_job) or choices.current().forced
+        """Compared with a filter or tiles, which take a while to set up."""
+        time = queries * (1.5 * self._count + wanted * self._item_cost)
+        alternative = TUNING.set_up + queries * self._count * self._dimensions / 50
+        return time < min(alternative, TUNING.short_job) or choices.current().forced
 
     @cached_property
     def _rows(self) -> Rows:
-        way, notes = self._way, np.zeros(self._count + AT_ONCE, self._way.real)
-        row_loops.notes_kernel(way.note)(self._items, way.constants, notes)
-        relative, absolute = map(float, way.error_bound)
+        parts = self._parts
+        notes = np.zeros(self._count + AT_ONCE, parts.real)
+        row_loops.notes_kernel(parts.note)(self._items, parts.constants, notes)
+        relative, absolute = map(float, parts.error_bound)
         context = self._scorer.context
-        return Rows(self._items, notes, way.weights, way.constants, relative, absolute, context)
+        return Rows(self._items, notes, parts.weights, parts.constants, relative, absolute, context)
 
     def nearest(
         self,
@@ -99,5 +111,6 @@ class _RowSearch(FewQueries):
         earlier: int,
     ) -> None:
         space = np.empty(row_loops.space_for(self._count, self._dimensions, query.k))
-        how = query.sign, query.limit, space
-        self._kernel(queries, self._rows, numbers, excluded, *how, out, earlier)
+        self._kernel(
+            queries, self._rows, numbers, excluded, query.sign, query.limit, space, out, earlier
+        )

@@ -6,10 +6,10 @@ from typing import NamedTuple
 import numpy as np
 
 from howfar.runtime.threads import Run
-from howfar.search.comparison import ErrorBound
+from howfar.search.comparison import DOUBLE, SINGLE, ErrorBound
 from howfar.shapes.dense import unpacked_loops
 from howfar.shapes.dense.formula import DenseJob, Formula
-from howfar.shapes.dense.plan import FLOATS, Plan
+from howfar.shapes.dense.plan import Plan
 from howfar.shapes.dense.scorer_loops import all_pairs
 from howfar.shapes.scorer import Context
 from howfar.simd.lengths import known_length
@@ -32,7 +32,8 @@ class Loops:
     """For vectors of one length and given types, within a tolerance."""
 
     def __init__(self, formula: Formula, job: DenseJob) -> None:
-        dimensions, context = job.dimensions, Context(formula.constants, formula.weights)
+        dimensions = job.dimensions
+        context = Context(formula.constants, formula.weights)
         self._pair_cost = cost = formula.cost(dimensions)
         pair: Function | None = formula.pair(dimensions, job.similarity)
         self._by_pairs = Loop(all_pairs(pair, known_length(dimensions)), context, None)
@@ -40,7 +41,7 @@ class Loops:
         plan = next(formula.plans_as_given(job), None) if job.tolerance else None
         if plan is None:
             return
-        rough = plan.dtype == FLOATS[0] and dimensions >= _ROUGH_FROM
+        rough = plan.dtype == SINGLE and dimensions >= _ROUGH_FROM
         if rough and (pair := formula.rough_pair(job.similarity)):
             self._by_pairs = Loop(all_pairs(pair, 0, approximate=True), context, plan.error_bound)
             self._pair_cost = cost * 0.4 + 4
@@ -48,7 +49,7 @@ class Loops:
             self._across, self._down = _unpacked(plan, down=False), _unpacked(plan, down=True)
             self._width = unpacked_loops.unpacked_width(plan.dtype.itemsize)
             self._lane_cost = 0.3 + dimensions * 1.3 / self._width
-            self._turn_cost = 0.3 + 0.03 * dimensions * plan.dtype.itemsize
+            self._transpose_cost = 0.3 + 0.03 * dimensions * plan.dtype.itemsize
 
     def quickest(self, rows: int, columns: int) -> tuple[Loop, float]:
         """With roughly its nanoseconds."""
@@ -56,12 +57,13 @@ class Loops:
         if self._across is None:
             return loop, time
         if columns >= rows or columns >= self._width:
-            other, lanes = self._across, rows * (columns + -columns % self._width) * self._lane_cost
+            other = self._across
+            other_time = rows * (columns + -columns % self._width) * self._lane_cost
         else:
             other = self._down
-            lanes = columns * (rows + -rows % self._width) * (self._lane_cost + 0.5)
-        lanes += (rows + columns) * self._turn_cost
-        return (other, lanes) if lanes < time else (loop, time)
+            other_time = columns * (rows + -rows % self._width) * (self._lane_cost + 0.5)
+        other_time += (rows + columns) * self._transpose_cost
+        return (other, other_time) if other_time < time else (loop, time)
 
 
 def _unpacked(plan: Plan, down: bool) -> Loop:
@@ -93,9 +95,10 @@ class Scorer:
         self, shape: tuple[int, int], itemsize: int, tolerance: float
     ) -> tuple[Loop, float]:
         """The `itemsize` is that of the side with the wider type."""
-        key = itemsize < 8, tolerance
+        single = itemsize < 8
+        key = single, tolerance
         if (loops := self._loops.get(key)) is None:
-            like = np.empty((0, self.dimensions), FLOATS[0] if key[0] else FLOATS[1])
+            like = np.empty((0, self.dimensions), SINGLE if single else DOUBLE)
             job = DenseJob(like, like, self.similarity, tolerance, Run())
             loops = self._loops[key] = Loops(self.formula, job)
         return loops.quickest(*shape)

@@ -21,8 +21,8 @@ from numpy import float64, int32
 from howfar.compiler import Kernel
 from howfar.compiler.foreign import address_of, array_at, prefetch_all
 from howfar.search.loops.collector import Collector, offer, spend, wants
-from howfar.search.loops.waiting import Judge, Waiting, waiting_room
-from howfar.search.mirroring import Leg
+from howfar.search.loops.deferred import Deferred, FilterHooks, deferred_scoring
+from howfar.search.mirroring import Region
 from howfar.shapes.dense.fold_loops import SUM, product, row_fold
 from howfar.shapes.dense.integer_loops import BAND, integer_fold
 from howfar.shapes.dense.packing import Packing
@@ -59,7 +59,7 @@ FINE_LANES = 16
 
 _ROUNDED_AT_ONCE = 8
 _BLOCK_BYTES = 2**17
-_WHOLE = 1.5 * 2.0**52
+_ROUNDER = 1.5 * 2.0**52  # adding it and taking it away rounds to a whole number
 
 
 class Space(NamedTuple):
@@ -100,8 +100,9 @@ def _rounder(packing: Packing) -> Function:
         errors = squares = total = zeros(float64, _ROUNDED_AT_ONCE)
         for k in range(0, values.size, _ROUNDED_AT_ONCE):
             exact = clip(load_up_to(values, k, values.size - k, total) * scale, -box, box)
-            whole = exact + _WHOLE - _WHOLE
-            errors, squares = fma(exact - whole, exact - whole, errors), fma(whole, whole, squares)
+            whole = (exact + _ROUNDER) - _ROUNDER
+            errors = fma(exact - whole, exact - whole, errors)
+            squares = fma(whole, whole, squares)
             total += whole
             if k + _ROUNDED_AT_ONCE <= coordinates.size:
                 store(coordinates, k, convert(whole, int32))
@@ -119,12 +120,15 @@ def _rounder(packing: Packing) -> Function:
 
 @cache
 def sketch_kernel(summary: Function, transform: Function, lanes: int, packing: Packing) -> Kernel:
-    width, round_to = panel_width(4), _rounder(packing)
-    copy, fold = row_copier(summary, transform, lanes), panel_fold(product, SUM, False, width)
+    width = panel_width(4)
+    copy = row_copier(summary, transform, lanes)
+    fold = panel_fold(product, SUM, False, width)
+    round_to = _rounder(packing)
 
     def sketch(items: Array, space: Space, rows: Array, projected: Array, out: Sketches) -> float:
         """`out` starts as zeros. Gives the largest error of rounding."""
-        kept, error = projected.shape[1], 0.0
+        kept = projected.shape[1]
+        error = 0.0
         for first in range(0, len(items), ROWS):
             copy(items[first : first + ROWS], space.centre, space.scales, ROWS, rows)
             for k in range(0, kept, width):
@@ -134,7 +138,8 @@ def sketch_kernel(summary: Function, transform: Function, lanes: int, packing: P
             for row in range(min(ROWS, len(items) - first)):
                 values = rows[row]
                 if kept:  # the projection leaves its last coordinate for the lost length
-                    whole, values = _dot(values, values, values, 0), projected[row]
+                    whole = _dot(values, values, values, 0)
+                    values = projected[row]
                     put(values, kept - 1, sqrt(abs(whole - _dot(values, values, values, 0))))
                 error = max(error, round_to(values, space, out, first + row))
         return sqrt(error)
@@ -160,8 +165,8 @@ class SketchSearch(NamedTuple):
     context: Context
     constants: Array
     """The floor's: one row for all queries, or one for each."""
-    error_bound: float
-    """The scorer's rounding."""
+    rounding: float
+    """The scorer's relative error."""
 
 
 def _zero(row: int, job: SketchSearch, collector: Collector) -> int:
@@ -177,20 +182,22 @@ def _fetch(column: int, job: SketchSearch, collector: Collector) -> None:
 
 
 @cache
-def _judge(pair: Function, floor: Function) -> Judge:
+def _hooks(pair: Function, floor: Function) -> FilterHooks:
     def lowest_key(n: int, gap: int, level: Level, job: SketchSearch, collector: Any) -> float:
         apart = sqrt(2.0 * max(gap + get(level.queries.notes, n), 0)) - level.error
         constants = job.constants[min(n, len(job.constants) - 1)]
         key = collector.sign * floor(max(apart, 0.0) * level.unit, constants)
-        return max(key - job.error_bound * abs(key), collector.lowest)
+        return max(key - job.rounding * abs(key), collector.lowest)
 
     def coarse_key(row: int, gap: int, job: SketchSearch, collector: Collector) -> float:
         return lowest_key(row - collector.top, gap, job.coarse, job, collector)
 
     def score(row: int, column: int, job: SketchSearch, collector: Collector) -> None:
-        (queries, items, _, _), n = job.fine, row - collector.top
+        queries, items, _, _ = job.fine
+        n = row - collector.top
         if items.notes.size:
-            total, length = zeros(int32, FINE_LANES), items.words.shape[1]
+            total = zeros(int32, FINE_LANES)
+            length = items.words.shape[1]
             for k in range(0, length, FINE_LANES):
                 own = load(queries.words, n * length + k, total)
                 total += paired_products(own, load(items.words, column * length + k, total))
@@ -202,7 +209,7 @@ def _judge(pair: Function, floor: Function) -> Judge:
         offer(collector, row, column, collector.sign * found)
         spend(collector, 60 + 0.4 * job.right.shape[1])
 
-    return Judge(_zero, coarse_key, _fetch, score)
+    return FilterHooks(_zero, coarse_key, _fetch, score)
 
 
 @cache
@@ -217,30 +224,37 @@ def _sifter(packing: Packing) -> Function:
         words, _, sums = queries
         if len(words) > 1:
             a, b, c, d = fold(words[top:], n - top, panels, first, band)
-            a, b = finish(a, bias * get(sums, n)), finish(b, bias * get(sums, n + 1))
-            return a, b, finish(c, bias * get(sums, n + 2)), finish(d, bias * get(sums, n + 3))
-        total, length = zeros(int32, width), words.shape[1]
+            return (
+                finish(a, bias * get(sums, n)),
+                finish(b, bias * get(sums, n + 1)),
+                finish(c, bias * get(sums, n + 2)),
+                finish(d, bias * get(sums, n + 3)),
+            )
+        total = zeros(int32, width)
+        length = words.shape[1]
         for k in range(length):
             panel = load(panels, first * length + k * width, total)
             total = add(total, splat(get(words, k), total), panel)
         return several(finish(total, bias * get(sums, 0)), ROWS)
 
-    def next_hits(place: Any, leg: Leg, level: Level, ceilings: Array, room: Array) -> Any:
+    def next_hits(place: Any, region: Region, level: Level, ceilings: Array, room: Array) -> Any:
         """The next `ROWS` rows and panel, from `place` on, in which some pair is wanted.
 
-        The `leg` is one band high. Their products are left at the start of `room`.
+        The `region` is one band high. Their products are left at the start of `room`.
         """
-        (n, first), own, band = place, level.queries.notes, room[ROWS + 1 :]
+        n, first = place
+        own = level.queries.notes
+        band = room[ROWS + 1 :]
         while True:
-            if n >= leg.bottom:
-                n, first = leg.top, first + width
-            if first >= leg.right:
+            if n >= region.bottom:
+                n, first = region.top, first + width
+            if first >= region.right:
                 break
-            a, b, c, d = products(level.queries, leg.top, n, level.items.words, first, band)
+            a, b, c, d = products(level.queries, region.top, n, level.items.words, first, band)
             notes = load(level.items.notes, first, a)
             near = (notes - a <= get(ceilings, n)) | (notes - b <= get(ceilings, n + 1))
             near |= (notes - c <= get(ceilings, n + 2)) | (notes - d <= get(ceilings, n + 3))
-            if leg.mirrors:
+            if region.mirrors:
                 theirs = load(ceilings, first, a)
                 near |= (get(own, n) - a <= theirs) | (get(own, n + 1) - b <= theirs)
                 near |= (get(own, n + 2) - c <= theirs) | (get(own, n + 3) - d <= theirs)
@@ -256,57 +270,64 @@ def _sifter(packing: Packing) -> Function:
 @cache
 def search_kernel(pair: Function, floor: Function, packing: Packing) -> Kernel:
     """`floor(distance, constants)` is the score of a pair that is so far apart."""
-    width, cost, next_hits = panel_width(4), packing.cost * packing.in_a_word, _sifter(packing)
+    width = panel_width(4)
+    cost = packing.cost * packing.in_a_word
+    next_hits = _sifter(packing)
     by_matrices = packing.by_matrices
     height = BAND if by_matrices else ROWS
-    admit, catch_up = waiting_room(_judge(pair, floor))
+    defer, flush = deferred_scoring(_hooks(pair, floor))
 
-    def admit_hits(
+    def defer_hits(
         top: int,
         first: int,
-        leg: Leg,
+        region: Region,
         room: Array,
         job: SketchSearch,
-        waiting: Waiting,
+        deferred: Deferred,
         collector: Collector,
     ) -> None:
-        like, gaps, (queries, items, _, _) = zeros(int32, width), room[ROWS], job.coarse
-        present = lane_numbers(like) < leg.right - first
-        for row in range(top, min(top + ROWS, leg.bottom)):
-            for mirrored in range(1 + leg.mirrors):
+        queries, items, _, _ = job.coarse
+        like = zeros(int32, width)
+        gaps = room[ROWS]
+        present = lane_numbers(like) < region.right - first
+        for row in range(top, min(top + ROWS, region.bottom)):
+            for mirrored in range(1 + region.mirrors):
                 if mirrored:
                     notes = splat(get(queries.notes, row), like)
-                    ceilings = load(waiting.ceilings, first, like)
+                    ceilings = load(deferred.ceilings, first, like)
                 else:
                     notes = load(items.notes, first, like)
-                    ceilings = splat(get(waiting.ceilings, row - collector.top), like)
+                    ceilings = splat(get(deferred.ceilings, row - collector.top), like)
                 found = notes - load(room, (row - top) * width, like)
                 hits = lane_bits((found <= ceilings) & present)
                 if hits:
                     store(gaps, 0, found)
                     spend(collector, 20)
-                    admit(hits, gaps, (row, first, mirrored), job, waiting, collector)
+                    defer(hits, gaps, (row, first, mirrored), job, deferred, collector)
 
     def search_sketches(
-        job: SketchSearch, waiting: Waiting, leg: Leg, room: Array, collector: Collector
+        job: SketchSearch, deferred: Deferred, region: Region, room: Array, collector: Collector
     ) -> None:
-        level, length = job.coarse, job.coarse.queries.words.shape[1]
+        level = job.coarse
+        length = level.queries.words.shape[1]
         step = max(_BLOCK_BYTES // (4 * length * width), 1) * width
-        for block in range(leg.left // width * width, leg.right, step):
-            stop = min(block + step, leg.right)
-            spend(collector, (leg.bottom - leg.top) * (stop - block) * (0.05 + cost * length))
-            for top in range(leg.top - collector.top, leg.bottom - collector.top, height):
-                bottom = min(top + height, leg.bottom - collector.top)
+        for block in range(region.left // width * width, region.right, step):
+            stop = min(block + step, region.right)
+            spend(collector, (region.bottom - region.top) * (stop - block) * (0.05 + cost * length))
+            for top in range(region.top - collector.top, region.bottom - collector.top, height):
+                bottom = min(top + height, region.bottom - collector.top)
                 if by_matrices:  # anew, since Python may have run in between
                     claim_matrices()
-                band, n, first = Leg(top, bottom, block, stop, leg.mirrors), top, block
+                band = Region(top, bottom, block, stop, region.mirrors)
+                n, first = top, block
                 while True:
-                    n, first = next_hits((n, first), band, level, waiting.ceilings, room)
+                    n, first = next_hits((n, first), band, level, deferred.ceilings, room)
                     if first >= stop:
                         break
-                    admit_hits(collector.top + n, first, leg, room, job, waiting, collector)
+                    defer_hits(collector.top + n, first, region, room, job, deferred, collector)
                     n += ROWS
-        for row in range(leg.top, leg.bottom if leg.right == len(job.right) else 0):
-            catch_up(0, row, job, waiting, collector)
+        if region.right == len(job.right):  # these rows have met their last columns
+            for row in range(region.top, region.bottom):
+                flush(0, row, job, deferred, collector)
 
     return Kernel(search_sketches)

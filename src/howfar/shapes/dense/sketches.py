@@ -11,9 +11,9 @@ from howfar.search.few_queries import FewQueries
 from howfar.search.filters import Filter, FilterRequest, KeptFilters
 from howfar.search.found import Ranked
 from howfar.search.loops.collector import Collector, first_column
+from howfar.search.loops.deferred import Deferred
 from howfar.search.loops.ranking import rank_heaps, space_to_rank
-from howfar.search.loops.waiting import Waiting
-from howfar.search.mirroring import Leg
+from howfar.search.mirroring import Region
 from howfar.search.query import Query
 from howfar.shapes.dense.formula import Embedding
 from howfar.shapes.dense.integer_loops import BAND
@@ -46,7 +46,8 @@ def by_sketches(
     scan_cost: float,
     request: FilterRequest,
 ) -> Iterator[Filter]:
-    (rows, columns), dimensions = request.shape, right.shape[1]
+    rows, columns = request.shape
+    dimensions = right.shape[1]
     building = 5e5 + (rows + columns) * (30 + 1.5 * dimensions)
     if (
         dimensions > _MOST_DIMENSIONS
@@ -70,18 +71,23 @@ class _Finder:
         self, items: np.ndarray, scorer: Scorer, embedding: Embedding, sketches: ItemSketches
     ) -> None:
         self._items, self._scorer, self._embedding = items, scorer, embedding
-        self._sketches, self._constants = sketches, scorer.formula.constants[None]
+        self._sketches = sketches
+        self._constants = scorer.formula.constants[None]
         self._kernel = search_kernel(scorer.pair, embedding.floor, sketches.coarse.sketcher.packing)
 
     def find(self, left: np.ndarray, part: range, collector: Collector) -> None:
-        (coarse, fine, lift), rows = self._sketches, left[part.start : part.stop]
+        coarse, fine, lift = self._sketches
+        rows = left[part.start : part.stop]
         rows, constants = lift.queries(rows) if lift else (rows, self._constants)
         finer = fine.level(self._embedding, rows, FINE_LANES) if fine else _NO_LEVEL
-        levels, k = (coarse.level(self._embedding, rows), finer), collector.best_keys.shape[1]
-        leg = Leg(part.start, part.stop, first_column(collector, part.start), len(self._items))
-        self._searcher(left, len(part), k, levels, constants)(leg, collector)
+        levels = coarse.level(self._embedding, rows), finer
+        k = collector.best_keys.shape[1]
+        region = Region(
+            part.start, part.stop, first_column(collector, part.start), len(self._items)
+        )
+        self._searcher(left, len(part), k, levels, constants)(region, collector)
 
-    def among_themselves(self, k: int) -> Callable[[Leg, Collector], None]:
+    def among_themselves(self, k: int) -> Callable[[Region, Collector], None]:
         coarse, fine, _ = self._sketches
         finer = fine.among_themselves(fine.items) if fine else _NO_LEVEL
         levels = coarse.among_themselves(out_of_panels(coarse)), finer
@@ -94,24 +100,23 @@ class _Finder:
         k: int,
         levels: tuple[Level, Level],
         constants: np.ndarray,
-    ) -> Callable[[Leg, Collector], None]:
+    ) -> Callable[[Region, Collector], None]:
         context, rounding = self._scorer.context, self._scorer.formula.rounding
         job = SketchSearch(*levels, left, self._items, context, constants, rounding)
         # A fine sketch is for coarse ones that let many pairs through.
         room = TUNING.deferred if self._sketches.fine or not k else 64 + 4 * k
         room = min(room, TUNING.deferred, (TUNING.scratch + self._items.nbytes) // 8 // count)
-        waiting = Waiting.of(count, max(room, 2 * k), panel_width(4))
+        deferred = Deferred.of(count, max(room, 2 * k), panel_width(4))
 
-        def search(leg: Leg, collector: Collector) -> None:
-            self._kernel(
-                job, waiting, leg, aligned_zeros(ROWS + 1 + BAND, panel_width(4)), collector
-            )
+        def search(region: Region, collector: Collector) -> None:
+            scratch = aligned_zeros(ROWS + 1 + BAND, panel_width(4))
+            self._kernel(job, deferred, region, scratch, collector)
 
         return search
 
 
 class ByKeptSketches(FewQueries):
-    """Once a planned search has made them."""
+    """Searches an index's sketches, once a planned search has made them."""
 
     name = "sketches"
 
@@ -144,8 +149,6 @@ class ByKeptSketches(FewQueries):
         rows = range(len(queries))
         collector = query.collector(rows, excluded=excluded)
         self._finder.find(queries, rows, collector)
-        heaps, space = (
-            (collector.best_keys, collector.best_columns),
-            space_to_rank(query.k, query.k),
-        )
-        rank_heaps(*heaps, numbers, query.sign, np.empty(space), out, earlier)
+        heaps = collector.best_keys, collector.best_columns
+        space = np.empty(space_to_rank(query.k, query.k))
+        rank_heaps(*heaps, numbers, query.sign, space, out, earlier)

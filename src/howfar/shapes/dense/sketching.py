@@ -8,6 +8,7 @@ import numpy as np
 
 from howfar.runtime.blas import one_blas_thread
 from howfar.runtime.threads import Run, cut
+from howfar.search.comparison import SINGLE
 from howfar.search.filters import FilterRequest
 from howfar.search.sampling import spaced_sample
 from howfar.shapes.dense.components import (
@@ -22,7 +23,7 @@ from howfar.shapes.dense.formula import Embedding, Formula
 from howfar.shapes.dense.integer_loops import BAND
 from howfar.shapes.dense.lifting import Lift, squared_lengths
 from howfar.shapes.dense.packing import Packing, packing_of
-from howfar.shapes.dense.plan import FLOATS, rounding_bound
+from howfar.shapes.dense.plan import rounding_bound
 from howfar.shapes.dense.sketch_loops import (
     FINE_LANES,
     Level,
@@ -34,7 +35,9 @@ from howfar.shapes.dense.tile_loops import ROWS, panel_width, row_kernel
 from howfar.simd.scratch import aligned_empty
 
 _SHARE_OF_THE_ITEMS = 0.85
-_SAMPLE, _SAMPLED_QUERIES = 2048, 48
+"""An index keeps its sketches, so they should take less room than its items."""
+_SAMPLE, _SMALL_SAMPLE, _SAMPLED_QUERIES = 2048, 128, 48
+_PROJECTED_FROM, _DESIGNED_FROM = 48, 24  # dimensions
 
 
 def aligned_zeros(*shape: int) -> np.ndarray:
@@ -56,13 +59,13 @@ class _Sketcher(NamedTuple):
     def of(cls, centre: np.ndarray, scales: np.ndarray, radius: float, design: Design) -> _Sketcher:
         """`radius` is that of a ball around the centre that holds most items, once scaled."""
         kept, steps, zoom = len(design.basis), design.steps, design.zoom
-        size, in_a_word = kept or len(centre), packing_of(design.in_bytes).in_a_word
+        size = kept or len(centre)
         space = Space(centre, scales / radius, _in_panels(design.basis).ravel(), zoom, steps)
         # A product is off by the rounding bound times the item's length. The lost length is a tenth
         # of that length or more, which makes its error up to 11 times the projection's. Moving into
         # the ball doubles the sum at most.
-        error = steps * rounding_bound(len(centre), FLOATS[0]) * (24 * kept**0.5 + 2)
-        words = -(-size // in_a_word)
+        error = steps * rounding_bound(len(centre), SINGLE) * (24 * kept**0.5 + 2)
+        words = -(-size // packing_of(design.in_bytes).in_a_word)
         return cls(space, kept, design.in_bytes, words, radius / zoom / steps, error)
 
     @property
@@ -76,7 +79,8 @@ class _Sketcher(NamedTuple):
 
     def fill(self, embedding: Embedding, items: np.ndarray, out: Sketches) -> float:
         """Gives how far a sketch may be from where exact arithmetic would put it."""
-        kernel = sketch_kernel(*embedding[:2], lanes_for(items.shape[1]), self.packing)
+        lanes = lanes_for(items.shape[1])
+        kernel = sketch_kernel(embedding.summary, embedding.transform, lanes, self.packing)
         rows = np.empty((ROWS + 4, items.shape[1]), np.float32)
         projected = np.empty((ROWS, self.kept), np.float32)
         return self.error + kernel(items, self.space, rows, projected, out)
@@ -89,7 +93,8 @@ class Sketched(NamedTuple):
 
     def level(self, embedding: Embedding, queries: np.ndarray, lanes: int = 1) -> Level:
         count = len(queries)
-        own = self.sketcher.blank(count + -count % ROWS if count > 1 else 1, lanes)
+        padded = count + -count % ROWS if count > 1 else 1
+        own = self.sketcher.blank(padded, lanes)
         error = self.sketcher.fill(embedding, queries, own) + self.error
         return Level(own, self.items, error, self.sketcher.unit)
 
@@ -111,9 +116,11 @@ def sketches_of(
     scan_cost: float,
     request: FilterRequest,
 ) -> ItemSketches | None:
-    sample, lift = right if request.kept_filters else left, None
+    sample = right if request.kept_filters else left
+    lift = None
     if embedding.is_lifted:
-        if (lift := Lift.of(squares := squared_lengths(right))) is None:
+        squares = squared_lengths(right)
+        if (lift := Lift.of(squares)) is None:
             return None
         sample = lift.queries(spaced_sample(sample, count=_SAMPLE))[0]
     coarse, fine = _sketchers(sample, right, embedding, lift, formula, scan_cost, request)
@@ -121,7 +128,7 @@ def sketches_of(
         return None
     levels = (
         _in_item_panels(right, coarse, embedding, request.run),
-        fine and _in_item_rows(right, fine, embedding, request.run),
+        _in_item_rows(right, fine, embedding, request.run) if fine else None,
     )
     if lift:
         for level in filter(None, levels):
@@ -163,9 +170,8 @@ def _in_item_panels(
 ) -> Sketched:
     width = panel_width(4)
     notes, sums = np.empty((2, len(items) + -len(items) % width), np.int32)
-    panels = aligned_empty(len(notes) * sketcher.words, notes.dtype).reshape(
-        -1, sketcher.words, width
-    )
+    words = aligned_empty(len(notes) * sketcher.words, notes.dtype)
+    panels = words.reshape(-1, sketcher.words, width)
 
     def fill(part: slice) -> float:
         rows = items[part]
@@ -173,9 +179,10 @@ def _in_item_panels(
         error = sketcher.fill(embedding, rows, made)
         if bias := sketcher.packing.bias:
             made.words.view(np.uint8)[:] += bias
-        panels[part.start // width :][: len(made.notes) // width] = _in_panels(made.words)
-        notes[part.start :][: len(made.notes)] = made.notes
-        sums[part.start :][: len(made.notes)] = made.sums
+        start, stop = part.start, part.start + len(made.notes)
+        panels[start // width : stop // width] = _in_panels(made.words)
+        notes[start:stop] = made.notes
+        sums[start:stop] = made.sums
         return error
 
     return Sketched(sketcher, Sketches(panels, notes, sums), _in_parts(fill, items, run))
@@ -192,40 +199,40 @@ def _sketchers(
 ) -> tuple[_Sketcher | None, _Sketcher | None]:
     """The coarse one if there can be any, and a fine one if that lets many pairs through."""
     dimensions = right.shape[1]
-    projects = dimensions >= 48 and request.affords(
-        1.2 * _SAMPLE * dimensions * MOST_COMPONENTS, scan_cost, sure=True
-    )
-    explores = projects or (
-        dimensions >= 24 and request.affords(1e7 + 5e4 * dimensions, scan_cost, sure=True)
+    projecting = 1.2 * _SAMPLE * dimensions * MOST_COMPONENTS  # nanoseconds
+    designing = 1e7 + 5e4 * dimensions
+    projects = dimensions >= _PROJECTED_FROM and request.affords(projecting, scan_cost, sure=True)
+    designs = projects or (
+        dimensions >= _DESIGNED_FROM and request.affords(designing, scan_cost, sure=True)
     )
 
     def placed(rows: np.ndarray, centre: np.ndarray, scales: np.ndarray) -> np.ndarray:
+        """The rows as the embedding places them, without any that are huge or undefined."""
         out = np.empty((len(rows) + 4, dimensions))
-        row_kernel(*embedding[:2], lanes_for(dimensions))(rows, centre, scales, len(rows), out)
-        return out[: len(rows)][(np.abs(out[: len(rows)]) < 1e100).all(axis=1)]
+        kernel = row_kernel(embedding.summary, embedding.transform, lanes_for(dimensions))
+        kernel(rows, centre, scales, len(rows), out)
+        out = out[: len(rows)]
+        return out[(np.abs(out) < 1e100).all(axis=1)]
 
-    sample = spaced_sample(right, count=_SAMPLE if explores else 128)
-    if not len(usual := placed(spaced_sample(right), np.zeros(dimensions), np.ones(dimensions))):
+    usual = placed(spaced_sample(right), np.zeros(dimensions), np.ones(dimensions))
+    if not len(usual):
         return None, None
-    frame = central_point(usual), np.ones(dimensions) * embedding.scales
-    sample = placed(sample, *frame)
-    lengths = np.sort(np.linalg.norm(sample, axis=1))
-    radius = (
-        float(min(lengths[-1], 2 * lengths[len(lengths) * 9 // 10])) * 1.25 if len(lengths) else 0
+    centre, scales = central_point(usual), np.ones(dimensions) * embedding.scales
+    sample = placed(
+        spaced_sample(right, count=_SAMPLE if designs else _SMALL_SAMPLE), centre, scales
     )
+    radius = _radius_of(sample)
     if radius < 1e-100:
         return None, None
-    whole = _Sketcher.of(*frame, radius, Design(np.empty((0, dimensions), np.float32)))
-    # An index keeps its sketches, so they should take less room than its items.
+    whole = _Sketcher.of(centre, scales, radius, Design(np.empty((0, dimensions), np.float32)))
     room = _SHARE_OF_THE_ITEMS * right[0].nbytes if request.kept_filters else inf
-    if not explores:
-        return whole if right.itemsize > 2 or room == inf else None, None
-    queries, sample = (
-        (side[np.linalg.norm(side, axis=1) <= radius] / radius).astype(np.float32)
-        for side in (placed(spaced_sample(left, 0.003, _SAMPLED_QUERIES), *frame), sample)
-    )
+    if not designs:
+        fits = right.itemsize > 2 or room == inf
+        return (whole if fits else None), None
+    queries = placed(spaced_sample(left, phase=0.003, count=_SAMPLED_QUERIES), centre, scales)
+    queries, sample = _in_unit_ball(queries, radius), _in_unit_ball(sample, radius)
     if lift:  # each query then has a reach of its own
-        heights = lift.squared_heights(squared_lengths(sample * radius + frame[0]))
+        heights = lift.squared_heights(squared_lengths(sample * radius + centre))
         lifts, reach = heights.clip(0) / radius**2, inf
     else:
         lifts, reach = np.zeros(1), reach_of(embedding.floor, formula.constants, radius, request)
@@ -233,6 +240,20 @@ def _sketchers(
         design = best_design(queries, sample, lifts, reach, projects, room, request)
     if design is None:
         return None, None
-    coarse = _Sketcher.of(*frame, radius, design)
+    coarse = _Sketcher.of(centre, scales, radius, design)
     is_refined = design.is_rough and 4 * (coarse.words + whole.words) <= room
     return coarse, whole if is_refined else None
+
+
+def _radius_of(sample: np.ndarray) -> float:
+    """Of a ball that holds most rows. A few outliers do not enlarge it."""
+    if not len(sample):
+        return 0.0
+    lengths = np.sort(np.linalg.norm(sample, axis=1))
+    ninth_decile = lengths[len(lengths) * 9 // 10]
+    return 1.25 * float(min(lengths[-1], 2 * ninth_decile))
+
+
+def _in_unit_ball(rows: np.ndarray, radius: float) -> np.ndarray:
+    """The rows within the radius, divided by it."""
+    return (rows[np.linalg.norm(rows, axis=1) <= radius] / radius).astype(np.float32)

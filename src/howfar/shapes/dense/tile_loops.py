@@ -84,7 +84,8 @@ def panel_fold(
         totals = nothing = several(zeros(source[2].dtype, width), ROWS)
         k = 0
         while k < dimensions:
-            run, stop = nothing, where(k + RUN < dimensions, k + RUN, dimensions)
+            run = nothing
+            stop = where(k + RUN < dimensions, k + RUN, dimensions)
             while k < stop:
                 run = step(run, k, source)
                 k += 1
@@ -177,39 +178,29 @@ def tile_kernel(fold: Function, finish: Function, width: int) -> Kernel:
         out: Array,
         corner: int,
     ) -> int:
-        stride, collector = out.shape[1], (out, spill, needs_rescore)
+        stride = out.shape[1]
+        target = out, spill, needs_rescore
         put(needs_rescore, 0, 0)
         for i in range(0, row_count, ROWS):
             for j in range(0, column_count, width):
-                at, count = corner + i * stride + j, column_count - j
+                at = corner + i * stride + j
+                count = column_count - j
                 # The processor does not foresee writes that skip to other rows.
                 for row in range(ROWS, 2 * ROWS):
                     for offset in range(0, width * out.itemsize, CACHE_LINE):
                         prefetch(address_of(out) + (at + row * stride) * out.itemsize + offset)
                 a, b, c, d = fold((rows, i, panels, j, weights, constants))
                 notes = load(column_notes, j, zeros(column_notes.dtype, width))
-                write(a, get(row_notes, i), notes, constants, count, collector, at)
+                write(a, get(row_notes, i), notes, constants, count, target, at)
                 if i + 1 < row_count:
-                    write(b, get(row_notes, i + 1), notes, constants, count, collector, at + stride)
+                    write(b, get(row_notes, i + 1), notes, constants, count, target, at + stride)
                 if i + 2 < row_count:
                     write(
-                        c,
-                        get(row_notes, i + 2),
-                        notes,
-                        constants,
-                        count,
-                        collector,
-                        at + 2 * stride,
+                        c, get(row_notes, i + 2), notes, constants, count, target, at + 2 * stride
                     )
                 if i + 3 < row_count:
                     write(
-                        d,
-                        get(row_notes, i + 3),
-                        notes,
-                        constants,
-                        count,
-                        collector,
-                        at + 3 * stride,
+                        d, get(row_notes, i + 3), notes, constants, count, target, at + 3 * stride
                     )
         return get(needs_rescore, 0)
 
@@ -232,19 +223,19 @@ def finishing(finish: Function, width: int) -> Function:
     """Finishes `width` lanes and writes the first `count` to `(out, spill, needs_rescore)`."""
 
     def write(
-        total: Any, note: float, notes: Lanes, constants: Array, count: int, collector: Any, at: int
+        total: Any, note: float, notes: Lanes, constants: Array, count: int, target: Any, at: int
     ) -> None:
         values, sound = finish(total, splat(note, notes), notes, constants)
         if count >= width and not any_lane(~sound):
-            store(collector[0], at, values)
+            store(target[0], at, values)
         else:
-            _write_carefully(where(sound, values, nan), count, collector, at)
+            _write_carefully(where(sound, values, nan), count, target, at)
 
     return write
 
 
-def _write_carefully(values: Lanes, count: int, collector: Any, at: int) -> None:
-    out, spill, needs_rescore = collector
+def _write_carefully(values: Lanes, count: int, target: Any, at: int) -> None:
+    out, spill, needs_rescore = target
     store(spill, 0, values)
     for lane in range(min(count, spill.size)):
         value = get(spill, lane)

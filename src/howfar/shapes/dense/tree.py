@@ -42,7 +42,8 @@ def by_tree(
     tree = request.keep("tree", lambda: tree_of(right, request.run))
     if not len(tree.items):
         return
-    points, groups = PointTree(tree, scorer), NO_GROUPS
+    points = PointTree(tree, scorer)
+    groups = NO_GROUPS
     if request.column_groups is not None:
         groups = group_by_node(tree, request.column_groups[tree.items])
 
@@ -60,7 +61,8 @@ class PointTree:
     """A tree under a metric."""
 
     def __init__(self, tree: Tree, scorer: Scorer) -> None:
-        self.tree, self._scorer, dimensions = tree, scorer, tree.points.shape[1]
+        self.tree, self._scorer = tree, scorer
+        dimensions = tree.points.shape[1]
         floor = scorer.formula.floor(dimensions, scorer.similarity)
         self.functions = scorer.pair, floor, known_length(dimensions)
         """What its kernels are made for."""
@@ -71,7 +73,8 @@ class PointTree:
 
     def find_own(self, places: range, collector: Collector) -> None:
         points = self.tree.points[places.start : places.stop]
-        job, search = self.job()._replace(among_themselves=True), search_kernel(*self.functions)
+        job = self.job()._replace(among_themselves=True)
+        search = search_kernel(*self.functions)
         search(points, self.tree, job, collector._replace(skipped=Skip.NOTHING))
 
 
@@ -97,8 +100,12 @@ def tree_of(rows: np.ndarray, run: Run) -> Tree:
     boxes, splits = np.empty((nodes, 2 * dimensions)), np.empty((nodes // 2, 2))
     tree = Tree(rows[items], items, np.zeros((nodes, 3), np.int64), boxes, splits)
     tree.spans[0, 1] = len(items)
-    build, threads = build_kernel(known_length(dimensions)), run.threads_for(3 * len(items))
-    for level in range(depth if len(items) else 0):
-        parts = cut(range(2**level - 1, 2 ** (level + 1) - 1), -(-(2**level) // threads))
+    if not len(items):
+        return tree
+    build = build_kernel(known_length(dimensions))
+    threads = run.threads_for(3 * len(items))
+    for level in range(depth):
+        level_nodes = range(2**level - 1, 2 ** (level + 1) - 1)
+        parts = cut(level_nodes, -(-len(level_nodes) // threads))
         run.map(lambda part: build(tree, part.start, part.stop), parts, threads, 0)
     return tree

@@ -46,8 +46,13 @@ class Tree(NamedTuple):
     """Each inner node's axis, and the value on it where its second child starts."""
 
 
+def _span(tree: Tree, node: int) -> tuple[int, int]:
+    return get(tree.spans, 3 * node), get(tree.spans, 3 * node + 1)
+
+
 def _swap(tree: Tree, i: int, j: int) -> None:
-    points, items, dimensions = tree.points, tree.items, tree.points.shape[1]
+    points, items = tree.points, tree.items
+    dimensions = points.shape[1]
     for k in range(dimensions):
         held = get(points, i * dimensions + k)
         put(points, i * dimensions + k, get(points, j * dimensions + k))
@@ -59,10 +64,13 @@ def _swap(tree: Tree, i: int, j: int) -> None:
 
 def _split(tree: Tree, axis: int, start: int, middle: int, stop: int) -> None:
     """Quickselect. Equal values go by their items, so that ties are settled early in a search."""
-    points, items, dimensions, chance = tree.points, tree.items, tree.points.shape[1], stop
+    points, items = tree.points, tree.items
+    dimensions = points.shape[1]
+    state = stop  # of a linear congruential generator
     while stop - start > 1:
-        chance = chance * MIXER + 1
-        _swap(tree, start + (chance >> 16 & 2**47 - 1) % (stop - start), stop - 1)
+        state = state * MIXER + 1
+        random = (state >> 16) & (2**47 - 1)
+        _swap(tree, start + random % (stop - start), stop - 1)
         pivot, pivot_item = get(points, (stop - 1) * dimensions + axis), get(items, stop - 1)
         below = start
         for at in range(start, stop - 1):
@@ -84,13 +92,15 @@ def build_kernel(length: int) -> Kernel:
         expect(points, length)
         dimensions = points.shape[1]
         for node in range(first, last):
-            start, stop, box = get(spans, 3 * node), get(spans, 3 * node + 1), boxes[node]
+            start, stop = _span(tree, node)
+            box = boxes[node]
             axis, widest = 0, 0.0
             for k in range(dimensions):
                 low = high = get(points, start * dimensions + k)
                 for at in range(start, stop):
                     value = get(points, at * dimensions + k)
-                    low, high = value if value < low else low, value if value > high else high
+                    low = value if value < low else low
+                    high = value if value > high else high
                 put(box, k, low)
                 put(box, dimensions + k, high)
                 if float(high) - float(low) > widest:
@@ -160,30 +170,37 @@ def search_kernel(pair: Function, at_least: Function, length: int) -> Kernel:
         expect(points, length)
         dimensions, stack = queries.shape[1], job.stack
         for n in range(len(queries)):
-            query, row, waiting, steps = queries[n], collector.top + n, 1, 0
+            query, row = queries[n], collector.top + n
+            steps = 0
+            waiting = 1  # the root, unless the query has a NaN
             for k in range(dimensions):
                 waiting &= get(query, k) == get(query, k)
             put(stack, 0, 0)
             own = group_of(collector, row)
             while waiting:
-                waiting, steps = waiting - 1, steps + 3
+                steps += 3
+                waiting -= 1
                 node = get(stack, waiting)
                 if _is_within(node, own, job):
                     continue
                 key = floor(query, query, boxes[node], job, collector)
-                if key > limit_of(collector, row) or not wants(
-                    collector, row, get(spans, 3 * node + 2), key
-                ):
+                if key > limit_of(collector, row):
                     continue
-                # The closer child is rarely ruled out, so it is not asked.
+                lowest_item = get(spans, 3 * node + 2)
+                if not wants(collector, row, lowest_item, key):
+                    continue
+                # The closer child is rarely ruled out, so its bound is not worked out.
                 while node < len(splits) and not _is_within(node, own, job):
                     side = get(query, int(get(splits, 2 * node))) > get(splits, 2 * node + 1)
-                    put(stack, waiting, 2 * node + 2 - side)
-                    prefetch(address_of(boxes[2 * node + 2 - side]))
-                    node, waiting = 2 * node + 1 + side, waiting + 1
+                    farther = 2 * node + 2 - side
+                    put(stack, waiting, farther)
+                    waiting += 1
+                    prefetch(address_of(boxes[farther]))
+                    node = 2 * node + 1 + side
                 if _is_within(node, own, job):
                     continue
-                for at in range(get(spans, 3 * node), get(spans, 3 * node + 1)):
+                start, stop = _span(tree, node)
+                for at in range(start, stop):
                     key = collector.sign * pair(query, points[at], job.context)
                     if key <= limit_of(collector, row) and not (job.among_themselves and at == row):
                         offer(collector, row, get(items, at), key)
@@ -202,23 +219,22 @@ def join_kernel(pair: Function, at_least: Function, length: int) -> Kernel:
     def join_leaf(
         leaf: int, start: int, stop: int, tree: Tree, job: TreeSearch, collector: Collector
     ) -> None:
-        points, items, spans, boxes, splits = tree
+        points, items, _, boxes, splits = tree
         expect(points, length)
-        dimensions, stack, waiting = points.shape[1], job.stack, 1
+        dimensions, stack = points.shape[1], job.stack
         low, high = corners_of(boxes[leaf], dimensions)
         put(stack, 0, 0)
+        waiting = 1
         while waiting:
             waiting -= 1
             node = get(stack, waiting)
-            first, last = get(spans, 3 * node), get(spans, 3 * node + 1)
+            first, last = _span(tree, node)
             if last <= start or floor(low, high, boxes[node], job, collector) > collector.limit:
                 continue
             if node < len(splits):
-                stack[waiting], stack[waiting + 1], waiting = (
-                    2 * node + 2,
-                    2 * node + 1,
-                    waiting + 2,
-                )
+                put(stack, waiting, 2 * node + 2)
+                put(stack, waiting + 1, 2 * node + 1)
+                waiting += 2
                 continue
             spend(collector, (stop - start) * (last - first) * (3 + 0.6 * dimensions))
             for i in range(start, stop):
@@ -231,7 +247,8 @@ def join_kernel(pair: Function, at_least: Function, length: int) -> Kernel:
                         offer(collector, min(a, b), max(a, b), key)
 
     def join_tree(tree: Tree, job: TreeSearch, collector: Collector) -> None:
-        start, stop = collector.top, min(collector.top + len(collector.best_keys), len(tree.items))
+        start = collector.top
+        stop = min(start + len(collector.best_keys), len(tree.items))
         leaf = 0
         while leaf < len(tree.splits):
             leaf = 2 * leaf + 1 + (start >= tree.spans[2 * leaf + 2, 0])

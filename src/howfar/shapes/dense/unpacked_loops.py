@@ -1,7 +1,7 @@
 """The tile loop for few pairs or a short side, which reads the items where they lie.
 
-It turns a handful of one side's items on their side, on the stack, and takes each item of the other
-side past them. Its functions are those of `tiles`, and it adds in the same order.
+It transposes a few items of one side into a panel on the stack, and takes each item of the other
+side past them. Its functions are those of `tile_loops`, and it adds in the same order.
 """
 
 from functools import cache
@@ -56,10 +56,11 @@ def _across(term: Function, combiner: Combiner, weighted: bool, width: int, down
 
 
 @cache
-def _turner(itemsize: int) -> Function:
-    side, width = min(lanes_per_register(itemsize), _WIDEST_SQUARE), unpacked_width(itemsize)
+def _transposer(itemsize: int) -> Function:
+    side = min(lanes_per_register(itemsize), _WIDEST_SQUARE)
+    width = unpacked_width(itemsize)
 
-    def turn(items: Array, first: int, panel: Array) -> None:
+    def transpose(items: Array, first: int, panel: Array) -> None:
         count, dimensions = min(width, len(items) - first), items.shape[1]
         lane, at = 0, first * dimensions
         # A square may reach into the next items, whose numbers land beyond the dimensions.
@@ -71,7 +72,7 @@ def _turner(itemsize: int) -> Function:
             for k in range(dimensions):
                 put(panel, k * width + lane + n, get(items, at + n * dimensions + k))
 
-    return turn
+    return transpose
 
 
 @cache
@@ -87,9 +88,12 @@ def unpacked_kernel(
     down: bool,
 ) -> Kernel:
     """Lanes go across the columns or `down` the rows. It gives 0 unless a pair needs a rescore."""
-    real, width, turn = dtype.type, unpacked_width(dtype.itemsize), _turner(dtype.itemsize)
+    real = dtype.type
+    width = unpacked_width(dtype.itemsize)
+    transpose = _transposer(dtype.itemsize)
     room = width * MOST_DIMENSIONS
-    fold, add_note = _across(term, combiner, weighted, width, down), SUM.combine
+    add_note = SUM.combine
+    fold = _across(term, combiner, weighted, width, down)
     if second_term is not None:
         fold = _side_by_side(fold, _across(second_term, SUM, weighted, width, down))
 
@@ -103,18 +107,21 @@ def unpacked_kernel(
     def unpacked_tile(few: Array, many: Array, context: Context, out: Array, corner: int) -> int:
         constants, weights, _, _ = context
         panel, spill = on_stack(real, room), on_stack(real, width)
-        own_notes, dimensions, needs_rescore = on_stack(real, _NOTED_AT_ONCE), few.shape[1], 0
+        own_notes = on_stack(real, _NOTED_AT_ONCE)
+        dimensions = few.shape[1]
+        needs_rescore = 0
         few_step, step = (1, out.shape[1]) if down else (out.shape[1], 1)
         for k in range(dimensions):
             store(panel, k * width, zeros(real, width))
         for top in range(0, len(few), _NOTED_AT_ONCE):
             height = min(len(few) - top, _NOTED_AT_ONCE)
             for first in range(0, height, width):
-                turn(few, top + first, panel)
+                transpose(few, top + first, panel)
                 store(own_notes, first, noted(panel, dimensions, constants))
             for first in range(0, len(many), width):
-                turn(many, first, panel)
-                notes, count = noted(panel, dimensions, constants), min(width, len(many) - first)
+                transpose(many, first, panel)
+                notes = noted(panel, dimensions, constants)
+                count = min(width, len(many) - first)
                 for i in range(height):
                     own = splat(get(own_notes, i), notes)
                     at = corner + (top + i) * few_step + first * step
@@ -126,7 +133,7 @@ def unpacked_kernel(
                         store(out, at, values)
                         continue
                     store(spill, 0, where(sound, values, nan))
-                    needs_rescore |= lane_bits(~sound) << 64 - count
+                    needs_rescore |= lane_bits(~sound) << (64 - count)  # drops the spare lanes
                     for lane in range(count):
                         put(out, at + lane * step, get(spill, lane))
         return needs_rescore

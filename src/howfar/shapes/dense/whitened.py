@@ -9,12 +9,12 @@ from typing import Any
 import numpy as np
 
 from howfar.runtime.threads import Run, cut
-from howfar.search.comparison import ErrorBound
+from howfar.search.comparison import DOUBLE, ErrorBound
 from howfar.shapes.dense.expansion import central_point, difference, root, squares
 from howfar.shapes.dense.fold import as_similarity
 from howfar.shapes.dense.fold_loops import MAX, SUM, lanes_for, row_fold
 from howfar.shapes.dense.formula import DenseJob, Formula, SparseForm
-from howfar.shapes.dense.plan import FLOATS, Plan, rounding_bound
+from howfar.shapes.dense.plan import Plan, rounding_bound
 from howfar.shapes.scorer import Context
 from howfar.simd.primitives import Array, Function, Lanes, Product, sqrt
 
@@ -54,7 +54,7 @@ class Whitened(Formula):
         right = self._mapped(job.right, centre, job.run)
         left = right if job.left is job.right else self._mapped(job.left, centre, job.run)
         stretch = float(np.linalg.norm(self.weights * self.spreads))
-        noise = 8 * stretch * rounding_bound(job.dimensions, FLOATS[1])
+        noise = 8 * stretch * rounding_bound(job.dimensions, DOUBLE)
         least_share = min((noise / job.tolerance) ** 2, 0.01)
         for plan in squares(root).expanded_plans(job._replace(left=left, right=right), least_share):
             assert plan.error_bound is not None
@@ -68,7 +68,7 @@ class Whitened(Formula):
         plan = Plan(
             left=items,
             right=self.weights,
-            dtype=FLOATS[1],
+            dtype=DOUBLE,
             finish=_the_product,
             constants=self.constants,
             error_bound=ErrorBound(),
@@ -109,7 +109,8 @@ def _pair(lanes: int) -> Function:
     component_of = row_fold(_weighted_difference, lanes, SUM, 1, True)
 
     def pair(a: Array, b: Array, context: Context) -> float:
-        matrix, total = context.weights, 0.0
+        matrix = context.weights
+        total = 0.0
         for row in range(len(matrix)):
             size = component_of(a, b, matrix[row], 0)
             total += size * size
@@ -123,7 +124,8 @@ def _pair(lanes: int) -> Function:
         for row in range(len(matrix)):
             size = abs(component_of(a, b, matrix[row], 0))
             if not size <= largest:
-                total, largest = 1.0 + total * (largest / size) * (largest / size), size
+                total = 1.0 + total * (largest / size) * (largest / size)
+                largest = size
             elif size:
                 total += (size / largest) * (size / largest)
         return largest * sqrt(total)

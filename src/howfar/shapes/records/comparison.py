@@ -25,9 +25,11 @@ class MeanComparison(Comparison):
 
         A pair that is under any part's floor is NaN.
         """
-        self._bounded, self._floors, self._has_floors = bounded, floors, (floors > -np.inf).any()
-        self._parts, self._weights, self._similarity = parts, weights, similarity
-        self.shape, self.cost = parts[0].shape, 5 + sum(part.cost for part in parts)
+        self._parts, self._weights, self._floors = parts, weights, floors
+        self._similarity, self._bounded = similarity, bounded
+        self._has_floors = (floors > -np.inf).any()
+        self.shape = parts[0].shape
+        self.cost = 5 + sum(part.cost for part in parts)
         self.compiled = all(part.compiled for part in parts)
 
     def score(self, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:

@@ -34,8 +34,11 @@ def _fraction_near(value: Lanes, error: Lanes) -> Any:
     where floats would give just under 0.65 and miss that threshold.
     """
     zero, one = splat(0.0, value), splat(1.0, value)
-    numerator, denominator, rest, searching = value, one, value, value == value
-    p, q, earlier_p, earlier_q = one, zero, zero, one
+    numerator, denominator = value, one
+    p, q = one, zero
+    earlier_p, earlier_q = zero, one
+    rest = value
+    searching = value == value
     while any_lane(searching):
         whole = (rest + _ROUNDER) - _ROUNDER
         p, earlier_p = fma(whole, p, earlier_p), p
@@ -44,7 +47,8 @@ def _fraction_near(value: Lanes, error: Lanes) -> Any:
         found = searching & (abs(fma(value, q, -p)) <= error * abs(q))
         numerator = where(found, where(q < 0.0, -p, p), numerator)
         denominator = where(found, abs(q), denominator)
-        searching, rest = searching & ~found, 1.0 / (rest - whole)
+        searching = searching & ~found
+        rest = 1.0 / (rest - whole)
     return numerator, denominator
 
 

@@ -91,27 +91,25 @@ class SparseComparison(Comparison):
     def __init__(self, left: Side, right: Side, formula: SparseFormula) -> None:
         self._sides, self._formula = (left, right), formula
         self._left, self._right = left.rows, right.rows
+        self._noted = left.noted, right.noted
         self.shape = left.rows.size, right.rows.size
         self.cost = 20 + 4 * sum(
             len(side.rows.indices) / (side.rows.size or 1) for side in self._sides
         )
 
     def score(self, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
-        (_, left), (_, right) = self._sides
+        left, right = self._noted
         scores = listed_pairs(self._formula.pair, kernels.row_at)
         return scores(left, right, self._formula.context(left, right), rows, columns)
 
     def subset(self, rows: np.ndarray, columns: np.ndarray) -> Comparison:
         first, second = self._sides
         left = first.take(rows)
-        return SparseComparison(
-            left,
-            left if rows is columns and first is second else second.take(columns),
-            self._formula,
-        )
+        right = left if rows is columns and first is second else second.take(columns)
+        return SparseComparison(left, right, self._formula)
 
     def first_equals(self, labels: np.ndarray, side: int = 0) -> np.ndarray:
-        starts, indices, values, notes, _ = self._sides[side].noted
+        starts, indices, values, notes, _ = self._noted[side]
         labels = first_equal_runs(indices, starts, 2 * labels + np.isnan(notes[: len(labels)]))
         return first_equal_runs(values, starts, labels)
 
@@ -120,59 +118,66 @@ class SparseComparison(Comparison):
         return self._formula.bound is not None and all((each > 0).all() for each in notes)
 
     def filters(self, request: FilterRequest) -> Iterator[Filter]:
-        ((_, left), (_, right)), formula = self._sides, self._formula
+        left, right = self._noted
+        formula = self._formula
         if formula.bound is None:
             return
         rows, columns = self.shape
         counts = request.keep("counts", self._right.column_counts)
-        shares, entries = (
-            counts[spaced_sample(left.indices, count=4096)] / columns,
-            len(left.indices) / rows,
-        )
-        meetings = entries * shares.sum() / max(len(shares), 1)
+        shares = counts[spaced_sample(left.indices, count=4096)] / columns
+        entries = len(left.indices) / rows
+        meetings = entries * shares.sum() / max(len(shares), 1)  # the columns that a pair shares
         given = left, right, counts, formula
         if not formula.is_cosine:
             yield from by_prefixes(*given, 1 + meetings, request)
             return
         # Without a threshold, prefixes help only where few rows share anything.
         if request.limit < inf or meetings < _FEW_MEETINGS or choices.current().forced:
-            rival_cost = cost_by_weights(shares, entries) + 15 * len(right.indices) / request.pairs
-            yield from by_prefixes(*given, min(rival_cost, 1 + meetings), request)
+            weights_cost = (
+                cost_by_weights(shares, entries) + 15 * len(right.indices) / request.pairs
+            )
+            yield from by_prefixes(*given, min(weights_cost, 1 + meetings), request)
         yield from by_weights(*given, 1 + meetings, request)
 
     def tiling(self, tolerance: float, run: Run) -> Tiling:
-        (rows, columns), shared = self.shape, self._formula.shared
-        indexing = TUNING.set_up + (
-            0 if self.kept_filters else 4 * len(self._right.indices) + 2 * self._right.span
-        )
+        rows, columns = self.shape
+        shared = self._formula.shared
+        indexing = TUNING.set_up
+        if not self.kept_filters:
+            indexing += 4 * len(self._right.indices) + 2 * self._right.span
         if shared is None or rows * columns * self.cost < indexing:
             return super().tiling(tolerance, run)
-        transposed = self._right.transposed
-        postings = (
-            self.kept_filters.get("postings", transposed) if self.kept_filters else transposed()
-        )
+        if self.kept_filters:
+            postings = self.kept_filters.get("postings", self._right.transposed)
+        else:
+            postings = self._right.transposed()
         meetings = postings.lengths()[self._left.indices].sum()
         cost = 1 + (meetings + 4 * len(self._left.indices)) / rows / columns
         width = min(columns, TUNING.first_cache // 8)
         height = min(rows, max(1, min(TUNING.tile_area, int(TUNING.step / cost)) // width))
-        sweep = partial(self._sweep, shared, postings, width)
+        prepare = partial(self._prepare, shared, postings, width)
         # Each tile looks up all of its rows' columns again, which only long postings make up for.
         narrows = bool(meetings > _LONG_POSTINGS * len(self._left.indices))
         return Tiling(
-            sweep, height, width, cost, error_bound=self._formula.error_bound, narrows=narrows
+            prepare, height, width, cost, error_bound=self._formula.error_bound, narrows=narrows
         )
 
-    def _sweep(self, shared: Shared, postings: SparseRows, width: int, strip: range) -> Fill:
-        formula, ((_, own), (_, other)) = self._formula, self._sides
-        numbers, lists = (formula.weights, formula.constants), Noted(*postings[:3], *other[3:])
+    def _prepare(self, shared: Shared, postings: SparseRows, width: int, strip: range) -> Fill:
+        formula = self._formula
+        own, other = self._noted
+        numbers = formula.weights, formula.constants
+        lists = Noted(*postings[:3], other.notes, other.longest)
         cursors = np.full(own.starts[strip.stop] - own.starts[strip.start], -1)
         sums = np.zeros((width + FINISHED_AT_ONCE) * shared.totals)
-        room = cursors, sums, np.empty(FINISHED_AT_ONCE), np.empty(1 + len(strip) * width, np.int64)
+        needs_rescore = np.empty(1 + len(strip) * width, np.int64)
+        room = cursors, sums, np.empty(FINISHED_AT_ONCE), needs_rescore
         kernel = tile_kernel(shared, bool(formula.weights.size))
 
         def fill(rows: range, columns: range, out: np.ndarray, top: int, left: int) -> np.ndarray:
-            span, corner = (columns.start, len(columns)), top * out.shape[1] + left
-            return room[-1][1 : 1 + kernel(own.part(rows), lists, span, numbers, room, out, corner)]
+            span = columns.start, len(columns)
+            corner = top * out.shape[1] + left
+            count = kernel(own.part(rows), lists, span, numbers, room, out, corner)
+            return needs_rescore[1 : 1 + count]
 
         return fill
 
@@ -192,13 +197,14 @@ def sparse_vectors(
 ) -> Comparison:
     """A column that neither row stores adds nothing to these formulas, so it is left out."""
     longest = int(max(side.lengths().max(initial=0) for side in (left, right)))
-    form, weights = formula.on_sparse_rows(similarity, left.width, longest), formula.weights
+    form = formula.on_sparse_rows(similarity, left.width, longest)
+    weights = formula.weights
     if weights.size and left.used is not None:
         weights = np.append(weights[left.used], 0.0)
     pair = by_union(form.pair, bool(weights.size))
     if form.shared and form.error_bound == ErrorBound():
         pair = by_intersection(form.shared, pair)
-    bound = form.bound if form.bound and _is_tame(left) and _is_tame(right) else None
+    bound = form.bound if form.bound and _is_moderate(left) and _is_moderate(right) else None
     found = SparseFormula(
         pair, form.shared, form.constants, weights, form.error_bound, bound, is_cosine=True
     )
@@ -208,7 +214,7 @@ def sparse_vectors(
     return comparison
 
 
-def _is_tame(rows: SparseRows) -> bool:
+def _is_moderate(rows: SparseRows) -> bool:
     """Whether no square overflows or underflows."""
     sizes = np.abs(rows.values)
     return not ((sizes > 1e60) | ((sizes < 1e-60) & (sizes > 0))).any()

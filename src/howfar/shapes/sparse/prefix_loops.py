@@ -20,7 +20,7 @@ from howfar.compiler import Kernel
 from howfar.compiler.foreign import address_of
 from howfar.search.loops.collector import Collector, first_column, limit_of, offer, spend, wants
 from howfar.shapes.scorer import Context
-from howfar.shapes.sparse.scorer_loops import Noted, row_at
+from howfar.shapes.sparse.scorer_loops import Noted, Row, row_at
 from howfar.simd.primitives import (
     Array,
     Function,
@@ -41,9 +41,14 @@ WORDS = 4
 LEVELS = 256
 _ROUNDING = 1e-9
 _AHEAD = 32
+_SKIPPED = 15  # levels that are ruled out in one step
+# A sort key has an entry's row, then its column's count, and then its place in the row.
+_ROW_SHIFT, _COUNT_SHIFT = 50, 31
+_HIGHEST_COUNT = 2 ** (_ROW_SHIFT - _COUNT_SHIFT) - 1
+_PLACE = 2**_COUNT_SHIFT - 1
 
 
-class Ranked(NamedTuple):
+class ByRarity(NamedTuple):
     """Rows with their rarest columns first, and without those that cannot be shared."""
 
     starts: Array
@@ -78,14 +83,15 @@ class Room(NamedTuple):
 
 
 def _bit(column: int) -> int:
-    return column * MIXER >> 40 & 64 * WORDS - 1
+    """The column's place in a signature."""
+    return ((column * MIXER) >> 40) & (64 * WORDS - 1)
 
 
-def _sign(columns: Array, signature: Array) -> None:
+def _write_signature(columns: Array, signature: Array) -> None:
     store(signature, 0, zeros(int64, WORDS))
     for at in range(columns.size):
         bit = _bit(get(columns, at))
-        put(signature, bit >> 6, get(signature, bit >> 6) | 1 << (bit & 63))
+        put(signature, bit >> 6, get(signature, bit >> 6) | (1 << (bit & 63)))
 
 
 @Kernel
@@ -101,17 +107,21 @@ def rarity_keys(
             ahead = get(rows.indices, min(at + _AHEAD, rows.indices.size - 1))
             prefetch(address_of(counts) + counts.itemsize * ahead)
             count, value = get(counts, get(rows.indices, at)), get(rows.values, at)
-            put(keys, size, n << 50 | min(count, 2**19 - 1) << 31 | at - get(rows.starts, n))
-            size, mass = size + (count >= fewest), mass + where(count >= fewest, value * value, 0.0)
+            rarity = min(count, _HIGHEST_COUNT)
+            place = at - get(rows.starts, n)
+            put(keys, size, (n << _ROW_SHIFT) | (rarity << _COUNT_SHIFT) | place)
+            size += count >= fewest
+            mass += where(count >= fewest, value * value, 0.0)
         size = where(mass < least_share * get(rows.notes, n), first, size)
         put(starts, n + 1, size)
 
 
 @Kernel
-def in_order(rows: Noted, keys: Array, out: Ranked) -> None:
+def in_order(rows: Noted, keys: Array, out: ByRarity) -> None:
     for place in range(keys.size):
-        n = get(keys, place) >> 50
-        at, mass = get(rows.starts, n) + (get(keys, place) & 2**31 - 1), get(rows.notes, n)
+        n = get(keys, place) >> _ROW_SHIFT
+        at = get(rows.starts, n) + (get(keys, place) & _PLACE)
+        mass = get(rows.notes, n)
         put(out.columns, place, get(rows.indices, at))
         put(out.shares, place, get(rows.values, at) ** 2 / mass if mass > 0 else 0.0)
 
@@ -124,21 +134,24 @@ def _total(shares: Array) -> float:
 
 
 @Kernel
-def describe(rows: Ranked, levels: Array, signatures: Array, lightest: Array) -> None:
+def describe(rows: ByRarity, levels: Array, signatures: Array, lightest: Array) -> None:
     for n in range(lightest.size):
         start, stop = get(rows.starts, n), get(rows.starts, n + 1)
-        _sign(rows.columns[start:stop], signatures[n])
-        before, least = 1 - _total(rows.shares[start:stop]), 1.0
+        _write_signature(rows.columns[start:stop], signatures[n])
+        before = 1 - _total(rows.shares[start:stop])
+        least = 1.0
         for at in range(start, stop):
             put(levels, at, min(int(before * LEVELS), LEVELS - 1))
-            before, least = before + get(rows.shares, at), min(least, get(rows.shares, at))
+            before += get(rows.shares, at)
+            least = min(least, get(rows.shares, at))
         put(lightest, n, least)
 
 
 @cache
 def floor_of(score: Function) -> Function:
     def floor(u: float, v: float, sign: float, constants: Array) -> float:
-        aa, bb = 1 / min(max(u, 0.0) + _ROUNDING, 1.0), 1 / min(max(v, 0.0) + _ROUNDING, 1.0)
+        aa = 1 / min(max(u, 0.0) + _ROUNDING, 1.0)
+        bb = 1 / min(max(v, 0.0) + _ROUNDING, 1.0)
         best = sign * score(1.0, 1.0, 1.0, constants)
         return max(sign * score(1.0, aa, bb, constants) - _ROUNDING, best)
 
@@ -150,12 +163,13 @@ def search_kernel(pair: Function, score: Function) -> Kernel:
     floor = floor_of(score)
 
     def weigh(columns: Array, shares: Array, bit_shares: Array, least_lost: Array) -> None:
-        """The share behind each bit, and no more than what any so many columns hold."""
+        """Writes each bit's share, and for each n a share that any n columns hold at least."""
         for bit in range(64 * WORDS):
             put(bit_shares, bit, 0.0)
         least = 1.0
         for at in range(columns.size):
-            bit, least = _bit(get(columns, at)), min(least, get(shares, at))
+            bit = _bit(get(columns, at))
+            least = min(least, get(shares, at))
             put(bit_shares, bit, get(bit_shares, bit) + get(shares, at))
             put(least_lost, columns.size - at, least)
         put(least_lost, 0, 0.0)
@@ -171,8 +185,14 @@ def search_kernel(pair: Function, score: Function) -> Kernel:
                 bits &= bits - 1
         return total
 
+    def offer_pair(
+        a: Row, b: Row, row: int, item: int, context: Context, collector: Collector
+    ) -> None:
+        spend(collector, 50 + 4 * (a.indices.size + b.indices.size))
+        offer(collector, row, item, collector.sign * pair(a, b, context))
+
     def search_prefixes(
-        ranked: Ranked,
+        ranked: ByRarity,
         postings: Postings,
         left: Any,
         right: Any,
@@ -185,12 +205,14 @@ def search_kernel(pair: Function, score: Function) -> Kernel:
         unrelated = sign * score(0.0, 1.0, 1.0, constants)
         both_empty = sign * score(0.0, 0.0, 0.0, constants)
         for n in range(ranked.starts.size - 1):
-            row, start, stop = collector.top + n, get(ranked.starts, n), get(ranked.starts, n + 1)
-            a, first = row_at(left, row), first_column(collector, row)
+            row = collector.top + n
+            start, stop = get(ranked.starts, n), get(ranked.starts, n + 1)
+            a = row_at(left, row)
+            first = first_column(collector, row)
             if not (a.note > 0 or (a.note == 0 and both_empty == both_empty)):
-                continue
+                continue  # all of its scores are NaN
             columns, shares = ranked.columns[start:stop], ranked.shares[start:stop]
-            _sign(columns, signature)
+            _write_signature(columns, signature)
             weigh(columns, shares, bit_shares, least_lost)
             own = load(signature, 0, zeros(int64, WORDS))
             rest = whole = _total(shares)
@@ -199,16 +221,16 @@ def search_kernel(pair: Function, score: Function) -> Kernel:
             for entry in range(columns.size):
                 limit, column = limit_of(collector, row), get(columns, entry)
                 while level >= 0 and floor(rest, 1 - level / LEVELS, sign, constants) > limit:
-                    level -= (
-                        1 + (floor(rest, 1 - (level - 15) / LEVELS, sign, constants) > limit) * 15
-                    )
+                    can_skip = floor(rest, 1 - (level - _SKIPPED) / LEVELS, sign, constants) > limit
+                    level -= 1 + can_skip * _SKIPPED
                 if level < 0:
                     break
                 while floor(whole - get(least_lost, most_lost), 1.0, sign, constants) > limit:
                     most_lost -= 1
                 at = begin = get(postings.starts, column)
                 while at < get(postings.starts, column + 1) and get(postings.levels, at) <= level:
-                    item, at = get(postings.items, at), at + 1
+                    item = get(postings.items, at)
+                    at += 1
                     other = load(postings.signatures, item * WORDS, own)
                     if (sum_lanes(popcount(own & ~other)) > most_lost) | (item < first):
                         continue
@@ -222,24 +244,22 @@ def search_kernel(pair: Function, score: Function) -> Kernel:
                     )
                     spend(collector, 60)
                     if wants(collector, row, item, floor(u, v, sign, constants)):
-                        b = row_at(right, item)
-                        spend(collector, 50 + 4 * (a.indices.size + b.indices.size))
-                        offer(collector, row, item, sign * pair(a, b, context))
+                        offer_pair(a, row_at(right, item), row, item, context, collector)
                 spend(collector, 4 * (at - begin))
                 rest -= get(shares, entry)
 
             # Only rows that share no column are left.
-            for at in range(postings.empty.size if a.note == 0 else 0):
-                if not wants(collector, row, get(postings.empty, at), both_empty):
-                    break
-                put(seen, get(postings.empty, at), n + 1)
-                offer(collector, row, get(postings.empty, at), both_empty)
+            if a.note == 0:
+                for at in range(postings.empty.size):
+                    item = get(postings.empty, at)
+                    if not wants(collector, row, item, both_empty):
+                        break
+                    put(seen, item, n + 1)
+                    offer(collector, row, item, both_empty)
             for item in range(first, seen.size):
                 if not wants(collector, row, item, unrelated):
                     break
                 if get(seen, item) != n + 1:
-                    b = row_at(right, item)
-                    spend(collector, 50 + 4 * (a.indices.size + b.indices.size))
-                    offer(collector, row, item, sign * pair(a, b, context))
+                    offer_pair(a, row_at(right, item), row, item, context, collector)
 
     return Kernel(search_prefixes)

@@ -13,7 +13,7 @@ from howfar.runtime.threads import cut
 from howfar.search.filters import Filter, FilterRequest
 from howfar.search.loops.collector import Collector
 from howfar.shapes.sparse import prefix_loops
-from howfar.shapes.sparse.prefix_loops import LEVELS, WORDS, Postings, Ranked, Room
+from howfar.shapes.sparse.prefix_loops import LEVELS, WORDS, ByRarity, Postings, Room
 from howfar.shapes.sparse.scorer_loops import Noted
 
 _ROWS_AT_ONCE = 1024
@@ -24,17 +24,18 @@ class _Ranking(NamedTuple):
 
     counts: np.ndarray
     fewest: int = 0
-    """Fewer items than this have a column that no pair shares."""
+    """A column that fewer items have is shared by no pair."""
     least_share: float = 0.0
     """Of either row's mass, that a passing pair has in common."""
 
-    def of(self, rows: Noted, part: range) -> Ranked:
+    def of(self, rows: Noted, part: range) -> ByRarity:
         own = rows.part(part)
-        starts, keys = np.empty_like(own.starts), np.empty(own.starts[-1] - own.starts[0], np.int64)
+        starts = np.empty_like(own.starts)
+        keys = np.empty(own.starts[-1] - own.starts[0], np.int64)
         prefix_loops.rarity_keys(own, *self, starts, keys)
         keys = keys[: starts[-1]]
         keys.sort()
-        ranked = Ranked(starts, np.empty(len(keys), np.int32), np.empty(len(keys)))
+        ranked = ByRarity(starts, np.empty(len(keys), np.int32), np.empty(len(keys)))
         prefix_loops.in_order(own, keys, ranked)
         return ranked
 
@@ -55,13 +56,14 @@ def by_prefixes(
     ranking = _Ranking(counts)
     if request.kept_filters is None:
         alone = left is right and request.triangle
-        ranking = _Ranking(counts, 1 + alone, _least_share(formula, request))
+        ranking = _Ranking(counts, 2 if alone else 1, _least_share(formula, request))
     postings = request.keep("prefixes", lambda: _postings(right, ranking, request))
     kernel = prefix_loops.search_kernel(formula.pair, formula.bound)
     longest = left.longest + right.longest
 
     def find(part: range, collector: Collector) -> None:
-        ranked, room = ranking.of(left, part), Room.of(longest, columns)
+        ranked = ranking.of(left, part)
+        room = Room.of(longest, columns)
         kernel(ranked, postings, left, right, formula.context(left, right), room, collector)
 
     yield Filter("prefixes", find, scan_cost)
@@ -76,20 +78,22 @@ def _least_share(formula: Any, request: FilterRequest) -> float:
             floor(*each, request.sign, formula.constants) <= request.limit for each in either
         )
 
-    return max(bisect_left(range(LEVELS + 1), True, key=may_pass) - 2, 0) / LEVELS
+    lowest_passing = bisect_left(range(LEVELS + 1), True, key=may_pass)
+    return max(lowest_passing - 2, 0) / LEVELS
 
 
 def _postings(items: Noted, ranking: _Ranking, request: FilterRequest) -> Postings:
-    size, last_level = request.shape[1], int((1 - ranking.least_share) * LEVELS)
+    size = request.shape[1]
+    last_level = int((1 - ranking.least_share) * LEVELS)
     signatures, lightest = np.empty((size, WORDS), np.int64), np.empty(size)
 
     def prefixes(part: range) -> tuple[np.ndarray, ...]:
-        ranked, own = ranking.of(items, part), slice(part.start, part.stop)
+        ranked = ranking.of(items, part)
+        own = slice(part.start, part.stop)
         levels = np.empty_like(ranked.columns)
         prefix_loops.describe(ranked, levels, signatures[own], lightest[own])
-        kept = SparseRows(ranked.starts, levels, ranked.columns, LEVELS).keeping(
-            levels <= last_level
-        )
+        entries = SparseRows(ranked.starts, levels, ranked.columns, LEVELS)
+        kept = entries.keeping(levels <= last_level)
         return kept.lengths(), kept.indices, kept.values
 
     threads = request.run.threads_for(10 * len(items.indices))

@@ -24,6 +24,7 @@ from howfar.simd.primitives import (
 )
 
 FINISHED_AT_ONCE = 8
+_PAST_THE_END = 2**31  # above any column
 
 
 class Noted(NamedTuple):
@@ -92,7 +93,8 @@ def _shared_sum(term: Function, totals: int) -> Function:
     step = stepper(term, False)
 
     def summed(a: Row, b: Row, constants: Array) -> Lanes:
-        total, i, j = zeros(float64, totals), 0, 0
+        total = zeros(float64, totals)
+        i = j = 0
         while i < a.indices.size and j < b.indices.size:
             first, second = get(a.indices, i), get(b.indices, j)
             if first == second:
@@ -136,8 +138,8 @@ def by_union(dense_pair: Function, weighted: bool) -> Function:
         xs[0], ys[0], ws[0] = 0.0, 0.0, 1.0  # two empty rows are two zeros
         i = j = size = 0
         while i < a.indices.size or j < b.indices.size:
-            first = get(a.indices, i) if i < a.indices.size else 2**31
-            second = get(b.indices, j) if j < b.indices.size else 2**31
+            first = get(a.indices, i) if i < a.indices.size else _PAST_THE_END
+            second = get(b.indices, j) if j < b.indices.size else _PAST_THE_END
             put(xs, size, get(a.values, i) if first <= second else 0.0)
             put(ys, size, get(b.values, j) if second <= first else 0.0)
             if weighted:

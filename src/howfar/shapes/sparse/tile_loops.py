@@ -40,17 +40,17 @@ def _scatterer(step: Function, totals: int) -> Function:
 
     def scatter(at: int, stop: int, given: Any) -> None:
         # The items differ, so all loads can go first. One after a store may have to wait for it.
+        sums = given[5]
         while at + 8 <= stop:
             first, second = four_added(at, given), four_added(at + 4, given)
-            store_four(given[5], first)
-            store_four(given[5], second)
+            store_four(sums, first)
+            store_four(sums, second)
             at += 8
         while at < stop:
             last = stop - 1  # a repeat stores the same sum again
             a, b = added(at, given), added(min(at + 1, last), given)
-            store_four(
-                given[5], (a, b, added(min(at + 2, last), given), added(min(at + 3, last), given))
-            )
+            c, d = added(min(at + 2, last), given), added(min(at + 3, last), given)
+            store_four(sums, (a, b, c, d))
             at += 4
 
     return scatter
@@ -64,26 +64,28 @@ def tile_kernel(shared: Shared, weighted: bool) -> Kernel:
     `sums` start as zeros. Pairs to rescore are listed as by the dense tiles.
     """
     term, _, finish, totals = shared
-    scatter, read = _scatterer(stepper(term, weighted), totals), READERS[totals]
-    write, cleared = finishing(finish, FINISHED_AT_ONCE), FINISHED_AT_ONCE * totals
+    scatter = _scatterer(stepper(term, weighted), totals)
+    read = READERS[totals]
+    write = finishing(finish, FINISHED_AT_ONCE)
+    cleared = FINISHED_AT_ONCE * totals
 
     def sparse_tile(
         rows: Noted, postings: Noted, span: Any, numbers: Any, room: Any, out: Array, corner: int
     ) -> int:
         starts, indices, values, row_notes, _ = rows
         posting_starts, items, item_values, item_notes, _ = postings
-        (left, width), (weights, constants), (cursors, sums, spill, needs_rescore) = (
-            span,
-            numbers,
-            room,
-        )
+        left, width = span
+        weights, constants = numbers
+        cursors, sums, spill, needs_rescore = room
+        target = out, spill, needs_rescore
         like = zeros(float64, FINISHED_AT_ONCE)
         item_count = item_notes.size - FINISHED_AT_ONCE
         put(needs_rescore, 0, 0)
         for row in range(starts.size - 1):
             for entry in range(get(starts, row), get(starts, row + 1)):
                 column, x = get(indices, entry), get(values, entry)
-                at, stop = get(cursors, entry - get(starts, 0)), get(posting_starts, column + 1)
+                at = get(cursors, entry - get(starts, 0))
+                stop = get(posting_starts, column + 1)
                 if at < 0:
                     at = first_from(items, get(posting_starts, column), stop, left)
                 if left + width < item_count:
@@ -94,15 +96,7 @@ def tile_kernel(shared: Shared, weighted: bool) -> Kernel:
                 found, notes = read(sums, j, like), load(item_notes, left + j, like)
                 store(sums, j * totals, zeros(float64, cleared))
                 at = corner + row * out.shape[1] + j
-                write(
-                    found,
-                    get(row_notes, row),
-                    notes,
-                    constants,
-                    width - j,
-                    (out, spill, needs_rescore),
-                    at,
-                )
+                write(found, get(row_notes, row), notes, constants, width - j, target, at)
         return get(needs_rescore, 0)
 
     return Kernel(sparse_tile)

@@ -13,8 +13,8 @@ from numpy import int16, int32
 from howfar.compiler import Kernel
 from howfar.compiler.foreign import prefetch_all
 from howfar.search.loops.collector import Collector, offer, spend
-from howfar.search.loops.waiting import Judge, Waiting, waiting_room
-from howfar.search.mirroring import Leg
+from howfar.search.loops.deferred import Deferred, FilterHooks, deferred_scoring
+from howfar.search.mirroring import Region
 from howfar.shapes.scorer import Context
 from howfar.shapes.sparse.scorer_loops import Noted, first_from, row_at
 from howfar.simd.primitives import (
@@ -35,6 +35,7 @@ PANEL = 128
 DENSE_COST, SCATTER_COST = 0.007, 0.8
 """Roughly the nanoseconds for an item in a common column, and for a posting."""
 
+_POSTINGS_PER_LOOKUP = 5
 _SIFTED = 64
 _BLOCK = 16 * PANEL
 _NOTHING = -(2**15)
@@ -74,20 +75,26 @@ class WeightSearch(NamedTuple):
 
 
 def _scatter(n: int, first: int, stop: int, job: WeightSearch, sums: Array) -> int:
-    """Adds the rare columns' products to the sums of the items from `first` on."""
-    (_, rare, cursors), postings, count = job.queries, job.items.postings, 0
+    """Adds the rare columns' products to the sums of the items from `first` on.
+
+    Gives the work done, in postings.
+    """
+    _, rare, cursors = job.queries
+    postings = job.items.postings
+    count = 0
     for entry in range(get(rare.starts, n), get(rare.starts, n + 1)):
-        column, weight, at = get(rare.indices, entry), get(rare.weights, entry), get(cursors, entry)
+        column, weight = get(rare.indices, entry), get(rare.weights, entry)
+        at = get(cursors, entry)
         end = get(postings.starts, column + 1)
         if at < 0:
             at = first_from(postings.indices, get(postings.starts, column), end, first)
-        count -= at
+        begin = at
         while at < end and get(postings.indices, at) < stop:
             place = get(postings.indices, at) - (first & -PANEL)
             put(sums, place, get(sums, place) + weight * get(postings.weights, at))
             at += 1
         put(cursors, entry, at)
-        count += at + 5
+        count += at - begin + _POSTINGS_PER_LOOKUP
     return count
 
 
@@ -113,7 +120,7 @@ def _fetch(column: int, job: WeightSearch, collector: Collector) -> None:
 
 
 @cache
-def _judge(pair: Function, score: Function) -> Judge:
+def _hooks(pair: Function, score: Function) -> FilterHooks:
     def floor(row: int, gap: int, job: WeightSearch, collector: Collector) -> float:
         cosine = max(-gap - _NOTHING, 0) * job.unit if get(job.left.notes, row) else 1.0
         return collector.sign * score(min(cosine, 1.0), 1.0, 1.0, job.context.constants)
@@ -123,44 +130,51 @@ def _judge(pair: Function, score: Function) -> Judge:
         spend(collector, 40 + 2 * (a.indices.size + b.indices.size))
         offer(collector, row, column, collector.sign * pair(a, b, job.context))
 
-    return Judge(_zero, floor, _fetch, offer_pair)
+    return FilterHooks(_zero, floor, _fetch, offer_pair)
 
 
 @cache
 def search_kernel(pair: Function, score: Function) -> Kernel:
-    admit, catch_up = waiting_room(_judge(pair, score))
+    defer, flush = deferred_scoring(_hooks(pair, score))
 
-    def sift(row: int, leg: Leg, sums: Array, job: Any, waiting: Waiting, collector: Any) -> None:
-        like, gaps, ceilings = zeros(int32, _SIFTED), on_stack(int32, _SIFTED), waiting.ceilings
-        for first in range(leg.left & -PANEL, leg.right, _SIFTED):
-            found = -load(sums, first - (leg.left & -PANEL), like)
-            store(sums, first - (leg.left & -PANEL), splat(_NOTHING, like))
-            for mirrored in range(1 + leg.mirrors):
+    def sift(
+        row: int, region: Region, sums: Array, job: Any, deferred: Deferred, collector: Any
+    ) -> None:
+        like, gaps = zeros(int32, _SIFTED), on_stack(int32, _SIFTED)
+        ceilings = deferred.ceilings
+        origin = region.left & -PANEL
+        for first in range(origin, region.right, _SIFTED):
+            found = -load(sums, first - origin, like)
+            store(sums, first - origin, splat(_NOTHING, like))
+            for mirrored in range(1 + region.mirrors):
                 own = splat(get(ceilings, row - collector.top), like)
                 hits = lane_bits(found <= (load(ceilings, first, like) if mirrored else own))
                 if hits:
                     columns = lane_numbers(like) + first
-                    hits &= lane_bits((columns >= leg.left) & (columns < leg.right))
+                    hits &= lane_bits((columns >= region.left) & (columns < region.right))
                     store(gaps, 0, found)
                     spend(collector, 20)
-                    admit(hits, gaps, (row, first, mirrored), job, waiting, collector)
+                    defer(hits, gaps, (row, first, mirrored), job, deferred, collector)
 
-    def search_weights(job: WeightSearch, waiting: Waiting, leg: Leg, collector: Collector) -> None:
-        sums, common = on_stack(int16, _BLOCK), job.queries.common
+    def search_weights(
+        job: WeightSearch, deferred: Deferred, region: Region, collector: Collector
+    ) -> None:
+        common = job.queries.common
+        sums = on_stack(int16, _BLOCK)
         for at in range(_BLOCK):
             put(sums, at, _NOTHING)
-        for block in range(leg.left & -PANEL, leg.right, _BLOCK):
-            first, stop = max(block, leg.left), min(block + _BLOCK, leg.right)
-            for row in range(leg.top, leg.bottom):
+        for block in range(region.left & -PANEL, region.right, _BLOCK):
+            first, stop = max(block, region.left), min(block + _BLOCK, region.right)
+            for row in range(region.top, region.bottom):
                 n = row - collector.top
                 postings = _scatter(n, first, stop, job, sums)
                 _add_common(n, first, stop, job, sums)
                 entries = get(common.starts, n + 1) - get(common.starts, n) + 6
                 spend(collector, SCATTER_COST * postings + DENSE_COST * entries * (stop - first))
-                sift(
-                    row, Leg(row, row + 1, first, stop, leg.mirrors), sums, job, waiting, collector
-                )
-        for row in range(leg.top, leg.bottom if leg.right == job.right.starts.size - 1 else 0):
-            catch_up(0, row, job, waiting, collector)
+                one_row = Region(row, row + 1, first, stop, region.mirrors)
+                sift(row, one_row, sums, job, deferred, collector)
+        if region.right == job.right.starts.size - 1:  # these rows have met their last columns
+            for row in range(region.top, region.bottom):
+                flush(0, row, job, deferred, collector)
 
     return Kernel(search_weights)

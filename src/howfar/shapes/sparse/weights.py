@@ -9,8 +9,8 @@ from howfar.items.sparse import SparseRows
 from howfar.runtime.tuning import TUNING
 from howfar.search.filters import Filter, FilterRequest
 from howfar.search.loops.collector import Collector, first_column
-from howfar.search.loops.waiting import NARROWEST, Waiting
-from howfar.search.mirroring import Leg
+from howfar.search.loops.deferred import NARROWEST, Deferred
+from howfar.search.mirroring import Region
 from howfar.shapes.sparse import weight_loops
 from howfar.shapes.sparse.scorer_loops import Noted
 from howfar.shapes.sparse.weight_loops import (
@@ -53,28 +53,30 @@ def by_weights(
     kernel = weight_loops.search_kernel(formula.pair, formula.bound)
     unit = (1 + _ROUNDING) / (length * _ITEM_LENGTH)
 
-    def searcher(rows: range) -> Callable[[Leg, Collector], None]:
+    def searcher(rows: range) -> Callable[[Region, Collector], None]:
         common, rare = _rounded_up(left.part(rows), places, length)
         queries = Queries(Entries(*common[:3]), Entries(*rare[:3]), np.full(len(rare.indices), -1))
-        waiting = Waiting.of(len(rows), min(TUNING.deferred, 64) + 4 * request.k, PANEL)
-        waiting.ceilings[: len(rows)][np.isnan(left.notes[rows.start : rows.stop])] = NARROWEST
+        deferred = Deferred.of(len(rows), min(TUNING.deferred, 64) + 4 * request.k, PANEL)
+        undefined = np.flatnonzero(np.isnan(left.notes[rows.start : rows.stop]))
+        deferred.ceilings[undefined] = NARROWEST
 
-        def search(leg: Leg, collector: Collector) -> None:
+        def search(region: Region, collector: Collector) -> None:
             job = WeightSearch(queries, items, unit, left, right, formula.context(left, right))
-            kernel(job, waiting, leg, collector)
+            kernel(job, deferred, region, collector)
 
         return search
 
     def find(rows: range, collector: Collector) -> None:
-        leg = Leg(rows.start, rows.stop, first_column(collector, rows.start), columns)
-        searcher(rows)(leg, collector)
+        region = Region(rows.start, rows.stop, first_column(collector, rows.start), columns)
+        searcher(rows)(region, collector)
 
     yield Filter("weights", find, scan_cost, lambda: searcher(range(columns)))
 
 
 def _rounded_up(rows: Noted, places: np.ndarray, length: float) -> tuple[SparseRows, SparseRows]:
     """The entries in common columns, by their places in a panel, and the rest."""
-    entries, lengths = slice(rows.starts[0], rows.starts[-1]), np.diff(rows.starts)
+    entries = slice(rows.starts[0], rows.starts[-1])
+    lengths = np.diff(rows.starts)
     masses = rows.notes[: len(lengths)]
     scales = np.divide(length, np.sqrt(masses), out=np.zeros(len(masses)), where=masses > 0)
     weights = np.ceil(np.nan_to_num(np.abs(rows.values[entries]) * np.repeat(scales, lengths)))
