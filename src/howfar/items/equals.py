@@ -11,24 +11,24 @@ from howfar.items.loops import equals
 from howfar.runtime.threads import check_for_stop
 
 _AT_ONCE = 2**19
-_MOST_THINGS = 2**31 - 1
+_MOST_KEYS = 2**31 - 1
 
 
-def numbered(things: Any, size: int) -> tuple[np.ndarray, np.ndarray]:
-    """Each thing's number and each number's first thing."""
-    if size > _MOST_THINGS:
-        raise ValueError(f"{size:,} tokens are beyond the limit of {_MOST_THINGS:,}")
+def numbered(keys: Any, size: int) -> tuple[np.ndarray, np.ndarray]:
+    """Each key's number and each number's first key."""
+    if size > _MOST_KEYS:
+        raise ValueError(f"{size:,} tokens are beyond the limit of {_MOST_KEYS:,}")
     table = np.zeros(1 << (size * 3 // 2).bit_length(), np.uint32)
     out, count = equals.Numbering(table, np.empty(size, np.int32), np.empty(size, np.int32)), 0
     for start in range(0, size, _AT_ONCE):
-        count = equals.KERNELS[type(things)](things, start, min(start + _AT_ONCE, size), count, out)
+        count = equals.KERNELS[type(keys)](keys, start, min(start + _AT_ONCE, size), count, out)
         check_for_stop()
     return out.numbers, out.firsts[:count]
 
 
 def first_equal_runs(data: np.ndarray, starts: np.ndarray, labels: np.ndarray) -> np.ndarray:
-    things = equals.Stretches(data.view(np.uint8), starts * data.itemsize, labels)
-    numbers, firsts = numbered(things, len(labels))
+    keys = equals.Stretches(data.view(np.uint8), starts * data.itemsize, labels)
+    numbers, firsts = numbered(keys, len(labels))
     return firsts[numbers].astype(np.int64)
 
 

@@ -83,8 +83,8 @@ def _grouped(labels: np.ndarray, size: int) -> tuple[np.ndarray, np.ndarray]:
     return starts_of(np.bincount(labels, minlength=size)), np.argsort(labels, kind="stable")
 
 
-def _blocks(left: np.ndarray, right: np.ndarray, nothing: int) -> Blocks:
-    starts, columns = _grouped(right, nothing + 1)
+def _blocks(left: np.ndarray, right: np.ndarray, unmatched: int) -> Blocks:
+    starts, columns = _grouped(right, unmatched + 1)
     starts[-1] = starts[-2]
     return Blocks(left, starts, columns)
 
@@ -100,16 +100,16 @@ class Keys(NamedTuple):
     def of(cls, keys: list[Any], size: int) -> Keys:
         numbers: dict[Any, int] = defaultdict(count().__next__)
         labels = _numbered(keys, size, numbers.__getitem__)
-        nothing = len(numbers)
+        unmatched = len(numbers)
         numbers = {key: n for key, n in numbers.items() if not _is_blank(key)}
-        renumbered = np.full(nothing, nothing)
+        renumbered = np.full(unmatched, unmatched)
         renumbered[list(numbers.values())] = list(numbers.values())
-        return cls(numbers, _blocks(renumbered[labels], renumbered[labels], nothing))
+        return cls(numbers, _blocks(renumbered[labels], renumbered[labels], unmatched))
 
     def blocks(self, keys: list[Any], size: int) -> Blocks:
-        nothing = len(self.own.starts) - 2
+        unmatched = len(self.own.starts) - 2
         return self.own._replace(
-            left=_numbered(keys, size, lambda key: self.numbers.get(key, nothing))
+            left=_numbered(keys, size, lambda key: self.numbers.get(key, unmatched))
         )
 
 

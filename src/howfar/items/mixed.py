@@ -1,6 +1,6 @@
 """Tables whose columns may hold quantities, dates or categories."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from datetime import UTC, date, datetime, timedelta
 from numbers import Number
 from typing import Any, NamedTuple
@@ -52,13 +52,17 @@ def as_columns(table: Any, expected: tuple[Any, ...] | None = None) -> Columns:
         return Columns(cells, tuple(frame.columns), len(frame), declared)
     if isinstance(table, Mapping):
         cells = [table_column(table, name) for name in table]
-        if len(sizes := set(map(len, cells))) != 1:
-            raise ValueError("the columns of a table must all have one length")
-        return Columns(cells, tuple(table), sizes.pop())
+        require_one_length(map(len, cells))
+        return Columns(cells, tuple(table), len(cells[0]))
     table = in_numpy(table)
     if isinstance(table, np.ndarray) and table.ndim in (1, 2) and table.dtype.kind in "biufmM":
         return Columns(list(np.atleast_2d(table.T)), None, len(table))
     return _of_rows(as_list(table), expected)
+
+
+def require_one_length(lengths: Iterable[Any]) -> None:
+    if len(set(lengths)) != 1:
+        raise ValueError("the columns of a table must all have one length")
 
 
 def _is_categorical(column: Any) -> bool:

@@ -7,7 +7,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from howfar.items.columns import JoinedText
-from howfar.items.loops.texts import copy_stretches, pack_texts
+from howfar.items.equals import first_equal_runs
+from howfar.items.loops.texts import copy_stretches, item, pack_texts
 
 _LONGEST = 2**29
 _MANY_CODES = 2**20  # for which their positions would take longer than the copying
@@ -37,6 +38,15 @@ class Sequences(NamedTuple):
     def take(self, chosen: np.ndarray) -> Sequences:
         starts, codes = stretches(self.starts, chosen, self.codes)
         return packed(codes, starts, self.missing[chosen], self.alphabet)
+
+    def first_equals(self, labels: np.ndarray) -> np.ndarray:
+        """For each item, the first equal one with its label. Missing does not equal empty."""
+        return first_equal_runs(self.codes, self.starts, 2 * labels + self.missing)
+
+
+def sequence_at(items: Sequences, n: int) -> np.ndarray:
+    """In compiled code."""
+    return item(items.codes, items.starts, n)
 
 
 def stretches(starts: np.ndarray, chosen: np.ndarray, *arrays: np.ndarray) -> list[np.ndarray]:

@@ -13,6 +13,7 @@ from howfar.compiler.foreign import address_of, array_at
 from howfar.items.arrays import in_numpy
 from howfar.items.batches import in_order, names_of
 from howfar.items.columns import as_list
+from howfar.items.equals import first_equal_runs
 from howfar.items.frames import as_frame, column_order
 from howfar.items.missing import is_missing
 from howfar.items.packed import starts_of, stretches
@@ -44,8 +45,9 @@ class Series(NamedTuple):
     def channels(self) -> int:
         return self.values.shape[1]
 
-    def lengths(self) -> np.ndarray:
-        return np.diff(self.starts)
+    def first_equals(self, labels: np.ndarray) -> np.ndarray:
+        """For each item, the first equal one with its label."""
+        return first_equal_runs(self.values.ravel(), self.starts * self.channels, labels)
 
     def take(self, chosen: np.ndarray) -> Series:
         starts, values = stretches(self.starts * self.channels, chosen, self.values.ravel())

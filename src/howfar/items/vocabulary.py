@@ -107,16 +107,16 @@ class OfObjects(Vocabulary):
             self._all += item or ()
             ends.append(len(self._all))
         usual = type(self._all[0]) if self._all else str
-        things = equals.Objects(
+        keys = equals.Objects(
             self._all, np.empty(len(self._all), np.int64), usual, np.zeros(1, np.int64)
         )
         try:
-            numbers, self._firsts = numbered(things, len(self._all))
+            numbers, self._firsts = numbered(keys, len(self._all))
         except TypeError as error:
             raise TypeError(
                 f"tokens must be hashable, such as strings or numbers: {error}"
             ) from None
-        kinds = set(map(type, self._all)) if things.unusual[0] else {usual}
+        kinds = set(map(type, self._all)) if keys.unusual[0] else {usual}
         if any(hasattr(kind, "__dlpack__") for kind in kinds):
             raise TypeError("tensors are hashed by identity, so they are no tokens. Use tolist()")
         missing = [np.array([item is None for item in side], np.uint8) for side in sides]

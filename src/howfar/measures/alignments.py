@@ -9,8 +9,8 @@ import numpy as np
 
 from howfar.items.packed import Sequences
 from howfar.measures import parameters
-from howfar.measures.priced import DEAREST, PricedMetric, of_pairs
-from howfar.measures.weighted_edit import edited
+from howfar.measures.priced import MAX_COST, PricedMetric, of_pairs
+from howfar.measures.weighted_edit import edit_cell
 from howfar.runtime.locks import cached_property
 from howfar.shapes.grids.grid import Grid, Steps, least
 from howfar.shapes.grids.prices import Prices
@@ -52,7 +52,7 @@ class _Alignment(PricedMetric):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        rule = "from 0 to 1e100, since it is subtracted", lambda cost: 0 <= cost <= DEAREST
+        rule = "from 0 to 1e100, since it is subtracted", lambda cost: 0 <= cost <= MAX_COST
         self._set(
             match=_checked_score("match", self.match),
             mismatch=_checked_score("mismatch", self.mismatch),
@@ -124,12 +124,12 @@ class NeedlemanWunsch(_Alignment, name="needleman_wunsch"):
 
     def grid(self, steps: Steps) -> Grid:
         if self.gap_open == self.gap_extend:
-            return Grid(edited, steps, _score, grows=False)
+            return Grid(edit_cell, steps, _score, grows=False)
         return Grid(_global, steps, _score, members=3, grows=False)
 
 
 def _checked_score(name: str, value: Any) -> float:
-    return parameters.number(name, value, "within ±1e100", lambda score: abs(score) <= DEAREST)
+    return parameters.number(name, value, "within ±1e100", lambda score: abs(score) <= MAX_COST)
 
 
 def _complete(matrix: Any) -> dict[Any, float]:

@@ -185,7 +185,7 @@ class Metric(ABC):
         return {field.name: getattr(self, field.name) for field in _all_fields(type(self))}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        self._set(**{name: _unmapped(value) for name, value in state.items()})
+        self._set(**{name: _without_memmaps(value) for name, value in state.items()})
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Metric) and self._identity() == other._identity()
@@ -216,10 +216,10 @@ def suggestion(word: str, known: Iterable[str]) -> str:
     return f" Did you mean {close[0]!r}?" if close else ""
 
 
-def _unmapped(value: Any) -> Any:
+def _without_memmaps(value: Any) -> Any:
     """joblib may load an array as a memmap, and kernels take no subclass."""
     if isinstance(value, tuple):
-        return tuple.__new__(type(value), map(_unmapped, value))
+        return tuple.__new__(type(value), map(_without_memmaps, value))
     return np.asarray(value) if isinstance(value, np.memmap) else value
 
 

@@ -63,7 +63,7 @@ class TokenSet(_OfWords, name="token_set"):
     """
 
     def counting(self) -> Counting:
-        return Counting(token_set, as_counted, arrange=sorting_words(distinct=True))
+        return Counting(token_set, _as_counted, arrange=sorting_words(distinct=True))
 
 
 class _ByOccurrences(WindowComparison):
@@ -79,7 +79,7 @@ class PartialRatio(SequenceMetric, name="partial_ratio"):
     comparison = _ByOccurrences
 
     def counting(self) -> Counting:
-        return Counting(partial, as_counted, cost=0.2)
+        return Counting(partial, _as_counted, cost=0.2)
 
 
 class WRatio(_OfWords, name="wratio"):
@@ -103,5 +103,5 @@ def _as_weighted(counts: Any, a_length: Lanes, b_length: Lanes, constants: Array
     return float(200 * whole - twentieths * tenths * (whole - edits)), float(200 * whole)
 
 
-def as_counted(counts: Any, a_length: Lanes, b_length: Lanes, constants: Array) -> Any:
+def _as_counted(counts: Any, a_length: Lanes, b_length: Lanes, constants: Array) -> Any:
     return float(counts[0]), float(counts[1])

@@ -8,7 +8,7 @@ import numpy as np
 from howfar.items.sparse import SparseRows
 from howfar.runtime.threads import interruptibly
 
-_BRIEF = 2e9  # multiplications
+_LONG = 2e9  # multiplications
 
 # Eigenvalues of a correlation matrix below this share of the largest are rounding, not data.
 _NOISE = 2e-13
@@ -37,12 +37,14 @@ class Moments(NamedTuple):
     def covariance(self) -> np.ndarray:
         """As multiples of the two columns' units."""
         count, columns = self.centred.shape
-        return _heavy(count * columns**2, lambda: self.centred.T @ self.centred / (count - 1))
+        return _interruptible_if_long(
+            count * columns**2, lambda: self.centred.T @ self.centred / (count - 1)
+        )
 
 
-def _heavy[Result](steps: float, work: Callable[[], Result]) -> Result:
+def _interruptible_if_long[Result](steps: float, work: Callable[[], Result]) -> Result:
     """BLAS and LAPACK do not stop for Ctrl-C."""
-    return interruptibly(work) if steps > _BRIEF else work()
+    return interruptibly(work) if steps > _LONG else work()
 
 
 def moments(rows: np.ndarray) -> Moments:
@@ -96,7 +98,9 @@ class Whitening(NamedTuple):
 
 
 def whitening(covariance: np.ndarray, unit: np.ndarray, pseudo_inverse: bool) -> Whitening:
-    return _heavy(10 * len(unit) ** 3, lambda: _whitening(covariance, unit, pseudo_inverse))
+    return _interruptible_if_long(
+        10 * len(unit) ** 3, lambda: _whitening(covariance, unit, pseudo_inverse)
+    )
 
 
 def _whitening(covariance: np.ndarray, unit: np.ndarray, pseudo_inverse: bool) -> Whitening:

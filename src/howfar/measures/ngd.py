@@ -19,6 +19,7 @@ from howfar.measures.base import Metric
 from howfar.runtime.locks import cached_property
 from howfar.search.comparison import Comparison
 from howfar.shapes.calls import Calls
+from howfar.shapes.dense.fold import similarity_at
 from howfar.shapes.dense.scorer_loops import from_counts
 from howfar.shapes.sparse.comparison import SparseComparison, of_products
 from howfar.simd.elementary import log1p
@@ -139,7 +140,7 @@ def _score(similarity: bool) -> Function:
         # Ratios near 1 keep their digits this way.
         ratio = log1p((more - both) / both) / log1p((constants[0] - fewer) / fewer)
         distance = where(fewer > 0.0, where(both == more, 0.0, ratio), nan)
-        return 1.0 / (1.0 + distance) if similarity else distance
+        return similarity_at(distance) if similarity else distance
 
     return score
 

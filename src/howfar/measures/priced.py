@@ -20,7 +20,7 @@ from howfar.shapes.grids.prices import Prices
 from howfar.shapes.grids.sequences import Priced, TokenComparison
 from howfar.shapes.grids.token_steps import BY_EQUALITY, BY_TABLE
 
-DEAREST = 1e100
+MAX_COST = 1e100
 """So that no total overflows."""
 _LARGEST_DENOMINATOR = 10**6
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from howfar.items.frames import table_column
 from howfar.items.missing import is_missing
-from howfar.items.mixed import in_days, is_blank
+from howfar.items.mixed import in_days, is_blank, require_one_length
 from howfar.measures import parameters
 from howfar.measures.base import Metric, Prepared
 from howfar.measures.catalogue import MetricLike, resolve
@@ -89,7 +89,7 @@ class Record(Metric):
         for name, metric in self._metrics.items():
             columns = [_column(data, name, metric) for data in given]
             try:
-                parts.append(_unknown(*columns) or metric._compare(columns, True))
+                parts.append(_all_nan(*columns) or metric._compare(columns, True))
             except (TypeError, ValueError) as error:
                 raise type(error)(f"column {name!r}: {error}") from None
         return self._mean(parts, similarity)
@@ -97,7 +97,7 @@ class Record(Metric):
     def as_batch(self, items: Any, earlier: Any) -> dict[Any, list[Any]]:
         groups = (name if isinstance(name, tuple) else (name,) for name in self._metrics)
         columns = {name: table_column(items, name) for group in groups for name in group}
-        _require_one_length(set(map(len, columns.values())))
+        require_one_length(map(len, columns.values()))
         return columns
 
     def _pack_once(self, items: Any) -> dict[Any, Prepared]:
@@ -108,8 +108,10 @@ class Record(Metric):
     ) -> Comparison:
         def part(name: Any, metric: Metric) -> Comparison:
             own, theirs = _column(queries, name, metric), prepared.packed[name]
-            if isinstance(metric, VectorMetric) and (unknown := _unknown(own, theirs.packed.rows)):
-                return unknown
+            if isinstance(metric, VectorMetric) and (
+                undefined := _all_nan(own, theirs.packed.rows)
+            ):
+                return undefined
             return metric.compare_prepared(
                 own, theirs, lambda: _column(items(), name, metric), True
             )
@@ -117,18 +119,13 @@ class Record(Metric):
         return self._mean([part(*each) for each in self._metrics.items()], similarity)
 
     def _mean(self, parts: list[Comparison], similarity: bool) -> Comparison:
-        _require_one_length({part.shape for part in parts})
+        require_one_length(part.shape for part in parts)
         weights = [self.weights[name] for name in self._metrics]
         whole_weights = np.array(parameters.over_one_denominator(*weights)[:-1])
         floors = np.array(
             [(self.thresholds or {}).get(name, -inf) for name in self._metrics], float
         )
         return MeanComparison(parts, whole_weights, floors, similarity, self.best_similarity <= 1)
-
-
-def _require_one_length(lengths: set[Any]) -> None:
-    if len(lengths) > 1:
-        raise ValueError("the columns of a table must all have one length")
 
 
 def _column(table: Any, name: Any, metric: Metric) -> Any:
@@ -149,7 +146,7 @@ def _column(table: Any, name: Any, metric: Metric) -> Any:
     return column.reshape(-1, 1) if single else column
 
 
-def _unknown(*columns: Any) -> Comparison | None:
+def _all_nan(*columns: Any) -> Comparison | None:
     """Every pair as NaN, if one side has only missing vectors, whose length nothing shows."""
     arrays = (column for column in columns if isinstance(column, np.ndarray))
     if not any(all(map(is_missing, array.flat)) for array in arrays):

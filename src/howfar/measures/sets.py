@@ -52,7 +52,7 @@ class SetMetric(TokenMetric):
         length = max(
             side.length if isinstance(side, BitRows) else side.rows.width for side in sides
         )
-        if isinstance(sides[0], Members) and _meet_often(sides[0], sides[-1]):
+        if isinstance(sides[0], Members) and _better_as_bits(sides[0], sides[-1]):
             sides = [_as_bits(side) for side in sides]
         if isinstance(sides[0], BitRows):
             ratio = self.formula(length)
@@ -116,7 +116,7 @@ class SetMetric(TokenMetric):
         return SparseComparison(formula.side(*members(rows, own.missing[0])), packed.side, formula)
 
 
-def _meet_often(left: Members, right: Members) -> bool:
+def _better_as_bits(left: Members, right: Members) -> bool:
     """Whether there are so few different members that rows of bits are small, and faster."""
     rows = left.rows
     dense_enough = rows.span * rows.size <= 256 * len(rows.indices)

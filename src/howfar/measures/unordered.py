@@ -7,15 +7,14 @@ from numpy.typing import ArrayLike
 
 from howfar.items.series import Series
 from howfar.measures import parameters
+from howfar.measures.delegating import Delegating
 from howfar.measures.series import SeriesMetric
 from howfar.measures.vector import VectorMetric
-from howfar.runtime.locks import cached_property
 from howfar.search.comparison import Comparison
 from howfar.shapes.dense.expansion import absolutes
 from howfar.shapes.dense.fold import FoldFormula
-from howfar.shapes.direct import Direct
 from howfar.shapes.grids.series import SeriesComparison, mean_length
-from howfar.shapes.grids.unordered_loops import earth_moved, farthest_nearest
+from howfar.shapes.grids.unordered_loops import hausdorff_distance, wasserstein_distance
 
 
 class Hausdorff(SeriesMetric, name="hausdorff"):
@@ -32,10 +31,10 @@ class Hausdorff(SeriesMetric, name="hausdorff"):
     def compare_series(self, left: Series, right: Series, similarity: bool) -> SeriesComparison:
         a, b = mean_length(left), mean_length(right)
         cost = 40 + right.channels * (8 * (a + b) + 0.02 * a * b)
-        return SeriesComparison(left, right, farthest_nearest, similarity, cost)
+        return SeriesComparison(left, right, hausdorff_distance, similarity, cost)
 
 
-class Wasserstein(SeriesMetric, name="wasserstein"):
+class Wasserstein(Delegating, SeriesMetric, name="wasserstein"):
     """d = the area between two cumulative distributions, in one dimension
 
     This is the earth mover's distance. Items are samples of any sizes. With `positions` they are
@@ -57,34 +56,14 @@ class Wasserstein(SeriesMetric, name="wasserstein"):
         if self.positions is not None:
             self._set(positions=parameters.finite_array("positions", self.positions, 1))
 
-    @cached_property
-    def _histograms(self) -> _Histograms | None:
+    def _make_delegate(self) -> _Histograms | None:
         return None if self.positions is None else _Histograms(np.asarray(self.positions))
-
-    def _compare(self, given: list[Any], similarity: bool) -> Comparison:
-        if self._histograms is None:
-            return super()._compare(given, similarity)
-        comparison = self._histograms._compare(given, similarity)
-        comparison.single = False
-        return comparison
-
-    def _pack_once(self, items: Any) -> Any:
-        metric: Any = self._histograms or super()
-        return metric._pack_once(items)
-
-    def _score(self, a: Any, b: Any, similarity: bool, direct: Direct) -> float:
-        metric: Any = self._histograms or super()
-        return metric._score(a, b, similarity, direct)
-
-    def _compare_packed(self, queries: Any, packed: Any, similarity: bool) -> Comparison | None:
-        metric: Any = self._histograms or super()
-        return metric._compare_packed(queries, packed, similarity)
 
     def compare_series(self, left: Series, right: Series, similarity: bool) -> SeriesComparison:
         if max(left.channels, right.channels) > 1:
             raise ValueError("wasserstein compares samples of single numbers, not of points")
         cost = 20 + mean_length(left) + mean_length(right)
-        return SeriesComparison(left, right, earth_moved, similarity, cost)
+        return SeriesComparison(left, right, wasserstein_distance, similarity, cost)
 
 
 class _Histograms(VectorMetric):
@@ -92,6 +71,11 @@ class _Histograms(VectorMetric):
 
     positions: np.ndarray
     name = "wasserstein"
+
+    def _compare(self, given: list[Any], similarity: bool) -> Comparison:
+        comparison = super()._compare(given, similarity)
+        comparison.single = False  # float64, as for samples
+        return comparison
 
     def transform(self, rows: np.ndarray) -> np.ndarray:
         parameters.require_columns("positions", len(self.positions), rows.shape[1])

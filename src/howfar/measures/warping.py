@@ -5,13 +5,13 @@ from typing import Any
 from howfar.items.series import Series
 from howfar.measures import parameters
 from howfar.measures.series import SeriesMetric
-from howfar.shapes.grids.envelope_loops import by_columns, by_ends
+from howfar.shapes.grids.envelope_loops import lb_keogh, lb_kim
 from howfar.shapes.grids.grid import NO_BAND, least
 from howfar.shapes.grids.series import WarpComparison
 from howfar.simd.primitives import Lanes, add, splat, where
 
 
-def _warped(corner: Lanes, up: Any, left: Any, square: Any) -> Any:
+def _dtw_cell(corner: Lanes, up: Any, left: Any, square: Any) -> Any:
     return (add(least(least(corner, up[0]), left[0]), square),)
 
 
@@ -34,10 +34,10 @@ class DTW(SeriesMetric, name="dtw"):
 
     def compare_series(self, left: Series, right: Series, similarity: bool) -> WarpComparison:
         band = NO_BAND if self.window is None else min(self.window, NO_BAND)
-        return WarpComparison(left, right, _warped, band, by_columns, similarity)
+        return WarpComparison(left, right, _dtw_cell, band, lb_keogh, similarity)
 
 
-def _leashed(corner: Lanes, up: Any, left: Any, square: Any) -> Any:
+def _frechet_cell(corner: Lanes, up: Any, left: Any, square: Any) -> Any:
     before, here = least(least(corner, up[0]), left[0]), add(splat(0.0, corner), square)
     return (where(before > here, before, here),)
 
@@ -53,4 +53,4 @@ class Frechet(SeriesMetric, name="frechet"):
     """
 
     def compare_series(self, left: Series, right: Series, similarity: bool) -> WarpComparison:
-        return WarpComparison(left, right, _leashed, NO_BAND, by_ends, similarity)
+        return WarpComparison(left, right, _frechet_cell, NO_BAND, lb_kim, similarity)

@@ -4,18 +4,17 @@ from collections.abc import Mapping
 from typing import Any
 
 from howfar.measures import parameters
+from howfar.measures.base import Metric
+from howfar.measures.delegating import Delegating
 from howfar.measures.edit_distances import Indel, Levenshtein
-from howfar.measures.priced import DEAREST, PricedMetric, of_pairs
-from howfar.runtime.locks import cached_property
-from howfar.search.comparison import Comparison
-from howfar.shapes.direct import Direct
+from howfar.measures.priced import MAX_COST, PricedMetric, of_pairs
 from howfar.shapes.grids.grid import Grid, Steps, least
 from howfar.shapes.grids.prices import Prices
 from howfar.shapes.grids.token_steps import Costs
 from howfar.simd.primitives import Array, Lanes
 
 
-def edited(corner: Lanes, up: Any, left: Any, costs: Costs) -> Any:
+def edit_cell(corner: Lanes, up: Any, left: Any, costs: Costs) -> Any:
     from_above = least(corner + costs.pair, up[0] + costs.deletion)
     return (least(from_above, left[0] + costs.insertion),)
 
@@ -29,7 +28,7 @@ def _score(total: float, a_length: int, b_length: int, constants: Array) -> floa
     return max(worst - total, 0.0) / worst if worst else 1.0
 
 
-class WeightedEdit(PricedMetric, name="weighted_edit"):
+class WeightedEdit(Delegating, PricedMetric, name="weighted_edit"):
     """d = the least cost of edits that turn a into b; s = 1 − d / the most that their lengths allow
 
     Each cost is a number from 0 up, or a mapping in which whatever is not listed costs 1. That of
@@ -51,7 +50,7 @@ class WeightedEdit(PricedMetric, name="weighted_edit"):
             self._set(**{name: _checked(name, getattr(self, name))})
 
     def grid(self, steps: Steps) -> Grid:
-        return Grid(edited, steps, _score)
+        return Grid(edit_cell, steps, _score)
 
     def prices(self) -> Prices:
         unequal, pairs = _usual_and_listed(self.substitute)
@@ -59,28 +58,14 @@ class WeightedEdit(PricedMetric, name="weighted_edit"):
         insertion, insertions = _usual_and_listed(self.insert)
         return Prices(0.0, unequal, deletion, insertion, 0.0, pairs, deletions, insertions)
 
-    @cached_property
-    def _bit_parallel(self) -> Any:
-        """The metric that these costs amount to, if there is one."""
-        if self.insert == self.delete == 1 and self.substitute in (1, 2):
-            return (Levenshtein if self.substitute == 1 else Indel)(tokens=self.tokens)
+    def _make_delegate(self) -> Metric | None:
+        """These costs have bit-parallel algorithms."""
+        costs = self.insert, self.delete, self.substitute
+        if costs == (1, 1, 1):
+            return Levenshtein(tokens=self.tokens)
+        if costs == (1, 1, 2):
+            return Indel(tokens=self.tokens)
         return None
-
-    def _compare(self, given: list[Any], similarity: bool) -> Comparison:
-        metric: Any = self._bit_parallel or super()
-        return metric._compare(given, similarity)
-
-    def _pack_once(self, items: Any) -> Any:
-        metric: Any = self._bit_parallel or super()
-        return metric._pack_once(items)
-
-    def _compare_packed(self, queries: Any, packed: Any, similarity: bool) -> Comparison | None:
-        metric: Any = self._bit_parallel or super()
-        return metric._compare_packed(queries, packed, similarity)
-
-    def _score(self, a: Any, b: Any, similarity: bool, direct: Direct) -> float:
-        metric: Any = self._bit_parallel or super()
-        return metric._score(a, b, similarity, direct)
 
 
 def _usual_and_listed(cost: Any) -> tuple[float, dict[Any, float]]:
@@ -97,4 +82,4 @@ def _checked(name: str, given: Any) -> float | dict[Any, float]:
 
 
 def _cost(name: str, value: Any) -> float:
-    return parameters.number(name, value, "from 0 to 1e100", lambda cost: 0 <= cost <= DEAREST)
+    return parameters.number(name, value, "from 0 to 1e100", lambda cost: 0 <= cost <= MAX_COST)

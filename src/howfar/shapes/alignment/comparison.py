@@ -9,9 +9,8 @@ from typing import NamedTuple
 import numpy as np
 
 from howfar.compiler import Kernel, kernel_of
-from howfar.items.equals import first_equal_runs
 from howfar.items.loops.words import arranging_all, as_given
-from howfar.items.packed import Sequences
+from howfar.items.packed import Sequences, sequence_at
 from howfar.runtime.threads import Run, check_for_stop
 from howfar.runtime.tuning import TUNING
 from howfar.search.comparison import NONE_TO_RESCORE, Comparison, Fill, Tiling
@@ -20,7 +19,6 @@ from howfar.search.sampling import spaced_sample
 from howfar.shapes.alignment.counting import Counting, InLanes
 from howfar.shapes.alignment.deletions import by_deletions
 from howfar.shapes.alignment.letters import by_letters, cost_by_letters
-from howfar.shapes.alignment.scorer_loops import listed_sequences
 from howfar.shapes.alignment.tile_loops import (
     FINISHED_AT_ONCE,
     LONGEST_RANKED,
@@ -36,6 +34,7 @@ from howfar.shapes.alignment.workspace import (
     give_back,
     workspace,
 )
+from howfar.shapes.ragged import RaggedComparison, listed_items
 from howfar.shapes.scorer import Context
 from howfar.simd.cpu import lanes_per_register
 
@@ -49,7 +48,10 @@ _LONGEST_TEXT = 2**19
 _line_up = Kernel(line_up, keep_gil=True)  # it is over sooner than the GIL would come back
 
 
-class SequenceComparison(Comparison):
+class SequenceComparison(RaggedComparison):
+    left: Sequences
+    right: Sequences
+
     def __init__(
         self, left: Sequences, right: Sequences, formula: Counting, similarity: bool
     ) -> None:
@@ -75,23 +77,16 @@ class SequenceComparison(Comparison):
         result._context = self._context
         return result
 
-    def first_equals(self, labels: np.ndarray, side: int = 0) -> np.ndarray:
-        items = (self.left, self.right)[side]
-        return first_equal_runs(items.codes, items.starts, 2 * labels + items.missing)
-
-    def is_total(self) -> bool:
-        return not (self.left.missing.any() or self.right.missing.any())
-
     def filters(self, request: FilterRequest) -> Iterator[Filter]:
         scan_cost = self.least_cost()
         if self.formula.limited and request.limit < inf and request.kept_filters is None:
             # A few long items then cost a scan little, since their lengths rule most pairs out.
             a, b = (np.median(spaced_sample(side.lengths())) for side in (self.left, self.right))
             scan_cost = min(scan_cost, 4 * scan_cost * (a + 2) * (b + 2) / self._cells)
-        sides, rival_cost = (self.left, self.right), scan_cost
+        sides, other_cost = (self.left, self.right), scan_cost
         if self.formula.bound:
-            rival_cost = min(scan_cost, cost_by_letters(self.right, request))
-        yield from by_deletions(self, sides, self.formula, rival_cost, request)
+            other_cost = min(scan_cost, cost_by_letters(self.right, request))
+        yield from by_deletions(self, sides, self.formula, other_cost, request)
         yield from by_letters(*sides, self.formula, self._context, scan_cost, request)
 
     def least_cost(self) -> float:
@@ -105,7 +100,7 @@ class SequenceComparison(Comparison):
         )
         context = Context(*self._context[:2], work, self._context.cutoff)
         pair = self.formula.pair(min(self.left.longest, self.right.longest))
-        return listed_sequences(pair)(self.left, self.right, context, rows, columns)
+        return listed_items(pair, sequence_at)(self.left, self.right, context, rows, columns)
 
     def tiling(self, tolerance: float, run: Run) -> Tiling:
         rows, columns = self.shape

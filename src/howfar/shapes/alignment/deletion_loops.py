@@ -17,8 +17,7 @@ import numpy as np
 from numpy import int64
 
 from howfar.compiler import Kernel
-from howfar.items.loops.texts import item
-from howfar.items.packed import Sequences
+from howfar.items.packed import Sequences, sequence_at
 from howfar.search.loops.collector import Collector, first_column, offer, wants
 from howfar.shapes.sparse.scorer_loops import first_from
 from howfar.simd.primitives import (
@@ -82,7 +81,7 @@ def hash_remainders(
             put(count, 0, written)
             return n
         number = get(chosen, n)
-        text = item(items.codes, items.starts, number)
+        text = sequence_at(items, number)
         size, unmoved, moved_once, moved_twice = min(text.size, width), 0, 0, 0
         for at in range(size - 1, -1, -1):
             letter = _mixed(get(text, text.size - 1 - at if backwards else at))
@@ -182,7 +181,7 @@ def fold_places(items: Sequences, chosen: Array, out: Array) -> None:
     """Makes one letter of all those whose places are equal modulo the length of `out`'s rows."""
     width = out.shape[1]
     for n in range(chosen.size):
-        text = item(items.codes, items.starts, get(chosen, n))
+        text = sequence_at(items, get(chosen, n))
         for first in range(width):
             mixed = first
             for at in range(first, text.size, width):

@@ -77,22 +77,22 @@ def by_deletions(
     comparison: Comparison,
     sides: tuple[Sequences, Sequences],
     formula: Counting,
-    rival_cost: float,
+    other_cost: float,
     request: FilterRequest,
 ) -> Iterator[Filter]:
-    """`rival_cost` is that of a pair by the best other way."""
+    """`other_cost` is that of a pair by the best other way."""
     (left, right), gaps = sides, formula.gaps
     size = right.size + left.size * (left is not right)
     if gaps is None or request.limit == inf or size >= 2**31:
         return
     edits = _most_edits(formula, max(left.longest, right.longest), request)
-    if edits > _MOST_EDITS or not request.wants("deletions", 1e6 + 50 * size, rival_cost):
+    if edits > _MOST_EDITS or not request.wants("deletions", 1e6 + 50 * size, other_cost):
         return
     items = request.keep("distinct", lambda: _Distinct.of(right))
     # An index does not know its queries, and takes them in parts if they are more.
     bits = (right.size if request.kept_filters else max(request.shape)).bit_length()
     design = request.keep(("window", edits), lambda: _best_design(items, edits, gaps, bits))
-    if left.size >> bits or not _suits(design, size, right, rival_cost, request):
+    if left.size >> bits or not _suits(design, size, right, other_cost, request):
         choices.current().note("deletions", design.cost * size, "not worth building")
         return
     queries = items if left is right else _Distinct.of(left)
@@ -116,7 +116,7 @@ def by_deletions(
         deletion_loops.offer_copies(collector, i, j, keys, copy_starts, copies)
 
     cost = (_COST_OF_A_PAIR * len(pairs) + 50 * left.size) / request.pairs
-    yield Filter("deletions", find, rival_cost, cost=cost)
+    yield Filter("deletions", find, other_cost, cost=cost)
 
 
 def _most_edits(formula: Counting, longest: int, request: FilterRequest) -> int:
@@ -177,7 +177,7 @@ def _pairs_in(sample: Chosen, window: Window, gaps: Gaps, items: _Distinct) -> f
 
 
 def _suits(
-    design: _Design, size: int, right: Sequences, rival_cost: float, request: FilterRequest
+    design: _Design, size: int, right: Sequences, other_cost: float, request: FilterRequest
 ) -> bool:
     if choices.current().forced:
         return True
@@ -186,7 +186,7 @@ def _suits(
         return fits and design.pairs < _PAIRS_AN_ITEM
     pairs = 2 * design.pairs / right.size * request.pairs
     hashing = COST_OF_A_REMAINDER * design.remainders * size
-    return pairs < _most_pairs(size) and hashing < rival_cost * request.pairs
+    return pairs < _most_pairs(size) and hashing < other_cost * request.pairs
 
 
 def _most_pairs(size: int) -> int:

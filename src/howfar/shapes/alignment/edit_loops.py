@@ -108,13 +108,13 @@ def first_column(top: int, below: int) -> int:
 
 
 @cache
-def in_waves(alignment: Alignment, note: Function = _unrecorded) -> Function:
+def in_waves(alignment: Alignment, on_turn: Function = _unrecorded) -> Function:
     """`sweep(pattern, text, below, above, workspace, record)`, for a pattern of any length.
 
     Each lane takes a stripe and lags a column behind the stripe above, whose carry it needs. Only
     the diagonals from `below` under the main one to `above` over it are worked out. The result is
     never too low, and is exact if a best alignment keeps to them. The slopes of each wave's last
-    column are left at the start of the workspace's words, and `note` gets those of each turn.
+    column are left at the start of the workspace's words, and `on_turn` gets those of each turn.
     """
     start, step, slopes, carry_count = alignment
 
@@ -148,7 +148,7 @@ def in_waves(alignment: Alignment, note: Function = _unrecorded) -> Function:
                 if not first + _LAG <= j < last:
                     moved = where((lags <= j - first) & (lags > j - last), moved, state)
                 state = moved
-                note(record, top // WAVE_ROWS, j - first, slopes(state))
+                on_turn(record, top // WAVE_ROWS, j - first, slopes(state))
                 store(carries, j * carry_count, lane_zero(carry))
             wipe(table, used)
             store(work.words, top // WAVE_ROWS * 2 * WAVE_LANES, slopes(state))

@@ -53,7 +53,7 @@ def record_size(rows: int, turns: int) -> int:
     return (rows + WAVE_ROWS - 1) // WAVE_ROWS * turns * _A_TURN
 
 
-def _note(record: Record, wave: int, turn: int, slopes: Any) -> None:
+def _record_turn(record: Record, wave: int, turn: int, slopes: Any) -> None:
     store(record.slopes, (wave * record.turns + turn) * _A_TURN, slopes)
 
 
@@ -89,7 +89,7 @@ def _trace(a: Array, b: Array, head: int, record: Record, edits: Array) -> int:
 @cache
 def tracer(alignment: Alignment) -> Function:
     """`trace(a, b, record, workspace, edits)`. Some best alignment must keep to the band."""
-    (start, step, slopes, carry_count), sweep = alignment, in_waves(alignment, _note)
+    (start, step, slopes, carry_count), sweep = alignment, in_waves(alignment, _record_turn)
 
     def in_one_word(a: Array, b: Array, record: Record, lookup: Array) -> None:
         zero = zeros(int64, 1)

@@ -30,7 +30,7 @@ class Scripts:
 
     def of_texts(self, a: Any, b: Any) -> Any:
         """False unless these are two short strings. It replaces itself by compiled code."""
-        if not (type(a) is str and getattr(sys, "_is_gil_enabled", lambda: True)()):
+        if not (type(a) is str and sys._is_gil_enabled()):
             return False
         size = record_size(LONGEST_TEXT, turns_for(LONGEST_TEXT, LONGEST_TEXT, LONGEST_TEXT))
         slopes, (*objects, kept) = np.empty(size, np.int64), self._factory

@@ -59,12 +59,12 @@ def _cost(a: Array, i: int, b: Array, j: int) -> float:
     return total
 
 
-def by_ends(a: Array, b: Array, envelope: Array) -> float:
+def lb_kim(a: Array, b: Array, envelope: Array) -> float:
     """For a total that is the highest of its costs."""
     return max(_cost(a, 0, b, 0), _cost(a, len(a) - 1, b, len(b) - 1))
 
 
-def by_columns(a: Array, b: Array, envelope: Array) -> float:
+def lb_keogh(a: Array, b: Array, envelope: Array) -> float:
     """For a total that is the sum of its costs."""
     total, count = zeros(float64, _AT_ONCE), b.size - b.shape[1]
     for at in range(0, count, _AT_ONCE):
@@ -76,7 +76,7 @@ def by_columns(a: Array, b: Array, envelope: Array) -> float:
     return sum_lanes(total) + _cost(a, len(a) - 1, b, len(b) - 1)
 
 
-def _envelop(query: Array, columns: int, band: int, envelope: Array) -> None:
+def _fill_envelope(query: Array, columns: int, band: int, envelope: Array) -> None:
     steps, channels = query.shape
     for channel in range(channels):
         low = high = get(query, channel)
@@ -120,7 +120,7 @@ def _bounding(bound: Function) -> Function:
     ) -> None:
         """Also finds the leaders, lowest bound first."""
         envelope, bounds, leading, leaders, _ = shortlist
-        _envelop(a, right.longest, band, envelope)
+        _fill_envelope(a, right.longest, band, envelope)
         for n in range(leaders.size):
             put(leading, n, inf)
             put(leaders, n, -1)

@@ -15,6 +15,10 @@ from howfar.simd.primitives import Array, Function, Lanes, where
 NO_BAND = 2**40
 
 
+def _do_nothing(room: Room) -> None:
+    pass
+
+
 class Steps(NamedTuple):
     """How a kind of item gives the cells their costs."""
 
@@ -26,15 +30,15 @@ class Steps(NamedTuple):
 
     `span` is the places that all of a panel's columns take together.
     """
-    begin: Function
-    """`(room)`, once they are laid out."""
     stripe: Function
     """`(item, top, span, one_row, all_rows, context)` gives what `costs` needs of a stripe's rows.
 
     The two are lanes, which lend their types.
     """
     costs: Function
-    """`(that, place, span, room)` gives the last argument of a cell."""
+    """`(stripe, place, span, room)` gives the last argument of a cell."""
+    begin: Function = _do_nothing
+    """`(room)`, once the columns are laid out and before the first stripe."""
 
 
 class Layout(NamedTuple):

@@ -64,7 +64,7 @@ def row_writer(grid: Grid) -> Kernel:
 
 
 @cache
-def follower(grid: Grid) -> Kernel:
+def traceback_kernel(grid: Grid) -> Kernel:
     """It needs only the cell's rule: a path came from an input that alone gives the same result."""
     cell, count, stripe_of, costs_at = (
         grid.cell,

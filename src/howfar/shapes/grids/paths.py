@@ -7,7 +7,7 @@ import numpy as np
 from howfar.runtime.threads import cut
 from howfar.runtime.tuning import TUNING
 from howfar.shapes.grids.grid import Grid
-from howfar.shapes.grids.path_loops import Rows, follower, row_writer
+from howfar.shapes.grids.path_loops import Rows, row_writer, traceback_kernel
 from howfar.shapes.scorer import Context
 
 
@@ -36,7 +36,7 @@ def best_path(grid: Grid, a: np.ndarray, b: np.ndarray, context: Context) -> np.
                 np.empty((len(part) + columns, 3), int),
             )
             write(a, b, kept, context, best)
-            yield moves[: follower(grid)(a, b, kept, context, position, moves)].copy()
+            yield moves[: traceback_kernel(grid)(a, b, kept, context, position, moves)].copy()
             return
         parts, above = cut(part, max(-(-len(part) // at_once), at_once)), [states[:stride].copy()]
         for each in parts[:-1]:

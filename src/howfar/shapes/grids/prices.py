@@ -59,12 +59,12 @@ class Prices:
     def lanes(self, length: int) -> tuple[Any, float]:
         """The narrowest type for paths of so many moves, and a total that none of them reaches."""
         for kind, highest in _INTEGERS.items() if self._is_whole else ():
-            if (length + 8) * self.dearest <= highest:  # 8 leave room for what is added to `far`
-                return kind, highest - 2 * self.dearest
+            if (length + 8) * self.max_cost <= highest:  # 8 leave room for what is added to `far`
+                return kind, highest - 2 * self.max_cost
         return np.float64, np.inf
 
     @cached_property
-    def dearest(self) -> float:
+    def max_cost(self) -> float:
         return float(max(map(abs, self.distinct)))
 
     @cached_property

@@ -1,7 +1,7 @@
 """The scores of a grid: of one pair, of listed pairs, and of a tile."""
 
 from functools import cache
-from math import inf, nan
+from math import inf
 from typing import Any, NamedTuple
 
 from numpy import int64
@@ -10,7 +10,7 @@ from howfar.compiler import Kernel
 from howfar.compiler.foreign import spend
 from howfar.shapes.grids.grid import ONE_CELL, Grid, Layout
 from howfar.shapes.grids.stripe_loops import lane_filler, panel_filler, whole_grid
-from howfar.shapes.scorer import Context, listed_pairs
+from howfar.shapes.scorer import Context
 from howfar.simd.primitives import Array, Function, get, on_stack, put
 
 _FEW_CELLS = 200
@@ -51,21 +51,6 @@ def pair_score(grid: Grid, layout: Layout) -> Function:
         return score(total, len(a), len(b), context.constants)
 
     return pair
-
-
-@cache
-def listed_items(pair: Function, item_at: Function) -> Function:
-    def with_flag(items: Any, n: int) -> Any:
-        return item_at(items, n), get(items.missing, n)
-
-    def unless_missing(a: Any, b: Any, context: Context) -> float:
-        return nan if a[1] | b[1] else pair(a[0], b[0], context)
-
-    return listed_pairs(unless_missing, with_flag, _watch)
-
-
-def _watch(a: Any, b: Any, steps: int, context: Context) -> int:
-    return spend(a[0].size * len(b[0]) // 8, steps, context.scratch.check)
 
 
 @cache

@@ -7,17 +7,17 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from howfar.items.equals import first_equal_runs
 from howfar.items.packed import Sequences
 from howfar.runtime.locks import cached_property
 from howfar.search.sampling import random_pairs
 from howfar.shapes.grids.grid import ONE_CELL, Grid, Layout, for_one_pair, for_panels
 from howfar.shapes.grids.paths import best_path
 from howfar.shapes.grids.prices import Prices
-from howfar.shapes.grids.score_loops import Target, listed_items, pair_score
+from howfar.shapes.grids.score_loops import Target, pair_score
 from howfar.shapes.grids.short_pairs import SHORT, in_one_room, of_texts, text_buffers
 from howfar.shapes.grids.tiles import GridComparison
 from howfar.shapes.grids.token_steps import Table, token_room
+from howfar.shapes.ragged import listed_items
 from howfar.shapes.scorer import Context
 
 _SAMPLE = 10
@@ -32,14 +32,14 @@ class Priced(NamedTuple):
     """What the prices have been multiplied by, to make them whole."""
 
     def constants(self, similarity: bool) -> np.ndarray:
-        """The denominator, the dearest deletion, insertion and substitution, and the unit."""
+        """The denominator, the top costs of deletion, insertion and substitution, and the unit."""
         prices = self.prices
-        dearest = (
+        highest = (
             max([prices.deletion, *prices.deletions.values()]),
             max([prices.insertion, *prices.insertions.values()]),
             max([prices.unequal, *prices.pairs.values()]),
         )
-        return np.array([self.denominator, *dearest, bool(similarity)], float)
+        return np.array([self.denominator, *highest, bool(similarity)], float)
 
 
 class TokenComparison(GridComparison):
@@ -72,7 +72,7 @@ class TokenComparison(GridComparison):
         result._cutoff = self._cutoff
         return result
 
-    def transposed(self) -> TokenComparison:
+    def _transpose(self) -> TokenComparison:
         priced = self._priced._replace(prices=self._priced.prices.transposed)
         return self._with(self.right, self.left, priced)
 
@@ -82,20 +82,13 @@ class TokenComparison(GridComparison):
     def restricted(self, cutoff: float) -> TokenComparison:
         result = copy(self)
         result._cutoff = cutoff
-        vars(result).pop("turned", None)
+        vars(result).pop("transposed", None)
         return result
-
-    def first_equals(self, labels: np.ndarray, side: int = 0) -> np.ndarray:
-        items = (self.left, self.right)[side]
-        return first_equal_runs(items.codes, items.starts, 2 * labels + items.missing)
-
-    def is_total(self) -> bool:
-        return not (self.left.missing.any() or self.right.missing.any())
 
     def score(self, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
         left, right = self.left, self.right
         if right.longest > max(2 * left.longest, 1000):  # the room grows with the columns
-            return self.turned.score(columns, rows)
+            return self.transposed.score(columns, rows)
         # One type serves all but the longest pairs, so that few scorers are compiled.
         dtype, far = self._lanes(max(left.longest, 120), max(right.longest, 120))
         layout = for_one_pair(dtype)
@@ -141,7 +134,7 @@ class TokenComparison(GridComparison):
         totals = (
             scores if self._similarity else 1 - scores.astype(float)
         ) * self._priced.denominator
-        return totals >= np.iinfo(np.int8).max - 1 - self._priced.prices.dearest
+        return totals >= np.iinfo(np.int8).max - 1 - self._priced.prices.max_cost
 
     def path(self) -> np.ndarray:
         context = self._context(ONE_CELL, self.right.longest, np.float64, inf)

@@ -7,26 +7,28 @@ from typing import Any, Self
 
 import numpy as np
 
-from howfar.items.equals import first_equal_runs
 from howfar.items.series import Series, require_same_channels, series_at
-from howfar.search.comparison import Comparison
 from howfar.search.filters import Filter, FilterRequest
 from howfar.shapes.grids.envelopes import by_envelopes
 from howfar.shapes.grids.grid import NO_BAND, ONE_CELL, Grid, Layout, for_one_pair, for_panels
 from howfar.shapes.grids.paths import best_path
-from howfar.shapes.grids.score_loops import listed_items, pair_score
+from howfar.shapes.grids.score_loops import pair_score
 from howfar.shapes.grids.series_steps import root_of_total, series_room, series_steps
 from howfar.shapes.grids.short_pairs import SHORT, in_one_room, of_series
 from howfar.shapes.grids.tiles import GridComparison
+from howfar.shapes.ragged import RaggedComparison, listed_items
 from howfar.shapes.scorer import Context
 from howfar.simd.primitives import Function
 
-_LEAST_SOUND = 1e-140
+_MAY_HAVE_UNDERFLOWED = 1e-140
 _RESCALE = 2.0**600
 
 
-class SeriesComparison(Comparison):
+class SeriesComparison(RaggedComparison):
     """Its scorer gets a `series_room`, and as constants a scale for differences and the unit."""
+
+    left: Series
+    right: Series
 
     def __init__(
         self, left: Series, right: Series, pair: Function, similarity: bool, cost: float
@@ -35,13 +37,13 @@ class SeriesComparison(Comparison):
         self.left, self.right, self.shape, self.cost = left, right, (left.size, right.size), cost
         self._pair, self._similarity, self._cutoff = pair, similarity, inf
         self.band = NO_BAND
-        self.is_tame = not (left.extremes or right.extremes)
+        self.is_well_scaled = not (left.extremes or right.extremes)
 
     def _with(self, left: Series, right: Series) -> Self:
         result = copy(self)
         result.left, result.right, result.shape = left, right, (left.size, right.size)
         result.kept_filters = None
-        vars(result).pop("turned", None)
+        vars(result).pop("transposed", None)
         return result
 
     def subset(self, rows: np.ndarray, columns: np.ndarray) -> Self:
@@ -52,23 +54,19 @@ class SeriesComparison(Comparison):
         result._cutoff, result.kept_filters = cutoff, self.kept_filters
         return result
 
-    def first_equals(self, labels: np.ndarray, side: int = 0) -> np.ndarray:
-        items = (self.left, self.right)[side]
-        return first_equal_runs(items.values.ravel(), items.starts * items.channels, labels)
-
-    def is_total(self) -> bool:
-        return not (self.left.missing.any() or self.right.missing.any())
-
     def context(self, layout: Layout, columns: int, scale: float = 1.0) -> Context:
         channels = max(self.left.channels, self.right.channels)
         room = series_room(layout, columns, channels, self.band)
-        cutoff = self._cutoff if self.is_tame else inf
+        cutoff = self._cutoff if self.is_well_scaled else inf
         return Context(np.array([scale, self._similarity], float), scratch=room, cutoff=cutoff)
 
     def score(self, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
         scores = self._at_scale(1.0, rows, columns)
-        if not (self.is_tame or self._similarity):
-            tiny, huge = np.flatnonzero(scores < _LEAST_SOUND), np.flatnonzero(scores == inf)
+        if not (self.is_well_scaled or self._similarity):
+            tiny, huge = (
+                np.flatnonzero(scores < _MAY_HAVE_UNDERFLOWED),
+                np.flatnonzero(scores == inf),
+            )
             scores[tiny] = self._at_scale(_RESCALE, rows[tiny], columns[tiny])
             scores[huge] = self._at_scale(1 / _RESCALE, rows[huge], columns[huge])
         return scores
@@ -105,9 +103,9 @@ class WarpComparison(SeriesComparison, GridComparison):
         cost = 40 + 0.3 * each * (a + width) * (across + 2 * width)
         super().__init__(left, right, pair_score(grid, for_one_pair(float)), similarity, cost)
         self.grid, self.band, self.bound = grid, band, bound
-        self.tile_cost = 6 + 0.17 * each * a * (across + 2) if self.is_tame else cost
+        self.tile_cost = 6 + 0.17 * each * a * (across + 2) if self.is_well_scaled else cost
 
-    def transposed(self) -> Self:
+    def _transpose(self) -> Self:
         return self._with(self.right, self.left)
 
     def panel_context(self, rows: int, columns: int) -> tuple[Context, Layout]:
@@ -120,13 +118,13 @@ class WarpComparison(SeriesComparison, GridComparison):
                 f"within a window of {self.band:,}"
             )
         scale, first = 1.0, np.zeros(1, np.int64)
-        if not self.is_tame:
+        if not self.is_well_scaled:
             distance = self._at_scale(scale, first, first)[0]
-            scale = _RESCALE if distance < _LEAST_SOUND else scale
+            scale = _RESCALE if distance < _MAY_HAVE_UNDERFLOWED else scale
             scale = 1 / _RESCALE if distance == inf else scale
         context = self.context(ONE_CELL, self.right.longest, scale)
         return best_path(self.grid, self.left.values, self.right.values, context)
 
     def filters(self, request: FilterRequest) -> Iterator[Filter]:
-        if self.is_tame:
+        if self.is_well_scaled:
             yield from by_envelopes(self, self.bound, request)

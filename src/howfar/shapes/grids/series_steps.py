@@ -10,6 +10,7 @@ import numpy as np
 
 from howfar.items.series import series_at
 from howfar.runtime.threads import check_for_stop
+from howfar.shapes.dense.fold import similarity_at
 from howfar.shapes.grids.grid import Layout, Room, Steps
 from howfar.shapes.scorer import Context
 from howfar.simd.primitives import (
@@ -36,7 +37,7 @@ def series_room(layout: Layout, columns: int, channels: int, band: int) -> Room:
 
 
 def in_unit(distance: float, constants: Array) -> float:
-    return 1.0 / (1.0 + distance) if constants[-1] else distance
+    return similarity_at(distance) if constants[-1] else distance
 
 
 def root_of_total(total: float, a_length: int, b_length: int, constants: Array) -> float:
@@ -55,10 +56,6 @@ def _lay_out(item: Array, columns: Any, place: int, stride: int, span: int, room
         for j in range(columns[0], columns[1]):
             put(room.columns, at, get(item, min(max(j, 0), steps - 1) * channels + channel))
             at += stride
-
-
-def _begin(room: Room) -> None:
-    pass
 
 
 def _stripe(
@@ -91,4 +88,4 @@ def series_steps(several_channels: bool) -> Steps:
         return total
 
     costs = of_several if several_channels else of_one_channel
-    return Steps(series_at, _length, _lay_out, _begin, _stripe, costs)
+    return Steps(series_at, _length, _lay_out, _stripe, costs)

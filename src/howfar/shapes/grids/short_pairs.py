@@ -21,7 +21,7 @@ SHORT = 1024
 
 
 def in_one_room(kernel: Kernel, context: Context, *more: Any) -> Callable[[Any, Any], float]:
-    if not getattr(sys, "_is_gil_enabled", lambda: True)():
+    if not sys._is_gil_enabled():
         return lambda a, b: nan
     unwatched = context._replace(scratch=context.scratch._replace(check=0))
     return partial(kernel, unwatched, *more)

@@ -201,7 +201,7 @@ def lane_filler(grid: Grid, layout: Layout) -> Function:
 
 @cache
 def panel_filler(grid: Grid, layout: Layout) -> Function:
-    item_at, count, _, begin, *_ = grid.steps
+    item_at, count, begin = grid.steps.item_at, grid.steps.count, grid.steps.begin
     fill_lane, width = lane_filler(grid, layout), layout.items
 
     def fill_panel(items: Any, members: Array, room: Room) -> int:

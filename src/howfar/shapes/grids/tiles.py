@@ -1,16 +1,16 @@
 """Tiles of any grid: each row's item against panels of the columns' items."""
 
 from abc import abstractmethod
-from typing import Any
 
 import numpy as np
 
 from howfar.runtime.locks import cached_property
 from howfar.runtime.threads import Run
 from howfar.runtime.tuning import TUNING
-from howfar.search.comparison import NONE_TO_RESCORE, Comparison, Tiling
+from howfar.search.comparison import NONE_TO_RESCORE, Tiling
 from howfar.shapes.grids.grid import Grid, Layout
 from howfar.shapes.grids.score_loops import Target, tile_scores
+from howfar.shapes.ragged import RaggedComparison
 from howfar.shapes.scorer import Context
 
 LONGEST_IN_PANELS = 3000
@@ -18,15 +18,12 @@ LONGEST_IN_PANELS = 3000
 _FEWEST_IN_PANELS = 6
 
 
-class GridComparison(Comparison):
-    left: Any
-    right: Any
-    """`Sequences` or `Series`."""
+class GridComparison(RaggedComparison):
     grid: Grid
     tile_cost: float
 
     @abstractmethod
-    def transposed(self) -> GridComparison:
+    def _transpose(self) -> GridComparison:
         """The same scores, with the sides swapped."""
 
     @abstractmethod
@@ -38,8 +35,8 @@ class GridComparison(Comparison):
         """The `best_path` of the only pair."""
 
     @cached_property
-    def turned(self) -> GridComparison:
-        return self.transposed()
+    def transposed(self) -> GridComparison:
+        return self._transpose()
 
     def least_cost(self) -> float:
         return self.tile_cost if max(self.shape) >= _FEWEST_IN_PANELS else self.cost
@@ -64,7 +61,7 @@ class GridComparison(Comparison):
         tile = out[top : top + len(rows), left : left + len(columns)]
         with np.errstate(over="ignore", under="ignore"):
             if len(columns) < min(len(rows), 32):
-                self.turned.write(columns, rows, Target(out, start, 1, width), tile.T)
+                self.transposed.write(columns, rows, Target(out, start, 1, width), tile.T)
             else:
                 self.write(rows, columns, Target(out, start, width, 1), tile)
         return NONE_TO_RESCORE

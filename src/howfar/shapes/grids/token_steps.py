@@ -8,8 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy import int32
 
-from howfar.items.loops.texts import item
-from howfar.items.packed import Sequences
+from howfar.items.packed import sequence_at
 from howfar.runtime.threads import check_for_stop
 from howfar.shapes.grids.grid import NO_BAND, Layout, Room, Steps
 from howfar.shapes.scorer import Context
@@ -71,10 +70,6 @@ def token_room(
     return Room(states, tokens, costs, tags, table, origin, far, NO_BAND, check_for_stop)
 
 
-def _item_at(items: Sequences, n: int) -> Array:
-    return item(items.codes, items.starts, n)
-
-
 def _count(item: Array) -> int:
     return item.size + 1
 
@@ -87,10 +82,6 @@ def _lay_out(item: Array, columns: Any, place: int, stride: int, span: int, room
     for j in range(columns[0], columns[1]):
         put(room.columns, place, _token(item, j))
         place += stride
-
-
-def _nothing(room: Room) -> None:
-    pass
 
 
 def _tokens_of_stripe(
@@ -113,7 +104,7 @@ def _by_equality(stripe: Any, place: int, span: int, room: Room) -> Costs:
     return Costs(pair, deletion, insertion, extension)
 
 
-BY_EQUALITY = Steps(_item_at, _count, _lay_out, _nothing, _tokens_of_stripe, _by_equality)
+BY_EQUALITY = Steps(sequence_at, _count, _lay_out, _tokens_of_stripe, _by_equality)
 """For a table that lists nothing, and in which a pair with the padding gains nothing."""
 
 
@@ -181,5 +172,5 @@ def _by_table(stripe: Any, place: int, span: int, room: Room) -> Costs:
 
 
 BY_TABLE = Steps(
-    _item_at, _count, _lay_out_with_insertions, _forget_profiles, _profiles_of_stripe, _by_table
+    sequence_at, _count, _lay_out_with_insertions, _profiles_of_stripe, _by_table, _forget_profiles
 )

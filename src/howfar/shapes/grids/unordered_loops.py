@@ -29,23 +29,23 @@ _GOLDEN = 0.618
 _SUMMED_AT_ONCE = 16  # on every processor, so that they all round alike
 
 
-def _common_divisor(a: int, b: int) -> int:
+def _gcd(a: int, b: int) -> int:
     while b:
         a, b = b, a % b
     return a
 
 
-def _scattering(count: int) -> int:
+def _coprime_stride(count: int) -> int:
     """A stride that comes to each of so many places once, and to all parts early."""
     stride = int(count * _GOLDEN)
-    while _common_divisor(stride, count) > 1:
+    while _gcd(stride, count) > 1:
         stride += 1
     return stride
 
 
 def _lay_out(points: Array, span: int, columns: Array) -> None:
     """Channel by channel, in a scattered order. The padding repeats some."""
-    (count, channels), stride, j = points.shape, _scattering(len(points)), 0
+    (count, channels), stride, j = points.shape, _coprime_stride(len(points)), 0
     for place in range(span):
         for channel in range(channels):
             put(columns, channel * span + place, get(points, j * channels + channel))
@@ -61,10 +61,10 @@ def _squares(a: Array, i: int, place: int, span: int, context: Context) -> Lanes
     return total
 
 
-def _farthest_from(a: Array, b: Array, farthest: float, context: Context) -> float:
+def _directed_hausdorff(a: Array, b: Array, farthest: float, context: Context) -> float:
     """A point's search ends at any partner within the farthest so far (Taha and Hanbury, 2015)."""
     room, constants, work = context.scratch, context.constants, 0
-    span, stride, i = len(b) + -len(b) % _WIDTH, _scattering(len(a)), 0
+    span, stride, i = len(b) + -len(b) % _WIDTH, _coprime_stride(len(a)), 0
     _lay_out(b, span, room.columns)
     for _ in range(len(a)):
         nearest, place = splat(inf, zeros(float64, _WIDTH)), 0
@@ -80,15 +80,15 @@ def _farthest_from(a: Array, b: Array, farthest: float, context: Context) -> flo
     return farthest
 
 
-def farthest_nearest(a: Array, b: Array, context: Context) -> float:
+def hausdorff_distance(a: Array, b: Array, context: Context) -> float:
     farthest = 0.0
     for _ in range(2):
-        farthest = _farthest_from(a, b, farthest, context)
+        farthest = _directed_hausdorff(a, b, farthest, context)
         a, b = b, a
     return root_of_total(farthest, 0, 0, context.constants)
 
 
-def earth_moved(a: Array, b: Array, context: Context) -> float:
+def wasserstein_distance(a: Array, b: Array, context: Context) -> float:
     """Of sorted samples: the mean gap between their quantiles."""
     n, m, scale = a.size, b.size, context.constants[0]
     if n == m:

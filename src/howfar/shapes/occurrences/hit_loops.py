@@ -7,8 +7,7 @@ from numpy import int64
 
 from howfar.compiler import Kernel
 from howfar.compiler.foreign import spend
-from howfar.items.loops.texts import item
-from howfar.items.packed import Sequences
+from howfar.items.packed import Sequences, sequence_at
 from howfar.shapes.alignment.edit_loops import Alignment, forget, mark_matches
 from howfar.simd.primitives import Array, Function, first_lane, get, load, put, splat, zeros
 
@@ -105,7 +104,7 @@ def hit_finder(alignment: Alignment) -> Kernel:
         count, work, row = 0, 0, room.distances
         for n in range(len(stretches)):
             owner, low = stretches[n, 0], stretches[n, 1]
-            pattern, budget = item(patterns.codes, patterns.starts, owner), get(budgets, owner)
+            pattern, budget = sequence_at(patterns, owner), get(budgets, owner)
             while low <= stretches[n, 2]:
                 text = _text_at(texts.starts, low - 1)
                 start, stop = get(texts.starts, text), get(texts.starts, text + 1)
