@@ -82,7 +82,8 @@ def of_column(column: Any) -> np.ndarray | list[Any]:
     """Of a Narwhals series. Lists of a fixed length give an array's rows."""
     import narwhals as nw
 
-    dtype, member = column.dtype, getattr(column.dtype, "inner", None)
+    dtype = column.dtype
+    member = getattr(column.dtype, "inner", None)
     if dtype.is_float():
         return column.to_numpy()
     if dtype == nw.Boolean or (dtype.is_integer() and dtype not in (nw.Int128, nw.UInt128)):

@@ -22,7 +22,7 @@ class Bags:
         self._vocabulary = vocabulary = as_tokens(collections, tokens, unordered=True)
         width = max(side.alphabet for side in vocabulary.sides)
         self._order = vocabulary.canonical_order() if canonical else None
-        columns = np.empty(width * canonical, np.int32)
+        columns = np.empty(width if canonical else 0, np.int32)
         if self._order is not None:
             columns[self._order] = np.arange(1, width)
         self.sides = [token_counts(side, columns, width) for side in vocabulary.sides]
@@ -37,7 +37,7 @@ class Bags:
         return {token: column for column, token in enumerate(tokens, 1)}
 
     def in_columns(self, known: dict[Any, int]) -> SparseRows:
-        """The first collection. Entries in column 0 keep their places, which no merge minds."""
+        """The first collection in `known` columns. Other tokens get 0, and may be out of order."""
         columns = np.array([0, *(known.get(token, 0) for token in self.columns)], np.int32)
         rows = self.sides[0]
         rows = rows._replace(indices=columns[rows.indices], width=len(known) + 1)

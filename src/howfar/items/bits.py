@@ -95,7 +95,8 @@ def as_bits(collections: Sequence[Any]) -> list[BitRows]:
                 raise TypeError("a list that starts with Bits must hold only Bits")
             lengths = [8 * part.packed.shape[-1] for part in parts]
             require_same_length(min(lengths), max(lengths))
-            packed = np.vstack([part.packed for part in parts]) if parts[1:] else parts[0].packed
+            arrays = [part.packed for part in parts]
+            packed = np.vstack(arrays) if len(arrays) > 1 else arrays[0]
             sides.append(bit_rows(np.atleast_2d(packed), lengths[0]))
             continue
         rows, _, own = as_vectors(data).ordered_like(names)

@@ -18,19 +18,22 @@ def is_punctuation(letter: str) -> bool:
 
 
 def _entry(letter: str) -> int:
-    letter = "-" if letter in _DASHES else letter.lower() if letter.isascii() else letter
+    if letter in _DASHES:
+        letter = "-"
+    elif letter.isascii():
+        letter = letter.lower()
     traits = (
-        cleaning.SEPARATOR * (letter.isspace() or is_punctuation(letter))
-        | cleaning.WORD * (letter.isalnum() or letter == "_")
-        | cleaning.DIGIT * letter.isdecimal()
-        | cleaning.CURRENCY * (letter in "$£¥" or "₠" <= letter <= "₿")
-        | cleaning.SIGN * (letter in "-.%#")
+        (cleaning.SEPARATOR * (letter.isspace() or is_punctuation(letter)))
+        | (cleaning.WORD * (letter.isalnum() or letter == "_"))
+        | (cleaning.DIGIT * letter.isdecimal())
+        | (cleaning.CURRENCY * (letter in "$£¥" or "₠" <= letter <= "₿"))
+        | (cleaning.SIGN * (letter in "-.%#"))
     )
-    return ord(letter) << cleaning.TRAIT_BITS | traits
+    return (ord(letter) << cleaning.TRAIT_BITS) | traits
 
 
 def cleaned(texts: Sequences) -> Sequences:
-    """It overwrites them."""
+    """Overwrites the arrays of `texts`."""
     codes, starts, missing, alphabet, _ = texts
     lasts = np.array([_BLOCK - 1])
     if alphabet > _BLOCK:

@@ -12,6 +12,7 @@ from howfar.runtime.threads import check_for_stop
 
 _AT_ONCE = 2**19
 _MOST_KEYS = 2**31 - 1
+_TEXTS_AND_PATHS = str, bytes, os.PathLike
 
 
 def numbered(keys: Any, size: int) -> tuple[np.ndarray, np.ndarray]:
@@ -19,7 +20,8 @@ def numbered(keys: Any, size: int) -> tuple[np.ndarray, np.ndarray]:
     if size > _MOST_KEYS:
         raise ValueError(f"{size:,} tokens are beyond the limit of {_MOST_KEYS:,}")
     table = np.zeros(1 << (size * 3 // 2).bit_length(), np.uint32)
-    out, count = equals.Numbering(table, np.empty(size, np.int32), np.empty(size, np.int32)), 0
+    out = equals.Numbering(table, np.empty(size, np.int32), np.empty(size, np.int32))
+    count = 0
     for start in range(0, size, _AT_ONCE):
         count = equals.KERNELS[type(keys)](keys, start, min(start + _AT_ONCE, size), count, out)
         check_for_stop()
@@ -33,20 +35,15 @@ def first_equal_runs(data: np.ndarray, starts: np.ndarray, labels: np.ndarray) -
 
 
 def first_equal_rows(rows: np.ndarray, labels: np.ndarray) -> np.ndarray:
-    return first_equal_runs(
-        rows.ravel(), np.arange(len(rows) + 1) * (rows.size // len(rows)), labels
-    )
+    starts = np.arange(len(rows) + 1) * (rows.size // len(rows))
+    return first_equal_runs(rows.ravel(), starts, labels)
 
 
 def first_equal_objects(items: Sequence[Any], labels: np.ndarray) -> np.ndarray:
     """Only texts and paths count, since other objects can be equal and yet be told apart."""
     firsts: dict[Any, int] = {}
-    return np.array(
-        [
-            firsts.setdefault((item, label), n)
-            if isinstance(item, str | bytes | os.PathLike)
-            else n
-            for n, (item, label) in enumerate(zip(items, labels.tolist(), strict=True))
-        ],
-        np.int64,
-    )
+    found = [
+        firsts.setdefault((item, label), n) if isinstance(item, _TEXTS_AND_PATHS) else n
+        for n, (item, label) in enumerate(zip(items, labels.tolist(), strict=True))
+    ]
+    return np.array(found, np.int64)

@@ -41,9 +41,8 @@ class _PlainLetters(dict[int, str]):
 
 def _plain(letter: str) -> str:
     name = unicodedata.name(letter, "")
-    if unicodedata.category(letter) == "Mn" and any(
-        ord(letter) in each for each in _OPTIONAL_MARKS
-    ):
+    is_mark = unicodedata.category(letter) == "Mn"
+    if is_mark and any(ord(letter) in block for block in _OPTIONAL_MARKS):
         return ""
     if letter.isdecimal():
         return str(int(letter))

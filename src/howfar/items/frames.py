@@ -66,13 +66,19 @@ def as_column(data: Any) -> Any:
 
 def _own_names(data: Any) -> list[Any]:
     """The columns of pandas and Arrow, which allow a name twice."""
-    attribute = {"pandas": "columns", "pyarrow": "column_names"}.get(library_of(data) or "", "")
-    return list(getattr(data, attribute, ()))
+    match library_of(data):
+        case "pandas":
+            return list(getattr(data, "columns", ()))
+        case "pyarrow":
+            return list(getattr(data, "column_names", ()))
+    return []
 
 
 def distinct_names(names: Sequence[Any]) -> list[Any]:
     """A second `phone` becomes `phone_2`."""
-    taken, counts, distinct = set(names), Counter[Any](), []
+    taken = set(names)
+    counts = Counter[Any]()
+    distinct = []
     for name in names:
         counts[name] += 1
         while counts[name] > 1 and f"{name}_{counts[name]}" in taken:

@@ -23,6 +23,11 @@ class Blocks(NamedTuple):
     columns: np.ndarray
     """Block after block, each ascending."""
 
+    @property
+    def unmatched(self) -> int:
+        """The number of that last block."""
+        return len(self.starts) - 2
+
     def sizes(self) -> np.ndarray:
         return np.diff(self.starts)
 
@@ -52,31 +57,27 @@ class Blocks(NamedTuple):
     def sample(self, size: int, random: np.random.Generator) -> np.ndarray:
         sizes = self.sizes()[self.left]
         rows = random.choice(len(sizes), size, p=sizes / sizes.sum())
-        return np.stack(
-            [rows, self.columns[self.starts[self.left[rows]] + random.integers(sizes[rows])]]
-        )
+        places = self.starts[self.left[rows]] + random.integers(sizes[rows])
+        return np.stack([rows, self.columns[places]])
 
     def labels(self) -> np.ndarray:
         """Of one collection: numbers that are equal where the keys are."""
-        return np.where(
-            self.left == len(self.starts) - 2, -1 - np.arange(len(self.left)), self.left
-        )
+        return np.where(self.left == self.unmatched, -1 - np.arange(len(self.left)), self.left)
 
     def both_labels(self) -> list[np.ndarray]:
         """The block of each row, and of each column."""
-        right = np.full(len(self.columns), len(self.starts) - 2)
-        right[self.columns[: self.starts[-1]]] = np.repeat(
-            np.arange(len(self.starts) - 1), self.sizes()
-        )
+        right = np.full(len(self.columns), self.unmatched)
+        blocks = np.repeat(np.arange(len(self.starts) - 1), self.sizes())
+        right[self.columns[: self.starts[-1]]] = blocks
         return [self.left, right]
 
     def are_together(self, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
         """Of one collection."""
-        return (self.left[rows] == self.left[columns]) & (self.left[rows] < len(self.starts) - 2)
+        return (self.left[rows] == self.left[columns]) & (self.left[rows] < self.unmatched)
 
     def subset(self, rows: np.ndarray, columns: np.ndarray) -> Blocks:
         left, right = self.both_labels()
-        return _blocks(left[rows], right[columns], len(self.starts) - 2)
+        return _blocks(left[rows], right[columns], self.unmatched)
 
 
 def _grouped(labels: np.ndarray, size: int) -> tuple[np.ndarray, np.ndarray]:
@@ -107,10 +108,9 @@ class Keys(NamedTuple):
         return cls(numbers, _blocks(renumbered[labels], renumbered[labels], unmatched))
 
     def blocks(self, keys: list[Any], size: int) -> Blocks:
-        unmatched = len(self.own.starts) - 2
-        return self.own._replace(
-            left=_numbered(keys, size, lambda key: self.numbers.get(key, unmatched))
-        )
+        unmatched = self.own.unmatched
+        labels = _numbered(keys, size, lambda key: self.numbers.get(key, unmatched))
+        return self.own._replace(left=labels)
 
 
 def require_one_each(keys: list[Any], size: int) -> None:
@@ -160,11 +160,8 @@ def _comparable(keys: list[Any]) -> list[Any]:
 
 def both_keys(by: Any) -> Any:
     both = (by, by) if isinstance(by, str) else by
-    if not (
-        isinstance(both, tuple | list)
-        and len(both) == 2
-        and all(hasattr(side, "__len__") for side in both)
-    ):
+    is_pair = isinstance(both, tuple | list) and len(both) == 2
+    if not (is_pair and all(hasattr(side, "__len__") for side in both)):
         raise TypeError("with two collections, write by=(left_keys, right_keys)")
     return both
 
@@ -174,7 +171,6 @@ def as_blocks(by: Any, left: Any, right: Any | None, shape: tuple[int, int]) -> 
         return None
     if right is None:
         return Keys.of(key_column(by, left), shape[0]).own
-    both = both_keys(by)
-    return Keys.of(key_column(both[1], right), shape[1]).blocks(
-        key_column(both[0], left, both[1]), shape[0]
-    )
+    by_left, by_right = both_keys(by)
+    keys = Keys.of(key_column(by_right, right), shape[1])
+    return keys.blocks(key_column(by_left, left, like=by_right), shape[0])

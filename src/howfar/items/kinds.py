@@ -36,7 +36,7 @@ def classify(collections: Sequence[Any]) -> tuple[list[Any], list[Kind]]:
     """Collections that will be compared, as tables or as lists of plain items, and their kinds."""
     opened = [_opened(data) for data in collections]
     if list not in map(type, opened):
-        return opened, [_kind(data, True, False) for data in opened]
+        return opened, [_kind(data, one_length=True, varied_arrays=False) for data in opened]
     # Together, since one pair's two items may differ in length.
     listed = [item for data in opened if type(data) is list for item in data]
     types = set(map(type, listed))

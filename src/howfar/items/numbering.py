@@ -37,8 +37,6 @@ def _checked(chosen: Any, count: int) -> np.ndarray:
     if array.size and array.dtype.kind not in "iu":
         raise TypeError(f"items are chosen by whole numbers or a mask, not by {chosen!r:.60}")
     array = array.ravel()
-    if len(out_of_range := array[(array < 0) | (array >= count)]):
-        raise ValueError(
-            f"there is no item {out_of_range[0]}: {count:,} have been numbered, from 0"
-        )
+    if len(unknown := array[(array < 0) | (array >= count)]):
+        raise ValueError(f"there is no item {unknown[0]}: {count:,} have been numbered, from 0")
     return array.astype(np.int64)

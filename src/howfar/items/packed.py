@@ -11,7 +11,7 @@ from howfar.items.equals import first_equal_runs
 from howfar.items.loops.texts import copy_stretches, item, pack_texts
 
 _LONGEST = 2**29
-_MANY_CODES = 2**20  # for which their positions would take longer than the copying
+_MANY_CODES = 2**20  # from here on, listing their positions takes longer than copying them
 _utf8_of = ctypes.PYFUNCTYPE(ctypes.c_void_p, ctypes.py_object, ctypes.POINTER(ctypes.c_ssize_t))(
     ("PyUnicode_AsUTF8AndSize", ctypes.pythonapi)
 )
@@ -79,13 +79,15 @@ def from_strings(texts: Any) -> Sequences | None:
     size = len(texts)
     starts, missing = np.zeros(size + 1, np.int64), np.empty(size, np.uint8)
     # One pass over the strings, with room that follows what it has seen so far.
-    codes, highest = np.empty(min(64 * size, 2**14), np.int32), np.array([127, 0])
+    codes = np.empty(min(64 * size, 2**14), np.int32)
+    highest = np.array([127, 0])
     done = 0
     while (done := pack_texts(texts, None, 0, done, starts, missing, codes, highest)) < size:
         if done < 0:
             return None
         used = int(starts[done])
-        expected = min(used * size // max(done, 1) * 5 // 4, 2**25 + 2 * used)
+        extrapolated = used * size // max(done, 1) * 5 // 4
+        expected = min(extrapolated, 2**25 + 2 * used)  # the first strings may be the longest
         roomier = np.empty(max(expected, used * 3 // 2) + str.__len__(texts[done]), np.int32)
         roomier[:used] = codes[:used]
         codes = roomier

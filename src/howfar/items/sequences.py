@@ -21,7 +21,7 @@ def as_sequences(collections: Sequence[Any], tokens: Tokens = PLAIN) -> list[Seq
 
 
 def as_coded(collections: Sequence[Any], tokens: Tokens) -> list[Sequences] | Vocabulary:
-    """The same, in their vocabulary unless the codes are those of characters or bytes."""
+    """`as_sequences`, in their vocabulary unless the codes are those of characters or bytes."""
     if any(map(is_sparse, collections)):
         raise TypeError("sequences cannot be sparse rows. Convert the sparse array with toarray()")
     columns = [only_column(data) for data in collections]
@@ -49,7 +49,8 @@ class KeptSequences(NamedTuple):
         if self.codes is None:
             texts = _as_texts([only_column(queries)], tokens)
             return texts[0] if texts else None
-        own, kinds = as_tokens([queries], tokens), _kinds([as_list(only_column(queries))])
+        own = as_tokens([queries], tokens)
+        kinds = _kinds([as_list(only_column(queries))])
         if (self.has_strings and bytes in kinds) or (self.has_bytes and str in kinds):
             return None
         (side,), known = own.sides, len(self.codes)
@@ -62,7 +63,8 @@ class KeptSequences(NamedTuple):
 def keep_sequences(items: Any, tokens: Tokens) -> KeptSequences:
     if isinstance(tokens, Chars) and (texts := _as_texts([only_column(items)], tokens)):
         return KeptSequences(texts[0])
-    vocabulary, kinds = as_tokens([items], tokens), _kinds([as_list(only_column(items))])
+    vocabulary = as_tokens([items], tokens)
+    kinds = _kinds([as_list(only_column(items))])
     codes = {token: n for n, token in enumerate(vocabulary.tokens())}
     return KeptSequences(vocabulary.sides[0], codes, str in kinds, bytes in kinds)
 
@@ -72,7 +74,7 @@ def _kinds(sides: list[list[Any]]) -> set[type]:
 
 
 def as_tokens(collections: Sequence[Any], tokens: Tokens, unordered: bool = False) -> Vocabulary:
-    """The same, with codes that count the distinct tokens. `unordered` lets items be sets."""
+    """With codes that number the distinct tokens. `unordered` lets items be sets."""
     columns = [only_column(data) for data in collections]
     if texts := _as_texts(columns, tokens):
         return tokens.vocabulary(texts)

@@ -141,7 +141,7 @@ def inspected(item: Array) -> tuple[bool, int]:
     for n in range(item.size):
         size = abs(get(item, n))
         finite += size < inf
-        extremes += (size > _HUGE) | (size < _TINY) & (size > 0.0)
+        extremes += (size > _HUGE) | ((size < _TINY) & (size > 0.0))
     is_undefined = finite < max(item.size, 1)
     return is_undefined, 0 if is_undefined else extremes
 

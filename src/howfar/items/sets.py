@@ -41,13 +41,12 @@ def as_sets(collections: Sequence[Any], tokens: Tokens) -> Bags | list[Members] 
     for data in given:
         if not is_sparse(data):
             from_indicators(as_vectors(data).rows)  # refuses other numbers
-    return [
-        members(
-            rows._replace(values=rows.values.copy()).keeping(rows.values != 0),
-            rows.any_in_row(np.isnan(rows.values)),
-        )
-        for rows in as_sparse(given)
-    ]
+    return list(map(_nonzero_members, as_sparse(given)))
+
+
+def _nonzero_members(rows: SparseRows) -> Members:
+    own = rows._replace(values=rows.values.copy()).keeping(rows.values != 0)
+    return members(own, missing=rows.any_in_row(np.isnan(rows.values)))
 
 
 def members(rows: SparseRows, missing: np.ndarray) -> Members:

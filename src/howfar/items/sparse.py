@@ -76,7 +76,8 @@ class SparseRows(NamedTuple):
 
 def token_counts(tokens: Sequences, columns: np.ndarray, width: int) -> SparseRows:
     """How often each item has each code. Without `columns`, that of a code is the code plus one."""
-    starts, room = np.zeros(len(tokens.starts), np.int64), len(tokens.codes)
+    starts = np.zeros(len(tokens.starts), np.int64)
+    room = len(tokens.codes)
     indices, counts = np.empty(room, np.int32), np.empty(room)
     for rows in cut(range(tokens.size), _SORTED_AT_ONCE * tokens.size // (room + 1) + 1):
         own = tokens.starts[rows.start : rows.stop + 1]
@@ -170,11 +171,8 @@ def _as_matrix(data: Any, zeros_count: bool) -> tuple[Any, bool, tuple[Any, ...]
     if not is_sparse(data):
         dense, single, names = as_vectors(data)
         stored = np.nonzero(dense == dense if zeros_count else dense)
-        return (
-            sparse.csr_array((dense[stored].astype(np.float64), stored), dense.shape),
-            single,
-            names,
-        )
+        values = dense[stored].astype(np.float64)
+        return sparse.csr_array((values, stored), dense.shape), single, names
     if not sparse.issparse(data):
         data = sparse.vstack([row.reshape(1, -1) if row.ndim == 1 else row for row in data])
     if data.ndim != 2:

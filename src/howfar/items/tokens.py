@@ -17,6 +17,7 @@ from howfar.runtime.locks import cached_property
 from howfar.simd.primitives import Function
 
 _UNSPACED = re.compile("[" + "".join(f"{chr(low)}-{chr(high)}" for low, high in UNSPACED) + "]")
+_LANGUAGE_CODE = re.compile(r"[a-z]{2,3}([-_]\w+)*")
 _SURROGATE = re.compile("([\ud800-\udfff])")
 
 
@@ -94,7 +95,9 @@ class Tokens(ABC):
 
     def _rewritten(self, text: str) -> str | None:
         """Cleaning may bring back what is ignored, such as spaces."""
-        return text.translate(self._ignored) or None if self.clean and self.ignore else text
+        if not (self.clean and self.ignore):
+            return text
+        return text.translate(self._ignored) or None
 
     def _cut(self, text: str) -> Sequence[str]:
         vocabulary = self.vocabulary([from_strings([text])])  # type: ignore[list-item]
@@ -173,9 +176,7 @@ class Words(Tokens):
         words = tuple(self.stop_words)
         if isinstance(self.stop_words, str) or not all(isinstance(word, str) for word in words):
             raise TypeError(f"stop_words must be a list of words, not {self.stop_words!r:.40}")
-        if self.language is not None and not re.fullmatch(
-            r"[a-z]{2,3}([-_]\w+)*", str(self.language)
-        ):
+        if self.language is not None and not _LANGUAGE_CODE.fullmatch(str(self.language)):
             raise ValueError(f"language must be a code such as 'zh' or 'ja', not {self.language!r}")
         object.__setattr__(self, "stop_words", tuple(sorted(set(words))))
 
@@ -266,8 +267,9 @@ class Sounds(Tokens):
         import jellyfish
 
         letters = _without_punctuation(fully_folded(word)).replace(" ", "")
-        is_latin = letters.isascii() and letters.isalpha()
-        return (is_latin and getattr(jellyfish, self.code)(letters)) or word
+        if not (letters.isascii() and letters.isalpha()):
+            return word
+        return getattr(jellyfish, self.code)(letters) or word
 
 
 @dataclass(frozen=True)

@@ -202,7 +202,7 @@ def _frame_numbers(frame: Any) -> tuple[np.ndarray, tuple[Any, ...] | None]:
 
 
 def _has_whole_numbers(frame: Any, dtype: Any) -> bool:
-    """And no gap, at which its library would round them to floats."""
+    """Whether they are integers without nulls, for which the library would make floats."""
     narrow = dtype.is_integer() and "128" not in str(dtype)
     return narrow and not any(column.null_count() for column in frame.iter_columns())
 

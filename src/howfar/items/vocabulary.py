@@ -69,7 +69,7 @@ class OfRuns(Vocabulary):
         padding = np.where(lengths > 0, n - lengths, 0).clip(0)
         if padding.any():
             codes = np.insert(codes, np.repeat(lengths.cumsum(), padding), _NO_WORD)
-        counts = (lengths + padding - n + 1) * (lengths > 0)
+        counts = np.where(lengths > 0, lengths + padding - n + 1, 0)
         self._runs = equals.Runs(codes, spread(starts_of(lengths + padding)[:-1], counts), n)
         numbers, self._firsts = numbered(self._runs, len(self._runs.starts))
         missing = [side.missing for side in words.sides]

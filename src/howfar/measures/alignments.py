@@ -85,7 +85,8 @@ class _Alignment(PricedMetric):
         else:
             unknown = (token for token in codes if (token, token) not in self.matrix)
         for token in unknown:
-            hint = ". It has the capital" if (str(token).upper(),) * 2 in self.matrix else ""
+            capital = str(token).upper()
+            hint = ". It has the capital" if (capital, capital) in self.matrix else ""
             raise ValueError(f"the matrix has no scores for {token!r}{hint}")
 
     @cached_property

@@ -10,7 +10,7 @@ from howfar.shapes.dense.inner_product import Dot
 from howfar.shapes.dense.overlap import ProductRatio
 from howfar.simd.primitives import Array, Lanes, sqrt
 
-_RANKED_AT_ONCE = 2**17  # numbers. Ctrl-C gets in between, and they stay in cache
+_RANKED_AT_ONCE = 2**17  # numbers: few enough to stay in cache and to let Ctrl-C in
 
 
 def cosine(ab: Lanes, aa: Lanes, bb: Lanes, constants: Array) -> tuple[Lanes, Lanes]:

@@ -112,12 +112,14 @@ class Metric(ABC):
 
     @cached_property
     def picks(self) -> Callable[..., Call | None]:
+        """`one_call`, remembered for each kind of job."""
         return remembered(self.one_call)
 
     def as_batch(self, items: Any, earlier: Any) -> Any:
-        """As an index holds them, in a form of `items.batches`. Any part of it must mean the same.
+        """The items as an index holds them, in a form of `items.batches`.
 
-        `earlier` is a batch of at most one item that the index holds already.
+        An item must mean the same in any slice of the batch. `earlier` is a batch of at most one
+        item that the index holds already.
         """
         return as_batch(items)
 
@@ -138,7 +140,7 @@ class Metric(ABC):
     def few_queries(
         self, prepared: Prepared, dtype: np.dtype, shape: tuple[int, ...], similarity: bool
     ) -> list[FewQueries]:
-        """Those that it has for queries that are arrays of this type and shape, the best first."""
+        """Shortcuts for a few queries that are arrays of this type and shape, the best first."""
         return []
 
     def _pack_once(self, items: Any) -> Any:

@@ -99,7 +99,9 @@ def _kullback(x: Lanes, y: Lanes, weight: Lanes, scales: Any) -> Any:
     gap = fma(x * scales[0], scales[2], -q)
     close = gap * (gap / q) * polynomial(gap / q, _KULLBACK_SERIES)
     apart = p * log(where(p < 1e300 * q, p / q, 1e300)) - gap
-    return where(abs(gap) < _CLOSE * q, close, where(p == 0.0, q, where(q == 0.0, inf, apart))), gap
+    is_close = abs(gap) < _CLOSE * q
+    apart_or_limit = where(p == 0.0, q, where(q == 0.0, inf, apart))
+    return where(is_close, close, apart_or_limit), gap
 
 
 @cache

@@ -31,7 +31,7 @@ _WITH_SWAPS = Bound(_rest_of_the_longer, breaks=2)
 
 
 def _a_row_down(rows: Lanes, carry: Lanes) -> Lanes:
-    return rows + rows | top_bit(carry)
+    return (rows + rows) | top_bit(carry)
 
 
 def _myers(ups: Lanes, downs: Lanes, matches: Lanes, fell: Lanes, flat: Lanes) -> Any:
@@ -46,8 +46,8 @@ def _myers(ups: Lanes, downs: Lanes, matches: Lanes, fell: Lanes, flat: Lanes) -
     free = matches | downs
     not_risen = (total | (ups | matches)) & ~downs
     not_risen_above = _a_row_down(not_risen, flat)
-    slopes = fallen_above | not_risen_above & ~free, free & ~not_risen_above
-    return slopes, (started | ups & fallen_above, not_risen), free | fallen_above
+    slopes = fallen_above | (not_risen_above & ~free), free & ~not_risen_above
+    return slopes, (started | (ups & fallen_above), not_risen), free | fallen_above
 
 
 def _levenshtein_step(state: Any, matches: Lanes, carries: Any) -> Any:
@@ -75,15 +75,15 @@ def _damerau_step(state: Any, matches: Lanes, carries: Any) -> Any:
     # Down the pattern, an addition carries each first half through the rows that rise.
     halves = matches & ~level
     passed = ups & ~halves
-    reached = halves + (halves | passed) + top_bit(carries[2]) ^ passed
-    swaps = reached & last_matches | waiting & _a_row_down(matches, carries[3])
+    reached = (halves + (halves | passed) + top_bit(carries[2])) ^ passed
+    swaps = (reached & last_matches) | (waiting & _a_row_down(matches, carries[3]))
     (ups, downs), (fell, not_risen), level = _myers(
         ups, downs, matches | swaps, carries[0], carries[1]
     )
     # Along the text, first halves wait for as long as the row above rises.
     waiting &= ~_a_row_down(not_risen, carries[1])
     waiting |= matches & _a_row_down(~level, carries[4])
-    carried = fell, not_risen, halves | passed & reached, matches, ~level
+    carried = fell, not_risen, halves | (passed & reached), matches, ~level
     return (ups, downs, level, matches, waiting), carried
 
 
@@ -91,7 +91,7 @@ def _indel_step(unmatched: Lanes, matches: Lanes, carry: Lanes) -> Any:
     """The step of the longest common subsequence."""
     started = unmatched & matches
     total = started + (unmatched + top_bit(carry))
-    return total | unmatched ^ started, started | unmatched & ~total
+    return total | (unmatched ^ started), started | (unmatched & ~total)
 
 
 LEVENSHTEIN = Alignment(lambda zero: (~zero, zero), _levenshtein_step, lambda state: state, 2)

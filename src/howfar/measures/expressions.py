@@ -83,11 +83,9 @@ def _as_number(value: Any) -> Node:
 
 
 def _as_test(value: Any) -> Node:
-    return (
-        value.node
-        if isinstance(value, _Symbol) and _is_test(value.node)
-        else ("not_equal", _as_number(value), 0.0)
-    )
+    if isinstance(value, _Symbol) and _is_test(value.node):
+        return value.node
+    return "not_equal", _as_number(value), 0.0
 
 
 def _for_symbols(value: Any, depth: int = 4) -> Any:
@@ -119,11 +117,9 @@ def _traced(
         if len(decided) == _MOST_BRANCHES:
             raise TypeError("it loops, or branches too often") from None
         (test,) = undecided.args
-    return (
-        "where",
-        test,
-        *(_traced(function, names, decided | {test: way}) for way in (True, False)),
-    )
+    yes = _traced(function, names, decided | {test: True})
+    no = _traced(function, names, decided | {test: False})
+    return "where", test, yes, no
 
 
 @dataclass(frozen=True)

@@ -61,11 +61,13 @@ class Function(Metric):
             value = as_score(self.function(a, b))
             if self.gives_similarity:
                 return value if similarity else 1 - value
+            if not similarity:
+                return value
             # Below 0 it goes on rising, where 1 / (1 + d) would have a pole.
-            return value if not similarity else 1 - value if value < 0 else 1 / (1 + value)
+            return 1 - value if value < 0 else 1 / (1 + value)
 
         left, columns = _listed(given[0], None)
-        right = _listed(given[1], columns)[0] if given[1:] else left
+        right = _listed(given[1], columns)[0] if len(given) > 1 else left
         if self.gives_similarity is not None:
             return Calls(score, left, right)
         if similarity:

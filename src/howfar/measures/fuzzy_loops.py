@@ -29,7 +29,12 @@ def token_set(a: Array, b: Array, limit: int, work: Workspace) -> Any:
     i = j = a_size = b_size = shared = 0
     a_end, b_end = word_end(a, 0), word_end(b, 0)
     while i < a.size or j < b.size:
-        sign = 1 if i >= a.size else -1 if j >= b.size else order(a, i, a_end, b, j, b_end)
+        if i >= a.size:
+            sign = 1
+        elif j >= b.size:
+            sign = -1
+        else:
+            sign = order(a, i, a_end, b, j, b_end)
         if sign == 0:
             shared += a_end - i + 1  # with the space after it
         elif sign < 0:
@@ -78,7 +83,10 @@ def _share_a_word(a: Array, b: Array) -> bool:
         sign = order(a, i, a_end, b, j, b_end)
         if not sign:
             return True
-        i, j = (a_end + 1, j) if sign < 0 else (i, b_end + 1)
+        if sign < 0:
+            i = a_end + 1
+        else:
+            j = b_end + 1
     return False
 
 
@@ -124,7 +132,12 @@ def weighted(a: Array, b: Array, limit: int, work: Workspace) -> Any:
     short, long = min(a.size, b.size), max(a.size, b.size)
     best = _indel(a, b, limit, work), max(a.size + b.size, 1), 20, 10
     are_alike_in_length = 2 * long < 3 * short
-    tenths = 10 if are_alike_in_length else 9 if long <= 8 * short else 6
+    if are_alike_in_length:
+        tenths = 10
+    elif long <= 8 * short:
+        tenths = 9
+    else:
+        tenths = 6
     if short and not are_alike_in_length:
         edits, whole = partial(a, b, limit, work)
         best = _better(best, (edits, whole, 20, tenths))

@@ -65,6 +65,7 @@ class Gower(Metric, name="gower"):
 
     def __post_init__(self) -> None:
         if isinstance(self.weights, Mapping):
+            # The extra 1 lets an empty dict through the check.
             numbers = parameters.per_column("weights", [1, *self.weights.values()])[1:]
             self._set(weights=dict(zip(self.weights, numbers.tolist(), strict=True)))
         elif self.weights is not None:
@@ -99,7 +100,7 @@ class Gower(Metric, name="gower"):
             queries = as_columns(given[0], self._names)
             return Calls(_undefined, range(queries.size), range(table.size))
         right = fitted._encoded(table)
-        if given[1:]:
+        if len(given) > 1:
             return fitted._compare_packed(given[0], right, similarity)
         return fitted._compared(right, right, similarity)
 
@@ -117,7 +118,8 @@ class Gower(Metric, name="gower"):
         """Categories that are not among the `known` ones match none of those."""
         assert self._ranges
         table = table.ordered_like(self._names, len(self._ranges))
-        rows, categories = np.empty((table.size, len(self._ranges))), known or {}
+        rows = np.empty((table.size, len(self._ranges)))
+        categories = known or {}
         for n, (cells, limits) in enumerate(zip(table.cells, self._ranges, strict=True)):
             if limits is None:
                 if known is None:
@@ -173,4 +175,5 @@ def _scaled(numbers: np.ndarray, low: float, high: float) -> np.ndarray:
 
 
 def _codes(cells: Any, codes: dict[Any, int]) -> list[float]:
-    return [codes[cell] if cell in codes else np.nan if is_blank(cell) else -1 for cell in cells]
+    """NaN for a blank cell, and -1 for a category that has no code."""
+    return [codes[cell] if cell in codes else (np.nan if is_blank(cell) else -1) for cell in cells]

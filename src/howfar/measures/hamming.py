@@ -71,7 +71,10 @@ def _are_vectors(given: list[Any]) -> bool:
         return True
     if any(map(_starts_with_text, given)):
         return False
-    return all(map(holds_vectors, given)) and not {Kind.TEXT, Kind.MEMBERS} & {*classify(given)[1]}
+    if not all(map(holds_vectors, given)):
+        return False
+    _, kinds = classify(given)
+    return Kind.TEXT not in kinds and Kind.MEMBERS not in kinds
 
 
 def _starts_with_text(data: Any) -> bool:
@@ -84,12 +87,12 @@ def _rows_of_frames(given: list[Any]) -> list[Any]:
     names: list[str] = next((frame.columns for frame in frames if frame is not None), [])
     if len(names) < 2:
         return given
-    return [
-        data
-        if frame is None
-        else list(map(_row, frame[:, column_order(frame.columns, names)].rows()))
-        for data, frame in zip(given, frames, strict=True)
-    ]
+
+    def rows_of(frame: Any) -> list[Any]:
+        return list(map(_row, frame[:, column_order(frame.columns, names)].rows()))
+
+    sides = zip(given, frames, strict=True)
+    return [data if frame is None else rows_of(frame) for data, frame in sides]
 
 
 def _row(cells: tuple[Any, ...]) -> list[Any] | None:

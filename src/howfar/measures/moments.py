@@ -37,12 +37,10 @@ class Moments(NamedTuple):
     def covariance(self) -> np.ndarray:
         """As multiples of the two columns' units."""
         count, columns = self.centred.shape
-        return _interruptible_if_long(
-            count * columns**2, lambda: self.centred.T @ self.centred / (count - 1)
-        )
+        return _run_blas(count * columns**2, lambda: self.centred.T @ self.centred / (count - 1))
 
 
-def _interruptible_if_long[Result](steps: float, work: Callable[[], Result]) -> Result:
+def _run_blas[Result](steps: float, work: Callable[[], Result]) -> Result:
     """BLAS and LAPACK do not stop for Ctrl-C."""
     return interruptibly(work) if steps > _LONG else work()
 
@@ -63,7 +61,8 @@ def moments(rows: np.ndarray) -> Moments:
 def sparse_deviations(rows: SparseRows) -> np.ndarray:
     """`moments(...).spread() * unit`, from the stored entries alone."""
     complete = ~rows.any_in_row(~np.isfinite(rows.values))
-    count, kept = int(complete.sum()), rows.keeping(complete[rows.entry_rows()])
+    count = int(complete.sum())
+    kept = rows.keeping(complete[rows.entry_rows()])
     _require_two(count)
     columns = kept.original_indices()
     stored = np.bincount(columns, minlength=rows.width)
@@ -98,9 +97,7 @@ class Whitening(NamedTuple):
 
 
 def whitening(covariance: np.ndarray, unit: np.ndarray, pseudo_inverse: bool) -> Whitening:
-    return _interruptible_if_long(
-        10 * len(unit) ** 3, lambda: _whitening(covariance, unit, pseudo_inverse)
-    )
+    return _run_blas(10 * len(unit) ** 3, lambda: _whitening(covariance, unit, pseudo_inverse))
 
 
 def _whitening(covariance: np.ndarray, unit: np.ndarray, pseudo_inverse: bool) -> Whitening:

@@ -46,7 +46,8 @@ class NCD(Metric, name="ncd"):
         return LZ77() if self.compressor == "lz77" else Stock(self.compressor)
 
     def _compare(self, given: list[Any], similarity: bool) -> Comparison:
-        sides, formula = list(map(as_blobs, given)), partial(_ncd, similarity)
+        sides = list(map(as_blobs, given))
+        formula = partial(_ncd, similarity)
         return SizeComparison(sides, self._compressor, formula, not self.symmetric)
 
 

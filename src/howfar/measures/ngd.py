@@ -95,7 +95,9 @@ class NGD(Metric, name="ngd"):
         total = self.total or size
         _require_within(max(map(len, postings)), total)
         rows = []
-        for part in (postings[: len(sides[0])], postings[len(sides[0]) :])[: len(sides)]:
+        split = len(sides[0])
+        parts = [postings] if len(sides) == 1 else [postings[:split], postings[split:]]
+        for part in parts:
             starts = starts_of(list(map(len, part)))
             rows.append(SparseRows(starts, np.concatenate(part), np.ones(starts[-1]), size + 1))
         formula = of_products(_score(similarity), np.array([float(total)]), bounded=False)

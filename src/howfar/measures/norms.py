@@ -66,12 +66,10 @@ class Minkowski(VectorMetric, name="minkowski"):
             # Inside the power, a weight cannot make the scorer's rescaling overflow.
             weights = np.where(weights > 0, weights ** (1 / p), 0.0)
         size = scaled_difference if weighted else difference
+        if p == 1 and not weighted:
+            return absolutes()
         if p == 1:
-            return (
-                FoldFormula(size, weights=weights, grows=True, degree=1)
-                if weighted
-                else absolutes()
-            )
+            return FoldFormula(size, weights=weights, grows=True, degree=1)
         if p == inf:
             return FoldFormula(size, combiner=MAX, weights=weights, grows=True, degree=1)
         if p == 2:

@@ -40,7 +40,9 @@ class PricedMetric(TokenMetric):
     @cached_property
     def has_price(self) -> np.ndarray:
         """The code points that need no further check. The last entry stands for all higher ones."""
-        return np.arange(2**16 - 1) < 2**16 - 2  # whose numbers fit in 16 bits
+        flags = np.ones(2**16 - 1, bool)  # of the tokens whose numbers fit in 16 bits
+        flags[-1] = False
+        return flags
 
     @cached_property
     def _priced(self) -> Priced:
@@ -64,7 +66,8 @@ class PricedMetric(TokenMetric):
         sides, codes = as_coded(given, self.tokens), None
         if isinstance(sides, Vocabulary):
             named = sides.tokens() if self._priced.prices.tokens else []
-            sides, codes = sides.sides, {token: code for code, token in enumerate(named)}
+            sides = sides.sides
+            codes = {token: code for code, token in enumerate(named)}
         for side in sides:
             self.check_tokens(side, codes)
         return TokenComparison(sides[0], sides[-1], self._priced, codes, similarity)
@@ -78,7 +81,9 @@ class PricedMetric(TokenMetric):
 
     def _compare_packed(self, queries: Any, packed: Any, similarity: bool) -> Comparison | None:
         own = self._pack_once(queries)
-        return own and TokenComparison(own, packed, self._priced, None, similarity)
+        if own is None:
+            return None
+        return TokenComparison(own, packed, self._priced, None, similarity)
 
     def _score(self, a: Any, b: Any, similarity: bool, direct: Direct) -> float:
         if type(a) is type(b) is str and (scorers := self._of_short):
@@ -89,12 +94,11 @@ class PricedMetric(TokenMetric):
 
     @cached_property
     def _of_short(self) -> list[Callable[[Any, Any], float]]:
-        """By unit."""
-        units = (False, True) if self.tokens == PLAIN else ()
-        return [
-            self.on_grid([[""]], unit).of_short_pairs(self.has_price.view(np.uint8))
-            for unit in units
-        ]
+        """The distance and the similarity of two short strings, unless those must be cut."""
+        if self.tokens != PLAIN:
+            return []
+        has_price = self.has_price.view(np.uint8)
+        return [self.on_grid([[""]], unit).of_short_pairs(has_price) for unit in (False, True)]
 
 
 def of_pairs(name: str, given: Any, check: Callable[[str, Any], float]) -> dict[Any, float]:

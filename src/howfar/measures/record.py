@@ -107,11 +107,10 @@ class Record(Metric):
         self, queries: Any, prepared: Prepared, items: Callable[[], Any], similarity: bool
     ) -> Comparison:
         def part(name: Any, metric: Metric) -> Comparison:
-            own, theirs = _column(queries, name, metric), prepared.packed[name]
-            if isinstance(metric, VectorMetric) and (
-                undefined := _all_nan(own, theirs.packed.rows)
-            ):
-                return undefined
+            own = _column(queries, name, metric)
+            theirs = prepared.packed[name]
+            if isinstance(metric, VectorMetric) and (all_nan := _all_nan(own, theirs.packed.rows)):
+                return all_nan
             return metric.compare_prepared(
                 own, theirs, lambda: _column(items(), name, metric), True
             )
@@ -122,16 +121,15 @@ class Record(Metric):
         require_one_length(part.shape for part in parts)
         weights = [self.weights[name] for name in self._metrics]
         whole_weights = np.array(parameters.over_one_denominator(*weights)[:-1])
-        floors = np.array(
-            [(self.thresholds or {}).get(name, -inf) for name in self._metrics], float
-        )
+        thresholds = self.thresholds or {}
+        floors = np.array([thresholds.get(name, -inf) for name in self._metrics], float)
         return MeanComparison(parts, whole_weights, floors, similarity, self.best_similarity <= 1)
 
 
 def _column(table: Any, name: Any, metric: Metric) -> Any:
     if isinstance(name, tuple):
-        names = (metric.arranged(name) if isinstance(metric, VectorMetric) else None) or name
-        rows = zip(*(_cells(table, each) for each in names), strict=True)
+        arranged = metric.arranged(name) if isinstance(metric, VectorMetric) else None
+        rows = zip(*(_cells(table, each) for each in arranged or name), strict=True)
         if isinstance(metric, VectorMetric):
             return [tuple(map(in_days, row)) for row in rows]
         return [row if any(cell is not None for cell in row) else None for row in rows]

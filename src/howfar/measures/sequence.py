@@ -57,7 +57,8 @@ class SequenceMetric(TokenMetric):
         return self.comparison(own, packed.items, self._counting, similarity)
 
     def _score(self, a: Any, b: Any, similarity: bool, direct: Direct) -> float:
-        score, counting = super()._score(a, b, similarity, direct), self._counting
+        score = super()._score(a, b, similarity, direct)
+        counting = self._counting
         whole = counting.whole_numbers and not similarity
         if isinstance(a, str) and isinstance(b, str) and self.tokens == PLAIN:
             aim_at_texts(

@@ -42,11 +42,8 @@ class SeriesMetric(Metric):
     def _score(self, a: Any, b: Any, similarity: bool, direct: Direct) -> float:
         if type(a) in (np.ndarray, list) and type(b) in (np.ndarray, list):
             x, y = as_steps(a), as_steps(b)
-            if (
-                x.shape[1] == y.shape[1]
-                and min(len(x), len(y)) > 0
-                and max(x.size, y.size) <= SHORT
-            ):
+            are_short = 0 < x.size <= SHORT and 0 < y.size <= SHORT
+            if are_short and x.shape[1] == y.shape[1]:
                 if self.sorts:
                     x, y = np.sort(x, 0), np.sort(y, 0)
                 score = self._of_short(x.shape[1], similarity)(x, y)

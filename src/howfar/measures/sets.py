@@ -65,10 +65,8 @@ class SetMetric(TokenMetric):
         if job.arrays is None:
             return None
         left, right, x, y = job.arrays
-        if (
-            not (x.kind == y.kind == "b" and len(left) == 2)
-            or prod(left) + prod(right) > _WORTH_PACKING
-        ):
+        are_booleans = x.kind == y.kind == "b" and len(left) == 2
+        if not are_booleans or prod(left) + prod(right) > _WORTH_PACKING:
             return None
         as_numbers = job._replace(similarity=False, arrays=(left, right, _BYTE, _BYTE))
         if (offer := self._of_booleans(left[1], job.similarity).one_call(as_numbers)) is None:
@@ -93,7 +91,7 @@ class SetMetric(TokenMetric):
         """Lists of members become sets, since a few of them alone could pass for indicators."""
         batch = super().as_batch(items, earlier)
         (own, _), kinds = classify([batch, earlier])
-        if {Kind.INDICATORS, Kind.VECTORS} & {*kinds} or not _LISTED & {*kinds}:
+        if Kind.INDICATORS in kinds or Kind.VECTORS in kinds or _LISTED.isdisjoint(kinds):
             return batch
         return [as_members(item) for item in own]
 
@@ -112,7 +110,8 @@ class SetMetric(TokenMetric):
         # An empty set beside the queries settles that they hold members too.
         own = as_sets([queries, [frozenset()]], self.tokens)
         assert isinstance(own, Bags)
-        formula, rows = self._sparse(similarity), own.in_columns(packed.columns)
+        formula = self._sparse(similarity)
+        rows = own.in_columns(packed.columns)
         return SparseComparison(formula.side(*members(rows, own.missing[0])), packed.side, formula)
 
 

@@ -19,7 +19,7 @@ from howfar.shapes.scorer import Context
 from howfar.simd.elementary import angle, sine_of_degrees
 from howfar.simd.primitives import Array, Function, Lanes, Product, get, sqrt, where
 
-# The degrees ride along as columns that are too narrow for a tree to split.
+# The degrees are kept as two more columns, scaled down so far that no tree splits on them.
 _NARROW = 2.0**-60
 _WIDE = 2.0**500
 _LATITUDE = "latitud|(?<![a-z])lat(?![a-z])|breite|[纬緯]度|위도|широт"
@@ -42,7 +42,9 @@ class Haversine(VectorMetric, name="haversine"):
         if len(names) != 2:
             return None
         first, second = map(_northness, names)
-        return None if first == second else list(names if first > second else names[::-1])
+        if first == second:
+            return None
+        return list(names if first > second else names[::-1])
 
     def transform(self, rows: np.ndarray) -> np.ndarray:
         """The point on the unit sphere, and then its degrees."""
@@ -82,7 +84,8 @@ class _GreatCircle(Formula):
 
     def plans(self, job: DenseJob) -> Iterator[Plan]:
         left, right = (np.ascontiguousarray(side[:, :3]) for side in (job.left, job.right))
-        finish, error_bound = _from_chord(job.similarity), ErrorBound(relative=1e-10)
+        finish = _from_chord(job.similarity)
+        error_bound = ErrorBound(relative=1e-10)
         yield Plan(
             left=left,
             right=right,

@@ -37,10 +37,15 @@ def _agree(term: Node, outcomes: _Outcomes) -> bool:
         return _Order("x", "y", outcomes).value(term) == _Order("y", "x", outcomes).value(term)
     except _UndecidedError as undecided:
         (pair,) = undecided.args
-    ways = "=?" if pair[0] == pair[1] else "<=>" if all(map(_is_never_nan, pair)) else "<=>?"
-    return len(outcomes) < _MOST_COMPARISONS and all(
-        _agree(term, outcomes | {pair: way}) for way in ways
-    )
+    if len(outcomes) >= _MOST_COMPARISONS:
+        return False
+    if pair[0] == pair[1]:
+        ways = "=?"
+    elif all(map(_is_never_nan, pair)):
+        ways = "<=>"
+    else:
+        ways = "<=>?"
+    return all(_agree(term, outcomes | {pair: way}) for way in ways)
 
 
 def _is_never_nan(node: Node) -> bool:
@@ -87,19 +92,29 @@ class _Order:
         if _NAN in (a, b):
             return "?"
         if isinstance(a, float) and isinstance(b, float):
-            return "<" if a < b else ">" if a > b else "=" if a == b else "?"
+            return _compared(a, b)
         if a == b and _is_never_nan(a):
             return "="
         if a == _negated(b):
             b = 0.0
         mirrored = _rank(a) > _rank(b)
-        a, b = (b, a) if mirrored else (a, b)
+        if mirrored:
+            a, b = b, a
         if _split(a)[0]:
-            a, b, mirrored = _negated(a), _negated(b), not mirrored
+            a, b = _negated(a), _negated(b)
+            mirrored = not mirrored
         if (a, b) not in self._outcomes:
             raise _UndecidedError((a, b))
         way = self._outcomes[a, b]
         return _MIRRORED.get(way, way) if mirrored else way
+
+
+def _compared(a: float, b: float) -> str:
+    if a < b:
+        return "<"
+    if a > b:
+        return ">"
+    return "=" if a == b else "?"
 
 
 def _normal(name: str, *inputs: Any) -> Node:

@@ -33,7 +33,7 @@ from howfar.shapes.dense.sketches import ByKeptSketches
 from howfar.shapes.direct import Direct
 
 _LONGEST_WITH_THE_GIL = 200_000  # nanoseconds
-_SMALL_TABLE = 2000  # numbers. Transforming them costs little, should that be in vain
+_SMALL_TABLE = 2000  # numbers: so few that transforming them in vain costs little
 
 
 class Transformed(Vectors):
@@ -117,8 +117,12 @@ class VectorMetric(Metric):
         alike = len(left) == len(right) == 2 and left[1] == right[1] and all(left + right)
         if not (alike and {x, y} <= READABLE):
             return None
-        shape, dimensions, transforms = (left[0], right[0]), left[1], self.needs_dense
-        dtype = job.dtype if job.dtype is not None else SINGLE if x == y == SINGLE else DOUBLE
+        shape = left[0], right[0]
+        dimensions = left[1]
+        transforms = self.needs_dense
+        dtype = job.dtype
+        if dtype is None:
+            dtype = SINGLE if x == y == SINGLE else DOUBLE
         if transforms:
             if max(shape) * dimensions >= _SMALL_TABLE:
                 return None
@@ -131,16 +135,14 @@ class VectorMetric(Metric):
         )
 
         def call(left: np.ndarray, right: np.ndarray, run: Run) -> np.ndarray | None:
-            a, b, out = (
-                np.ascontiguousarray(left),
-                np.ascontiguousarray(right),
-                np.empty(shape, dtype),
-            )
+            a, b = np.ascontiguousarray(left), np.ascontiguousarray(right)
+            out = np.empty(shape, dtype)
             if transforms:
                 b = self.transform(b)
                 a = b if left is right else self.transform(a)
             if not write(a, b, context, out, 0):
                 return out
+            # Some pairs were beyond the quick loop's accuracy. A search's loop is exact.
             by_the_scorer = self.picks("search", job.similarity, dtype, job.arrays)
             return by_the_scorer(left, right, run) if by_the_scorer else None
 
@@ -166,9 +168,8 @@ class VectorMetric(Metric):
 
         packed, filters = prepared
         is_plain = type(packed) is Transformed and not self._transforms
-        if not (
-            is_plain and shape == packed.rows.shape[1:] and (dtype in READABLE or is_half(dtype))
-        ):
+        is_readable = dtype in READABLE or is_half(dtype)
+        if not (is_plain and is_readable and shape == packed.rows.shape[1:]):
             return []
         scorer = self._scorer(shape[0], similarity)
         ways = [by_rows(packed.rows, dtype, scorer)]

@@ -38,7 +38,8 @@ class DTW(SeriesMetric, name="dtw"):
 
 
 def _frechet_cell(corner: Lanes, up: Any, left: Any, square: Any) -> Any:
-    before, here = least(least(corner, up[0]), left[0]), add(splat(0.0, corner), square)
+    before = least(least(corner, up[0]), left[0])
+    here = add(splat(0.0, corner), square)
     return (where(before > here, before, here),)
 
 

@@ -44,18 +44,21 @@ def count_kernel(length: int) -> Kernel:
 
 @Kernel
 def pack_indicators(rows: Array, out: Array, undefined: Array) -> int:
-    """As `numpy.packbits` does, into int32. Gives 0 unless it meets more than 0, 1 and NaN."""
-    like, length, invalid = zeros(rows.dtype, 32), rows.shape[1], 0
+    """As `numpy.packbits` does, into int32. Gives 0 if all values are 0, 1 or NaN."""
+    like = zeros(rows.dtype, 32)
+    length = rows.shape[1]
+    invalid = 0
     for n in range(len(rows)):
         missing = 0
         for k in range(0, length, 32):
             x = load_up_to(rows, n * length + k, rows.size - n * length - k, like)
             own = (1 << min(length - k, 32)) - 1
-            bits, missing = lane_bits(x == 1) & own, missing | lane_bits(x != x) & own
+            bits = lane_bits(x == 1) & own
+            missing |= lane_bits(x != x) & own
             invalid |= lane_bits((x != 0) & (x != 1) & (x == x)) & own
             # A byte's first bit is its highest.
             for shift, mask in ((1, 0x55555555), (2, 0x33333333), (4, 0x0F0F0F0F)):
-                bits = (bits & mask) << shift | bits >> shift & mask
+                bits = ((bits & mask) << shift) | ((bits >> shift) & mask)
             put(out, n * out.shape[1] + (k >> 5), bits)
         put(undefined, n, missing != 0)
     return invalid

@@ -15,23 +15,24 @@ def _entry_at(codes: Array, at: int, stop: int, table: Array) -> int:
 
 
 def _starts_number(codes: Array, at: int, stop: int, table: Array) -> bool:
-    at += _entry_at(codes, at, stop, table) & CURRENCY != 0
-    at += _entry_at(codes, at, stop, table) >> TRAIT_BITS == _POINT
-    return _entry_at(codes, at, stop, table) & DIGIT != 0
+    at += (_entry_at(codes, at, stop, table) & CURRENCY) != 0
+    at += (_entry_at(codes, at, stop, table) >> TRAIT_BITS) == _POINT
+    return (_entry_at(codes, at, stop, table) & DIGIT) != 0
 
 
 def _has_meaning(before: int, codes: Array, at: int, stop: int, table: Array) -> bool:
-    sign, after = get(table, get(codes, at)) >> TRAIT_BITS, _entry_at(codes, at + 1, stop, table)
-    is_first = not (before & WORD or before >> TRAIT_BITS == sign)
+    sign = get(table, get(codes, at)) >> TRAIT_BITS
+    after = _entry_at(codes, at + 1, stop, table)
+    is_first = not (before & WORD or (before >> TRAIT_BITS) == sign)
     if sign == _MINUS:
         if before & DIGIT:
-            return not (after & WORD or after >> TRAIT_BITS == sign)
+            return not (after & WORD or (after >> TRAIT_BITS) == sign)
         return is_first and _starts_number(codes, at + 1, stop, table)
     if sign == _POINT:
-        return is_first and after & DIGIT != 0
+        return is_first and (after & DIGIT) != 0
     if sign == _PERCENT:
-        return before & DIGIT != 0
-    return _A <= before >> TRAIT_BITS <= _Z and not after & WORD
+        return (before & DIGIT) != 0
+    return _A <= (before >> TRAIT_BITS) <= _Z and not after & WORD
 
 
 @Kernel
@@ -39,15 +40,20 @@ def clean_in_place(codes: Array, starts: Array, missing: Array, table: Array) ->
     """What becomes empty is missing."""
     start = size = 0
     for n in range(missing.size):
-        stop, first, before, in_word = get(starts, n + 1), size, get(table, SPACE), False
+        stop = get(starts, n + 1)
+        first = size
+        before = get(table, SPACE)
+        in_word = False
         for at in range(start, stop):
             entry = get(table, get(codes, at))
             is_kept = not entry & SEPARATOR
             if entry & SIGN:
                 is_kept = _has_meaning(before, codes, at, stop, table)
             put(codes, size, where(is_kept, entry >> TRAIT_BITS, SPACE))
-            size, before, in_word = size + (is_kept | in_word), entry, is_kept
-        size -= size > first and not in_word
+            size += is_kept | in_word
+            before = entry
+            in_word = is_kept
+        size -= size > first and not in_word  # a trailing space
         put(starts, n + 1, size)
         put(missing, n, size == first)
         start = stop

@@ -27,9 +27,10 @@ class Numbering(NamedTuple):
 
 
 def _numbering(hashed: Function, same: Function, fetch: Function, keep_gil: bool = False) -> Kernel:
-    """Of `(keys, n)`, and `same` of `(keys, n, other)`. The kernel gives the new count.
+    """From `hashed(keys, n)`, `same(keys, n, other)` and `fetch(keys, n)`.
 
-    `keys.starts` says where each is, and `hashed` may be what fills that in.
+    The kernel gives the new count of distinct keys. `keys.starts` says where each key is, and
+    `hashed` may be what fills that in.
     """
 
     def number_equals(keys: Any, start: int, stop: int, count: int, out: Numbering) -> int:
@@ -40,21 +41,23 @@ def _numbering(hashed: Function, same: Function, fetch: Function, keep_gil: bool
             size = min(_BATCH, stop - first)
             for k in range(size):
                 mixed = hashed(keys, first + k) * MIXER
-                put(mixes, k, (mixed ^ mixed >> 32) * MIXER)
-                prefetch(address_of(table) + 4 * (get(mixes, k) >> 32 & mask))
+                put(mixes, k, (mixed ^ (mixed >> 32)) * MIXER)
+                prefetch(address_of(table) + 4 * ((get(mixes, k) >> 32) & mask))
             for k in range(size):
-                other = (get(table, get(mixes, k) >> 32 & mask) ^ get(mixes, k) & tag_bits) - 1
+                entry = get(table, (get(mixes, k) >> 32) & mask)
+                other = (entry ^ (get(mixes, k) & tag_bits)) - 1
                 put(guesses, k, where((other >= 0) & (other < first), other, first))
                 prefetch(address_of(numbers) + 4 * get(guesses, k))
                 prefetch(address_of(keys.starts) + 8 * get(guesses, k))
             for k in range(size):
                 fetch(keys, get(guesses, k))
             for n in range(first, first + size):
-                slot, tag = get(mixes, n - first) >> 32 & mask, get(mixes, n - first) & tag_bits
+                slot = (get(mixes, n - first) >> 32) & mask
+                tag = get(mixes, n - first) & tag_bits
                 while True:
                     other = (get(table, slot) ^ tag) - 1
                     if not get(table, slot):
-                        put(table, slot, tag | n + 1)
+                        put(table, slot, tag | (n + 1))
                         put(firsts, count, n)
                         put(numbers, n, count)
                         count += 1
@@ -62,7 +65,7 @@ def _numbering(hashed: Function, same: Function, fetch: Function, keep_gil: bool
                     if other < n and same(keys, n, other):
                         put(numbers, n, get(numbers, other))
                         break
-                    slot = slot + 1 & mask
+                    slot = (slot + 1) & mask
         return count
 
     return Kernel(number_equals, keep_gil)
@@ -80,7 +83,7 @@ def _hash_stretch(keys: Stretches, n: int) -> int:
     content = keys.data[get(keys.starts, n) : get(keys.starts, n + 1)]
     mixed = get(keys.labels, n) * MIXER
     for at in range(0, content.size - 7, 8):
-        mixed = (mixed ^ mixed >> 29 ^ word_in(content, at)) * MIXER
+        mixed = (mixed ^ (mixed >> 29) ^ word_in(content, at)) * MIXER
     for at in range(content.size & -8, content.size):
         mixed = (mixed ^ get(content, at)) * MIXER
     return mixed
@@ -113,12 +116,13 @@ class Runs(NamedTuple):
 def _hash_run(keys: Runs, n: int) -> int:
     mixed = 0
     for at in range(get(keys.starts, n), get(keys.starts, n) + keys.length):
-        mixed = (mixed ^ mixed >> 29 ^ get(keys.codes, at)) * MIXER
+        mixed = (mixed ^ (mixed >> 29) ^ get(keys.codes, at)) * MIXER
     return mixed
 
 
 def _same_run(keys: Runs, n: int, other: int) -> bool:
-    codes, a, b = keys.codes, get(keys.starts, n), get(keys.starts, other)
+    codes = keys.codes
+    a, b = get(keys.starts, n), get(keys.starts, other)
     at = 0
     while at < keys.length and get(codes, a + at) == get(codes, b + at):
         at += 1

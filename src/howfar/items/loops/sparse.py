@@ -52,8 +52,10 @@ def count_distinct(
     for row in range(starts.size - 1):
         earlier, count = -1, 0
         for at in range(get(starts, row) - get(starts, 0), get(starts, row + 1) - get(starts, 0)):
-            is_new, earlier = get(keys, at) != earlier, get(keys, at)
-            last, count = last + is_new, where(is_new, 1, count + 1)
+            is_new = get(keys, at) != earlier
+            earlier = get(keys, at)
+            last += is_new
+            count = where(is_new, 1, count + 1)
             put(indices, last, earlier)
             put(counts, last, count)
         put(out_starts, row + 1, last + 1)

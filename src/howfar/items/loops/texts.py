@@ -17,7 +17,8 @@ def _copy_ascii(text: int, codes: Array, size: Array) -> bool:
         call("PyErr_Clear", ())  # a lone surrogate
     if not address or get(size, 0) != codes.size:
         return False
-    letters, like = array_at(address, (codes.size,), uint8), zeros(int32, _AT_ONCE)
+    letters = array_at(address, (codes.size,), uint8)
+    like = zeros(int32, _AT_ONCE)
     if codes.size < _AT_ONCE:
         for n in range(codes.size):
             put(codes, n, get(letters, n))
@@ -38,7 +39,7 @@ def copy_texts(
     codes: Array,
     highest: Array,
 ) -> int:
-    """Copy a list's strings from `first + done` on. Gives how many fit, or -1 at a strange one.
+    """Copy a list's strings from `first + done` on. Gives how many fit, or -1 at a non-string.
 
     `highest` is the highest code beyond ASCII so far, and a spare word.
     """
@@ -47,7 +48,8 @@ def copy_texts(
     for n in range(done, missing.size):
         if n + _AHEAD < missing.size:
             prefetch(call("PyList_GetItem", (texts, first + n + _AHEAD)))
-        item, start = call("PyList_GetItem", (texts, first + n)), get(starts, n)
+        item = call("PyList_GetItem", (texts, first + n))
+        start = get(starts, n)
         if not item:
             unwind()  # another thread has shortened the list
         length = 0 if item == none else text_length(item)

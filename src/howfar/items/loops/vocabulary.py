@@ -25,10 +25,13 @@ UNSPACED = (
     (0x20000, 0x3FFFF),
 )
 _SMALLEST_TABLE = 64
+_NO_SCRIPT, _SPACED_SCRIPT, _UNSPACED_SCRIPT = range(3)
 
 
 def cut_grams(text: Array, at: int, n: int, buffer: Array) -> Any:
-    return text[at : at + n], at + 1 if at + n < text.size else text.size
+    gram = text[at : at + n]
+    following = at + 1 if at + n < text.size else text.size
+    return gram, following
 
 
 def cut_words(text: Array, at: int, n: int, buffer: Array) -> Any:
@@ -41,22 +44,29 @@ def cut_words(text: Array, at: int, n: int, buffer: Array) -> Any:
 def script_at(text: Array, at: int) -> int:
     """0 for a space or an end, 2 for Han and kana, and 1 for the rest."""
     if not 0 <= at < text.size or is_space(get(text, at)):
-        return 0
+        return _NO_SCRIPT
     if get(text, at) > 0x3000:
         for low, high in UNSPACED:
             if low <= get(text, at) <= high:
-                return 2
-    return 1
+                return _UNSPACED_SCRIPT
+    return _SPACED_SCRIPT
 
 
 def cut_word_grams(text: Array, at: int, n: int, buffer: Array) -> Any:
     before, here, after = script_at(text, at - 1), script_at(text, at), script_at(text, at + 1)
-    if here == 1:
-        put(buffer, 0, get(text, at - 1) if before == 1 else SPACE)
+    if here == _SPACED_SCRIPT:
+        put(buffer, 0, get(text, at - 1) if before == _SPACED_SCRIPT else SPACE)
         put(buffer, 1, get(text, at))
-        put(buffer, 2, get(text, at + 1) if after == 1 else SPACE)
+        put(buffer, 2, get(text, at + 1) if after == _SPACED_SCRIPT else SPACE)
         return buffer, at + 1
-    size = 0 if not here else 2 if after == 2 else 0 if before == 2 else 1
+    if here == _NO_SCRIPT:
+        size = 0
+    elif after == _UNSPACED_SCRIPT:
+        size = 2
+    elif before == _UNSPACED_SCRIPT:
+        size = 0  # the last bigram has it
+    else:
+        size = 1
     return text[at : at + size], at + 1
 
 
@@ -72,12 +82,12 @@ def _hashed(token: Array) -> int:
     mixed = token.size
     for n in range(token.size):
         mixed = (mixed ^ get(token, n)) * MIXER
-    return mixed ^ mixed >> 32
+    return mixed ^ (mixed >> 32)
 
 
 def _slot(known: Spellings, size: int, token: Array, hashed: int) -> int:
     """The token's place in the table, or the free one where it belongs."""
-    slot = hashed & size - 1
+    slot = hashed & (size - 1)
     while get(known.table, slot):
         number = get(known.table, slot) - 1
         start, stop = get(known.starts, number), get(known.starts, number + 1)
@@ -85,7 +95,7 @@ def _slot(known: Spellings, size: int, token: Array, hashed: int) -> int:
             known.codes, start, stop, token, 0, token.size
         ):
             break
-        slot = slot + 1 & size - 1
+        slot = (slot + 1) & (size - 1)
     return slot
 
 
@@ -117,7 +127,9 @@ def numbering(cut: Function) -> Kernel:
         out: Array,
         out_starts: Array,
     ) -> int:
-        known, size, written = Spellings(codes, starts, hashes, table), 0, 0
+        known = Spellings(codes, starts, hashes, table)
+        size = 0
+        written = 0
         put(starts, 0, 0)
         put(out_starts, 0, 0)
         for row in range(text_starts.size - 1):

@@ -54,7 +54,7 @@ def sorting_words(distinct: bool) -> Function:
         for n in range(text.size):
             put(spans, edges, n)
             edges += inside == is_space(get(text, n))
-            inside = edges & 1 == 1
+            inside = (edges & 1) == 1
         put(spans, edges, text.size)
         count = (edges + 1) // 2
 
@@ -63,7 +63,8 @@ def sorting_words(distinct: bool) -> Function:
             gap = 3 * gap + 1
         while gap:
             for n in range(gap, count):
-                start, stop, at = get(spans, 2 * n), get(spans, 2 * n + 1), n
+                start, stop = get(spans, 2 * n), get(spans, 2 * n + 1)
+                at = n
                 while at >= gap:
                     other_start = get(spans, 2 * (at - gap))
                     other_stop = get(spans, 2 * (at - gap) + 1)

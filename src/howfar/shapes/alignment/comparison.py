@@ -42,6 +42,7 @@ from howfar.simd.cpu import lanes_per_register
 # first is striped, and narrow stripes waste less at a pattern's end and around a band.
 _KINDS = (np.int32, 64), (np.int64, 32), (np.int32, 16), (np.int16, 8), (np.int8, -1)
 _FEW = 64
+_MOST_KEPT_LINEUPS = 1000
 FILLS_LANES = 6
 """With fewer patterns than this, stripes would leave most lanes empty."""
 _LONGEST_TEXT = 2**19
@@ -83,7 +84,8 @@ class SequenceComparison(RaggedComparison):
             # A few long items then cost a scan little, since their lengths rule most pairs out.
             a, b = (np.median(spaced_sample(side.lengths())) for side in (self.left, self.right))
             scan_cost = min(scan_cost, 4 * scan_cost * (a + 2) * (b + 2) / self._cells)
-        sides, other_cost = (self.left, self.right), scan_cost
+        sides = self.left, self.right
+        other_cost = scan_cost
         if self.formula.bound:
             other_cost = min(scan_cost, cost_by_letters(self.right, request))
         yield from by_deletions(self, sides, self.formula, other_cost, request)
@@ -121,7 +123,7 @@ class SequenceComparison(RaggedComparison):
             width = 512 if cost < 50 else 128
         # A threshold spares most of the work on long items that the cost counts.
         spared = 10 if self._context.cutoff < inf and self.formula.limited else 1
-        shared_from = 3 * TUNING.thread * spared * (few.size >= _FEW)
+        shared_from = 3 * TUNING.thread * spared if few.size >= _FEW else 0
         lineups: dict[range, _Side] = {}
 
         def prepare(strip: range) -> Fill:
@@ -143,7 +145,7 @@ class SequenceComparison(RaggedComparison):
     ) -> np.ndarray:
         down = row_lineups.get(rows) or row_lineups.setdefault(rows, _side(self.left, rows))
         across = column_lineups.get(columns) or _side(self.right, columns)
-        if len(column_lineups) < 1000:
+        if len(column_lineups) < _MOST_KEPT_LINEUPS:
             column_lineups[columns] = across
         patterns, texts = (down, across) if rows_in_lanes else (across, down)
         counts, too_long = self._count(lanes, patterns, texts)
@@ -162,7 +164,8 @@ class SequenceComparison(RaggedComparison):
             sides = patterns.lineup.order[:too_long], texts.lineup.order
             i, j = sides if rows_in_lanes else sides[::-1]
             swaps = len(sides[1]) - texts.longer_than(lanes.longest) >= FILLS_LANES
-            values, chosen = np.empty((len(i), len(j))), (i + rows.start, j + columns.start)
+            values = np.empty((len(i), len(j)))
+            chosen = i + rows.start, j + columns.start
             whole = range(len(i)), range(len(j)), values, 0, 0
             if swaps and max(patterns.longest, texts.longest) <= _LONGEST_TEXT:
                 self.subset(*chosen)._fill_by_groups(lanes, not rows_in_lanes, {}, {}, *whole)
@@ -188,7 +191,8 @@ class SequenceComparison(RaggedComparison):
                 continue
             itemsize, striped = dtype().itemsize, shorter == 64
             width = lanes_per_register(itemsize)
-            width *= lanes.registers if size > width else 1
+            if size > width:
+                width *= lanes.registers
             # Shorter patterns fill up the last group.
             members = order[done : done + needed + -needed % width]
             longest = int(starts[members[0] + 1] - starts[members[0]])

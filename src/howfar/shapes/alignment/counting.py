@@ -1,6 +1,6 @@
 """Formulas on sequences: something is counted, and the score is a ratio of the counts."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cache
 from math import inf
 from typing import Any, NamedTuple
@@ -59,7 +59,7 @@ class Counting:
     gaps: Gaps | None = None
     cost: float = 0.05
     """Roughly the nanoseconds for each cell of the table of distances."""
-    constants: tuple[float, ...] = field(default=())
+    constants: tuple[float, ...] = ()
 
     def score(self, similarity: bool) -> Function:
         return _score(self.ratio, similarity, self.whole_numbers)
@@ -76,7 +76,7 @@ class Counting:
         return _pair(count, self.limit(), self.score(False), self.score(True))
 
     def constants_for(self, similarity: bool) -> np.ndarray:
-        """The formula's own, and then the unit."""
+        """The formula's own, and then 1 for a similarity or 0 for a distance."""
         return np.array([*self.constants, bool(similarity)], float)
 
 

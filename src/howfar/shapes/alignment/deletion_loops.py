@@ -57,7 +57,11 @@ class Window(NamedTuple):
 
 def _mixed(code: int) -> int:
     mixed = (code + 1) * MIXER
-    return mixed ^ mixed >> 32
+    return mixed ^ (mixed >> 32)
+
+
+def _is_in_shares(hashed: int, first: int, count: int) -> bool:
+    return (((hashed >> 16) - first) & (SHARES - 1)) < count
 
 
 @Kernel
@@ -69,10 +73,10 @@ def hash_remainders(
     out: Array,
     count: Array,
 ) -> int:
-    """Adds those of a range of shares to the `count` in `out`. Says how many items had room."""
+    """Appends the remainders in `shares` to the `count` in `out`. Gives how many items fit."""
     edits, width, backwards, item_bits = window
     (first_share, share_count), written = shares, get(count, 0)
-    hash_bits = -1 << item_bits + 2 * _GAP_BITS
+    hash_bits = -1 << (item_bits + 2 * _GAP_BITS)
     # A hash is a sum over letters and their places. These are what each deletion changes in it.
     as_first, as_second = on_stack(int64, WIDEST), on_stack(int64, WIDEST)
     first_gaps = on_stack(int64, WIDEST)
@@ -82,7 +86,8 @@ def hash_remainders(
             return n
         number = get(chosen, n)
         text = sequence_at(items, number)
-        size, unmoved, moved_once, moved_twice = min(text.size, width), 0, 0, 0
+        size = min(text.size, width)
+        unmoved = moved_once = moved_twice = 0
         for at in range(size - 1, -1, -1):
             letter = _mixed(get(text, text.size - 1 - at if backwards else at))
             unmoved += letter * get(_WEIGHTS, at + 2)
@@ -90,36 +95,36 @@ def hash_remainders(
             moved_once += letter * get(_WEIGHTS, at + 1)
             put(as_second, at, moved_twice - moved_once)
             moved_twice += letter * get(_WEIGHTS, at)
-            put(first_gaps, at, (at + 1) * (at < width - edits) << item_bits)
+            put(first_gaps, at, ((at + 1) * (at < width - edits)) << item_bits)
 
-        put(out, written, unmoved & hash_bits | number)
-        written += (unmoved >> 16) - first_share & SHARES - 1 < share_count
+        put(out, written, (unmoved & hash_bits) | number)
+        written += _is_in_shares(unmoved, first_share, share_count)
         # The last turn makes no second deletion.
         for second in range(1 if edits == 2 else size, size + min(edits, 1)):
             hashed, tag = unmoved, number
             if second < size:
                 hashed += get(as_second, second)
-                tag |= second * (second < width - edits) << item_bits + _GAP_BITS
+                tag |= (second * (second < width - edits)) << (item_bits + _GAP_BITS)
             for first in range(second):
                 remainder = hashed + get(as_first, first)
-                put(out, written, remainder & hash_bits | tag | get(first_gaps, first))
-                written += (remainder >> 16) - first_share & SHARES - 1 < share_count
+                put(out, written, (remainder & hash_bits) | tag | get(first_gaps, first))
+                written += _is_in_shares(remainder, first_share, share_count)
     put(count, 0, written)
     return chosen.size
 
 
 def _near(gap: int, reach: int) -> int:
     """A bit for each gap of the other side that would make one edit with this one."""
-    return ((2 << gap + reach) - (1 << gap - reach)) & ~1 if gap and reach >= 0 else 0
+    return ((2 << (gap + reach)) - (1 << (gap - reach))) & ~1 if gap and reach >= 0 else 0
 
 
 def _edits(own: int, others: Lanes, reach: int) -> Lanes:
     """The fewest that two sides' gaps stand for. Both have the gaps in their lowest bits."""
-    a, b = own & WIDEST, own >> _GAP_BITS & WIDEST
-    x, y = others & WIDEST, others >> _GAP_BITS & WIDEST
+    a, b = own & WIDEST, (own >> _GAP_BITS) & WIDEST
+    x, y = others & WIDEST, (others >> _GAP_BITS) & WIDEST
     near_a, near_b = splat(_near(a, reach), x), splat(_near(b, reach), x)
-    in_order = (near_a >> x & 1) + (near_b >> y & 1)
-    paired = where(in_order > 0, in_order, (near_a >> y | near_b >> x) & 1)
+    in_order = ((near_a >> x) & 1) + ((near_b >> y) & 1)
+    paired = where(in_order > 0, in_order, ((near_a >> y) | (near_b >> x)) & 1)
     return convert(x > 0, int64) + convert(y > 0, int64) - paired + (int(a > 0) + int(b > 0))
 
 
@@ -131,27 +136,28 @@ def collide(
 
     Without `right`, the left ones meet each other. Gives where to go on, and sets the count.
     """
-    alone, item_bits, like = not right.size, window.item_bits, zeros(int64, _AT_ONCE)
-    right, tag_bits, item_mask = (
-        left if alone else right,
-        item_bits + 2 * _GAP_BITS,
-        ~(-1 << item_bits),
-    )
+    alone = not right.size
+    item_bits = window.item_bits
+    like = zeros(int64, _AT_ONCE)
+    right = left if alone else right
+    tag_bits = item_bits + 2 * _GAP_BITS
+    item_mask = ~(-1 << item_bits)
     enough, written, run = get(count, 0), 0, 0
     while start < left.size and written < enough:
         start = _next_repeat(left, start, tag_bits) if alone else start
         own, start = get(left, start), start + 1
-        run = start if alone else _gallop(right, run, own >> tag_bits << tag_bits)
+        run = start if alone else _gallop(right, run, (own >> tag_bits) << tag_bits)
         at = run
         while at < right.size and not (get(right, at) ^ own) >> tag_bits:
             others = load_up_to(right, at, right.size - at, like)
-            same = ((others ^ own) >> tag_bits == 0) & (lane_numbers(like) < right.size - at)
+            same = (((others ^ own) >> tag_bits) == 0) & (lane_numbers(like) < right.size - at)
             edits = _edits(own >> item_bits, others >> item_bits, reach)
             hits = lane_bits(same & (edits <= window.edits))
             while hits:
                 a, b = own & item_mask, get(right, at + trailing_zeros(hits)) & item_mask
-                put(out, written, min(a, b) << 32 | max(a, b) if alone else a << 32 | b)
-                written, hits = written + (a != b or not alone), hits & hits - 1
+                put(out, written, (min(a, b) << 32) | max(a, b) if alone else a << 32 | b)
+                written += a != b or not alone
+                hits &= hits - 1
             at += _AT_ONCE
     put(count, 0, written)
     return start
@@ -161,7 +167,7 @@ def _next_repeat(words: Array, at: int, tag_bits: int) -> int:
     """Skips those whose hash the next one does not have, which are most. It stops near the end."""
     like = zeros(int64, _SKIPPED_AT_ONCE)
     while at + _SKIPPED_AT_ONCE < words.size:
-        repeats = lane_bits((load(words, at, like) ^ load(words, at + 1, like)) >> tag_bits == 0)
+        repeats = lane_bits(((load(words, at, like) ^ load(words, at + 1, like)) >> tag_bits) == 0)
         if repeats:
             return at + trailing_zeros(repeats)
         at += _SKIPPED_AT_ONCE

@@ -58,7 +58,7 @@ class _Distinct(NamedTuple):
     def copies(self) -> tuple[np.ndarray, np.ndarray]:
         """Where each first item's copies start, and the copies."""
         everyone = np.arange(self.items.size)
-        order = np.sort(self.firsts << 32 | everyone) & _LOWER_HALF
+        order = np.sort((self.firsts << 32) | everyone) & _LOWER_HALF
         return starts_of(np.bincount(self.firsts, minlength=len(everyone))), order
 
 
@@ -82,7 +82,7 @@ def by_deletions(
 ) -> Iterator[Filter]:
     """`other_cost` is that of a pair by the best other way."""
     (left, right), gaps = sides, formula.gaps
-    size = right.size + left.size * (left is not right)
+    size = right.size if left is right else left.size + right.size
     if gaps is None or request.limit == inf or size >= 2**31:
         return
     edits = _most_edits(formula, max(left.longest, right.longest), request)
@@ -109,7 +109,8 @@ def by_deletions(
 
     def find(rows: range, collector: Collector) -> None:
         firsts = queries.firsts[rows.start : rows.stop]
-        starts, counts = pair_starts[firsts], pair_starts[firsts + 1] - pair_starts[firsts]
+        starts = pair_starts[firsts]
+        counts = pair_starts[firsts + 1] - pair_starts[firsts]
         i = np.repeat(np.arange(rows.start, rows.stop), counts)
         j = pairs[spread(starts, counts)] & _LOWER_HALF
         keys = scored(comparison, i, j) * request.sign
@@ -120,14 +121,13 @@ def by_deletions(
 
 
 def _most_edits(formula: Counting, longest: int, request: FilterRequest) -> int:
-    """That a passing pair can have, or one too many. Longer pairs may have more."""
+    """The most that a passing pair of the longest items can have, up to `_MOST_EDITS + 1`."""
     similarity, edits = request.sign < 0, 0
-    score, constants = kernel_of(formula.score(similarity)), formula.constants_for(similarity)
+    score = kernel_of(formula.score(similarity))
+    constants = formula.constants_for(similarity)
     while edits <= _MOST_EDITS:
-        if (
-            request.sign * score(edits + 1.0, float(longest), float(longest), constants)
-            > request.limit
-        ):
+        with_one_more = score(edits + 1.0, float(longest), float(longest), constants)
+        if request.sign * with_one_more > request.limit:
             break
         edits += 1
     return edits
@@ -146,7 +146,9 @@ def _abridged(chosen: Chosen, window: Window, gaps: Gaps) -> Chosen:
 
 def _best_design(items: _Distinct, edits: int, gaps: Gaps, bits: int) -> _Design:
     """A narrow window leaves fewer remainders, but more pairs that are alike only there."""
-    sample, designs, is_settled = items.sample(), list[_Design](), False
+    sample = items.sample()
+    designs = list[_Design]()
+    is_settled = False
     count, longest = max(len(sample.numbers), 1), max(sample.items.longest, 1)
     if gaps.in_place:
         widths = {max(min(width, longest), 1) + edits for width in _FOLDED_WIDTHS}
@@ -162,7 +164,8 @@ def _best_design(items: _Distinct, edits: int, gaps: Gaps, bits: int) -> _Design
         is_settled |= _COST_OF_A_PAIR * pairs < designs[-1].cost / 5
     # A sample can miss a few crowds, so a wider window is worth a little.
     fair = min(design.cost for design in designs) * 1.3
-    return max((each for each in designs if each.cost <= fair), key=lambda each: each.window.width)
+    affordable = [design for design in designs if design.cost <= fair]
+    return max(affordable, key=lambda design: design.window.width)
 
 
 def _pairs_in(sample: Chosen, window: Window, gaps: Gaps, items: _Distinct) -> float:
@@ -210,7 +213,8 @@ def _both_ways(
     pairs: np.ndarray, items: _Distinct, starts: np.ndarray, copies: np.ndarray, triangle: bool
 ) -> np.ndarray:
     """Adds the pairs that copies need, or all rows if they want earlier columns too."""
-    own = items.numbers[starts[items.numbers + 1] - starts[items.numbers] > triangle]
+    copy_counts = starts[items.numbers + 1] - starts[items.numbers]
+    own = items.numbers[copy_counts > (1 if triangle else 0)]
     if triangle and not len(own):
         return pairs
     first, second = pairs >> 32, pairs & _LOWER_HALF

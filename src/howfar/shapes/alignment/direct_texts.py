@@ -30,12 +30,9 @@ def aim_at_texts(
 def _shared_space() -> tuple[Array, Workspace]:
     """Entries point into it, so of two threads that make one, only the first's is kept."""
     if not _spaces:
-        _spaces.append(
-            (
-                np.empty((4, LONGEST_TEXT), int32),
-                workspace(CODE_POINTS, 2 * LONGEST_TEXT, MOST_COPIES),
-            )
-        )
+        codes = np.empty((4, LONGEST_TEXT), int32)
+        work = workspace(CODE_POINTS, 2 * LONGEST_TEXT, MOST_COPIES)
+        _spaces.append((codes, work))
     return _spaces[0]
 
 

@@ -85,7 +85,7 @@ def mark(code: int, word: int, bit: int, size: int, used: int, lookup: Array, ta
         slot = where(known == 0, used, known)
         used += where(known == 0, size, 0)
     put(lookup, code, slot)
-    put(table, slot + word, get(table, slot + word) | 1 << bit)
+    put(table, slot + word, get(table, slot + word) | (1 << bit))
     return used
 
 
@@ -123,17 +123,18 @@ def in_waves(alignment: Alignment, on_turn: Function = _unrecorded) -> Function:
     ) -> int:
         zero = zeros(int64, WAVE_LANES)
         # The last lane has the first stripe, so the lanes' columns ascend as the text's slots do.
-        lags, table, slots = _LAG - lane_numbers(zero), work.table, work.numbers
+        lags = _LAG - lane_numbers(zero)
+        table, slots = work.table, work.numbers
         carries = work.words[WAVE_LANES * 2 * (pattern.size // WAVE_ROWS + 1) :]
         wipe(slots, text.size + 2 * _LAG)
         wipe(carries, (text.size + 2 * _LAG) * carry_count)
         distance, steps = text.size, 0
         for top in range(0, pattern.size, WAVE_ROWS):
-            rows, used = pattern[top : top + WAVE_ROWS], RESERVED * WAVE_LANES
+            rows = pattern[top : top + WAVE_ROWS]
+            used = RESERVED * WAVE_LANES
             for n in range(rows.size):
-                used = mark(
-                    get(rows, n), _LAG - (n >> 6), n & 63, WAVE_LANES, used, work.lookup, table
-                )
+                lane = _LAG - (n >> 6)
+                used = mark(get(rows, n), lane, n & 63, WAVE_LANES, used, work.lookup, table)
             last = min(text.size, top + WAVE_ROWS + above + 1)
             first = min(first_column(top, below), last)
             for j in range(first, last):
@@ -165,20 +166,21 @@ def _in_one_stripe(alignment: Alignment, words: int) -> Function:
     start, step, slopes, carry_count = alignment
 
     def distance(pattern: Array, text: Array, work: Workspace) -> int:
-        lookup, table, used = work.lookup, work.table, RESERVED * words
+        lookup, table = work.lookup, work.table
+        used = RESERVED * words
         zero = splat(0, load_joined(table, 0, words))
         if words == 1:
             mark_matches(pattern, lookup)
-        for n in range(pattern.size if words > 1 else 0):
-            used = mark(get(pattern, n), n >> 6, n & 63, words, used, lookup, table)
+        else:
+            for n in range(pattern.size):
+                used = mark(get(pattern, n), n >> 6, n & 63, words, used, lookup, table)
         state = start(zero)
         for j in range(text.size):
             code = get(text, j)
-            matches = (
-                load_joined(table, get(lookup, code), words)
-                if words > 1
-                else load(lookup, code, zero)
-            )
+            if words > 1:
+                matches = load_joined(table, get(lookup, code), words)
+            else:
+                matches = load(lookup, code, zero)
             state, _ = step(state, matches, several(zero, carry_count))
         forget(pattern, lookup)
         wipe(table, used if words > 1 else 0)
@@ -207,7 +209,8 @@ def short_distance(alignment: Alignment) -> Function:
 def pair_distance(alignment: Alignment) -> Function:
     """`distance(a, b, limit, workspace)`. Above the limit it may give any number above it."""
     in_two_words, in_four_words = (_in_one_stripe(alignment, n) for n in (2, 4))
-    if_short, sweep = short_distance(alignment), in_waves(alignment)
+    if_short = short_distance(alignment)
+    sweep = in_waves(alignment)
 
     def distance(a: Array, b: Array, limit: int, work: Workspace) -> int:
         if min(a.size, b.size) > SHORT:
@@ -221,7 +224,8 @@ def pair_distance(alignment: Alignment) -> Function:
         if short.size <= 256:
             return in_four_words(short, long, work)
         # Alike sequences need only a narrow band, and each try gives a bound for the next.
-        limit, band = min(limit, long.size + short.size), gap + _NARROW_BAND
+        limit = min(limit, long.size + short.size)
+        band = gap + _NARROW_BAND
         while True:
             if 8 * (band + WAVE_ROWS) > min(limit, 2 * short.size):
                 band = limit

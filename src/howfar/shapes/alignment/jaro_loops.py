@@ -47,7 +47,8 @@ def _bit_parallel(matches_of: Function, bits: int, lanes: int, striped: bool) ->
 
     def count(group: Group, text: Array) -> Any:
         zero = splat(0, group.lengths)
-        own_window, text_window = (group.lengths >> 1) - 1, _window(text.size)
+        own_window = (group.lengths >> 1) - 1
+        text_window = _window(text.size)
         reach = max(_window(group.longest), text_window) + 1
         height = group.longest if striped else 1
         columns = min(text.size, group.longest + reach)
@@ -66,7 +67,8 @@ def _bit_parallel(matches_of: Function, bits: int, lanes: int, striped: bool) ->
                 store(picks, j * lanes, pick | earlier)
                 taken |= pick
                 away = abs(top - j - 1)
-                needed = -1 if away <= text_window else away if striped else min(away, bits)
+                capped = away if striped else min(away, bits)
+                needed = -1 if away <= text_window else capped
                 window = window + window + where(own_window >= needed, splat(1, zero), zero)
             store(picks, (columns + top // bits) * lanes, taken)
 
@@ -106,7 +108,7 @@ def group_counts(bits: int, lanes: int, striped: bool) -> Function:
 
 def unpack(packed: Lanes) -> Any:
     field = (1 << _FIELD) - 1
-    found, swaps, prefix = packed & field, packed >> _FIELD & field, packed >> 2 * _FIELD
+    found, swaps, prefix = packed & field, (packed >> _FIELD) & field, packed >> (2 * _FIELD)
     return convert(found, float64), convert(swaps, float64), convert(prefix, float64)
 
 
@@ -131,7 +133,8 @@ def pair_counts(a: Array, b: Array, limit: int, work: Workspace) -> Any:
 
 def _by_queues(pattern: Array, text: Array, work: Workspace) -> Any:
     """In linear time: each code queues its places, counted from 1, and the window only moves on."""
-    size, heads, window = pattern.size, work.lookup, _window(pattern.size)
+    size, heads = pattern.size, work.lookup
+    window = _window(pattern.size)
     following, taken = work.numbers[: size + 1], work.numbers[size + 1 : 2 * size + 2]
     picked = work.numbers[2 * size + 2 :]
     put(following, 0, 0)

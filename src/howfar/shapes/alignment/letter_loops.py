@@ -42,6 +42,8 @@ from howfar.simd.scratch import MIXER
 CLASSES = 64
 AT_ONCE = 16
 INITIAL_BITS = 8
+_INITIAL_MASK = 2**INITIAL_BITS - 1
+_ALL_BUT_INITIAL = 2 ** (64 - INITIAL_BITS) - 1
 _HASHED_LETTERS = 10
 _EVERYTHING = 2**40
 
@@ -92,7 +94,10 @@ def _signature(text: Array, histogram: Array, scheme: Scheme, initials: bool) ->
     bits = 0
     for bit in range(scheme.tested.size):
         bits += bits + (get(histogram, get(scheme.tested, bit)) > get(scheme.levels, bit))
-    return bits << INITIAL_BITS | (get(text, 0) & 255 if text.size else 0) if initials else bits
+    if not initials:
+        return bits
+    initial = get(text, 0) & _INITIAL_MASK if text.size else 0
+    return (bits << INITIAL_BITS) | initial
 
 
 @Kernel
@@ -120,7 +125,7 @@ def _list_of(text: Array, at: int, size: int, length: int, n: int, lists: int) -
     mixed = (length << 20 | n) * MIXER
     for letter in range(at, at + size):
         mixed = (mixed + get(text, letter)) * MIXER
-    return mixed >> 32 & lists - 1
+    return (mixed >> 32) & (lists - 1)
 
 
 @Kernel
@@ -146,7 +151,8 @@ def _floor(score: Function, counts: Function) -> Function:
 @cache
 def pieces_kernel(score: Function, bound: Bound) -> Kernel:
     """For each length, one piece more than the edits from any passing length can break."""
-    needed, (counts, breaks, _) = least_common(_floor(score, bound.counts)), bound
+    needed = least_common(_floor(score, bound.counts))
+    counts, breaks, _ = bound
 
     def count_pieces(
         lengths: Array, sign: float, limit: float, constants: Array, out: Array
@@ -181,12 +187,8 @@ def _sifter(pair: Function, floor: Function, initials: bool) -> tuple[Function, 
 
     def spare(query: _Query, length: int, same_initial: bool) -> int:
         a, collector = query.text.size, query.collector
-        need = needed(
-            a,
-            length,
-            limit_of(collector, query.row),
-            (collector.sign, query.context.constants, same_initial),
-        )
+        case = collector.sign, query.context.constants, same_initial
+        need = needed(a, length, limit_of(collector, query.row), case)
         return a + length - 2 * need if need <= min(a, length) else -1
 
     def spares(query: _Query, length: int) -> tuple[int, int]:
@@ -198,15 +200,15 @@ def _sifter(pair: Function, floor: Function, initials: bool) -> tuple[Function, 
         zero = zeros(int64, AT_ONCE)
         while at < stop:
             unlike = load(lists.signatures, at, zero) ^ query.signature
-            bits = popcount(unlike >> INITIAL_BITS & 2**56 - 1 if initials else unlike)
-            most = (
-                where(unlike & 255 == 0, splat(high[0], zero), high[1])
-                if initials
-                else splat(high[0], zero)
-            )
+            if initials:
+                bits = popcount((unlike >> INITIAL_BITS) & _ALL_BUT_INITIAL)
+                most = where((unlike & _INITIAL_MASK) == 0, splat(high[0], zero), high[1])
+            else:
+                bits = popcount(unlike)
+                most = splat(high[0], zero)
             hits = lane_bits((bits <= most) & (bits >= low))
             if hits:
-                return at, hits & (1 << min(stop - at, AT_ONCE)) - 1
+                return at, hits & ((1 << min(stop - at, AT_ONCE)) - 1)
             at += AT_ONCE
         return stop, 0
 
@@ -229,9 +231,8 @@ def _sifter(pair: Function, floor: Function, initials: bool) -> tuple[Function, 
 
     def sift(query: _Query, lists: Lists, n: int, length: int, band: Any, most: Any) -> Any:
         stop = get(lists.starts, n + 1)
-        at = first_from(
-            lists.items, get(lists.starts, n), stop, first_column(query.collector, query.row)
-        )
+        start = get(lists.starts, n)
+        at = first_from(lists.items, start, stop, first_column(query.collector, query.row))
         spend(query.collector, 25 + 0.25 * (stop - at))
         while at < stop:
             high = min(most[0], band[1]), min(most[1], band[1])
@@ -249,7 +250,8 @@ def _sifter(pair: Function, floor: Function, initials: bool) -> tuple[Function, 
 @cache
 def search_kernel(pair: Function, score: Function, bound: Bound) -> Kernel:
     """A search for the best goes through widening bands of signatures, to lower its limit early."""
-    floor, (counts, breaks, initials) = _floor(score, bound.counts), bound
+    floor = _floor(score, bound.counts)
+    counts, breaks, initials = bound
     spares, sift = _sifter(pair, floor, initials)
 
     def edits_for(a: int, b: int, spare: int) -> int:
@@ -261,7 +263,9 @@ def search_kernel(pair: Function, score: Function, bound: Bound) -> Kernel:
         query, pieces, by_piece, done, reach, unfinished = state
         buckets, a = query.items.buckets, query.text.size
         b, cuts = get(buckets.sizes, bucket), get(pieces, bucket)
-        most, band = spares(query, b), (done + 1 if abs(a - b) <= done else 0, reach)
+        most = spares(query, b)
+        fewest_bits = done + 1 if abs(a - b) <= done else 0
+        band = fewest_bits, reach
         put(unfinished, 0, get(unfinished, 0) | (most[0] > reach))
         spend(query.collector, 40)
         if most[0] < band[0]:
@@ -271,13 +275,15 @@ def search_kernel(pair: Function, score: Function, bound: Bound) -> Kernel:
         whole = edits >= cuts or members < 25 * (edits + 1) * (edits + 2)
         lists = Lists(buckets.starts, buckets.items, query.items.signatures) if whole else by_piece
         for n in range(1 if whole else edits + 1):
-            place, size = (0, 0) if whole else _piece(b, cuts, n)
-            first = 0 if whole else max(place - n, place + a - b - (edits - n), 0)
-            last = 0 if whole else min(place + n, place + a - b + (edits - n), a - size)
+            size = first = last = 0
+            if not whole:
+                place, size = _piece(b, cuts, n)
+                first = max(place - n, place + a - b - (edits - n), 0)
+                last = min(place + n, place + a - b + (edits - n), a - size)
             for at in range(first, last + 1):
-                chosen = (
-                    bucket if whole else _list_of(query.text, at, size, b, n, lists.starts.size - 1)
-                )
+                chosen = bucket
+                if not whole:
+                    chosen = _list_of(query.text, at, size, b, n, lists.starts.size - 1)
                 most = sift(query, lists, chosen, b, band, most)
 
     visit_all = outwards(floor, visit)
@@ -300,7 +306,8 @@ def search_kernel(pair: Function, score: Function, bound: Bound) -> Kernel:
             _count(text, items.scheme.classes, histogram)
             signature = _signature(text, histogram, items.scheme, initials)
             query = _Query(row, text, histogram, signature, items, seen, context, collector)
-            done, reach = -1, 4 if collector.best_keys.size else _EVERYTHING
+            done = -1
+            reach = 4 if collector.best_keys.size else _EVERYTHING
             while not get(missing, row):
                 put(unfinished, 0, 0)
                 state = query, pieces, by_piece, done, reach, unfinished
@@ -310,6 +317,7 @@ def search_kernel(pair: Function, score: Function, bound: Bound) -> Kernel:
                 )
                 if not (cut_short or get(unfinished, 0)):
                     break
-                done, reach = reach, reach * 3 // 2 if reach < 32 else _EVERYTHING
+                done = reach
+                reach = reach * 3 // 2 if reach < 32 else _EVERYTHING
 
     return Kernel(search_letters)

@@ -51,8 +51,9 @@ def by_letters(
             count(items.buckets.sizes, request.sign, request.limit, context.constants, pieces)
         # The search reads a small bucket whole.
         pieces[np.diff(items.buckets.starts) < 25 * pieces] = 0
-        letter = np.bincount(right.codes[:: len(right.codes) // 2**14 | 1])
-        chance = (letter @ letter + 1) / (letter.sum() ** 2 + 1)
+        # So it does where pieces are short enough to match by chance.
+        counts = np.bincount(right.codes[:: (len(right.codes) // 2**14) | 1])
+        chance = (counts @ counts + 1) / (counts.sum() ** 2 + 1)
         pieces[chance ** (items.buckets.sizes / pieces.clip(1)) > TUNING.piece_chance] = 0
         return pieces, _by_piece(items, pieces)
 
@@ -87,7 +88,7 @@ def _scheme(sample: Sequences, bound: Bound) -> Scheme:
     histograms, _ = _described(sample, Scheme(classes, none, none), bound)
     counts = np.bincount((histograms + 128 * np.arange(CLASSES)).ravel(), minlength=128 * CLASSES)
     odds = counts.reshape(CLASSES, 128).cumsum(axis=1) / sample.size
-    bits = 64 - letter_loops.INITIAL_BITS * bound.initials
+    bits = 64 - letter_loops.INITIAL_BITS if bound.initials else 64
     best = np.argsort(np.abs(odds - 0.5).T.ravel(), kind="stable")[:bits]
     return Scheme(classes, best % CLASSES, best // CLASSES)
 
@@ -106,7 +107,8 @@ def _by_piece(items: Catalogue, pieces: np.ndarray) -> Lists:
     each[buckets.items] = np.repeat(pieces, np.diff(buckets.starts))
     signatures[buckets.items] = items.signatures[: -letter_loops.AT_ONCE]
     starts = starts_of(each)
-    hashes, count = np.empty(starts[-1], np.int32), 1 << int(starts[-1]).bit_length() - 1
+    hashes = np.empty(starts[-1], np.int32)
+    count = 1 << (int(starts[-1]).bit_length() - 1)
     letter_loops.hash_pieces(items.codes, items.starts, starts, count, hashes)
     lists = SparseRows(starts, hashes, np.repeat(signatures, each), count).transposed()
     return Lists(

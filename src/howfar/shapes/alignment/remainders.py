@@ -25,14 +25,16 @@ class Chosen(NamedTuple):
 
     def remainder_count(self, window: Window) -> int:
         sizes = np.minimum(self.items.lengths()[self.numbers], window.width)
-        each = [0, sizes, sizes * (sizes + 1) // 2][window.edits]
-        return len(sizes) + int(np.sum(each))
+        by_edits = 0, sizes, sizes * (sizes + 1) // 2
+        return len(sizes) + int(np.sum(by_edits[window.edits]))
 
     def remainders(self, window: Window, shares: range = range(SHARES)) -> np.ndarray:
         """Sorted."""
         expected = self.remainder_count(window) * len(shares) // SHARES
         out = np.empty(expected * 17 // 16 + MOST_REMAINDERS, np.int64)
-        done, count, span = 0, np.zeros(1, np.int64), (shares.start, len(shares))
+        done = 0
+        count = np.zeros(1, np.int64)
+        span = shares.start, len(shares)
         while done < len(self.numbers):
             if count[0] + MOST_REMAINDERS > len(out):
                 out = np.resize(out, len(out) * 5 // 4 + MOST_REMAINDERS)

@@ -31,7 +31,7 @@ from howfar.simd.primitives import Array, Function, get, load, on_stack, put, se
 OPERATIONS = ["replace", "delete", "insert"]
 _REPLACE, _DELETE, _INSERT = range(3)
 KEPT_PLACES = 64
-_A_TURN = 2 * WAVE_LANES
+_WORDS_PER_TURN = 2 * WAVE_LANES
 _MOST_NUMBERS = 3 * LONGEST_TEXT
 _NEW = 65  # Py_tp_new
 
@@ -50,20 +50,19 @@ def turns_for(columns: int, below: int, above: int) -> int:
 
 
 def record_size(rows: int, turns: int) -> int:
-    return (rows + WAVE_ROWS - 1) // WAVE_ROWS * turns * _A_TURN
+    return (rows + WAVE_ROWS - 1) // WAVE_ROWS * turns * _WORDS_PER_TURN
 
 
 def _record_turn(record: Record, wave: int, turn: int, slopes: Any) -> None:
-    store(record.slopes, (wave * record.turns + turn) * _A_TURN, slopes)
+    store(record.slopes, (wave * record.turns + turn) * _WORDS_PER_TURN, slopes)
 
 
 def _slope(record: Record, i: int, j: int, falls: int) -> int:
     """Whether the distance rises, or else falls, at letter i of the pattern and j of the text."""
-    wave, stripe = i // WAVE_ROWS, i >> 6 & WAVE_LANES - 1
+    wave, stripe = i // WAVE_ROWS, (i >> 6) & (WAVE_LANES - 1)
     turn = wave * record.turns + j - first_column(wave * WAVE_ROWS, record.below) + stripe
-    return (
-        get(record.slopes, turn * _A_TURN + (falls + 1) * WAVE_LANES - 1 - stripe) >> (i & 63) & 1
-    )
+    word = get(record.slopes, turn * _WORDS_PER_TURN + (falls + 1) * WAVE_LANES - 1 - stripe)
+    return (word >> (i & 63)) & 1
 
 
 def _trace(a: Array, b: Array, head: int, record: Record, edits: Array) -> int:
@@ -89,7 +88,8 @@ def _trace(a: Array, b: Array, head: int, record: Record, edits: Array) -> int:
 @cache
 def tracer(alignment: Alignment) -> Function:
     """`trace(a, b, record, workspace, edits)`. Some best alignment must keep to the band."""
-    (start, step, slopes, carry_count), sweep = alignment, in_waves(alignment, _record_turn)
+    start, step, slopes, carry_count = alignment
+    sweep = in_waves(alignment, _record_turn)
 
     def in_one_word(a: Array, b: Array, record: Record, lookup: Array) -> None:
         zero = zeros(int64, 1)
@@ -98,8 +98,8 @@ def tracer(alignment: Alignment) -> Function:
         for j in range(b.size):
             state, _ = step(state, load(lookup, get(b, j), zero), several(zero, carry_count))
             ups, downs = slopes(state)
-            store(record.slopes, j * _A_TURN + WAVE_LANES - 1, ups)
-            store(record.slopes, (j + 1) * _A_TURN - 1, downs)
+            store(record.slopes, j * _WORDS_PER_TURN + WAVE_LANES - 1, ups)
+            store(record.slopes, (j + 1) * _WORDS_PER_TURN - 1, downs)
         forget(a, lookup)
 
     def trace(first: Array, second: Array, record: Record, work: Workspace, edits: Array) -> int:
@@ -147,7 +147,8 @@ def fill_list(edits: Array, count: int, factory: Factory, out: Any) -> None:
     """`out` is a list of `count` places."""
     for n in range(count):
         operation, source, target = get(edits, 3 * n), get(edits, 3 * n + 1), get(edits, 3 * n + 2)
-        is_kept, at = source | target < KEPT_PLACES, (source * KEPT_PLACES + target) * 3 + operation
+        is_kept = (source | target) < KEPT_PLACES
+        at = (source * KEPT_PLACES + target) * 3 + operation
         edit = get(factory.kept, at) if is_kept else 0
         if not edit:
             edit = _made(operation, source, target, factory)

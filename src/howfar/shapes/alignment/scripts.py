@@ -33,7 +33,8 @@ class Scripts:
         if not (type(a) is str and sys._is_gil_enabled()):
             return False
         size = record_size(LONGEST_TEXT, turns_for(LONGEST_TEXT, LONGEST_TEXT, LONGEST_TEXT))
-        slopes, (*objects, kept) = np.empty(size, np.int64), self._factory
+        slopes = np.empty(size, np.int64)
+        *objects, kept = self._factory
         slots = np.array([*text_slots(), *slots_of(slopes, kept), *map(id, objects)], np.int64)
         address = entry_address(script_loops.texts_entry(self._alignment), FASTCALL, "bare")
         # Only the first thread's function stands, with what it points into.
@@ -65,13 +66,11 @@ class Scripts:
         before = self._last_column(a, b[:middle], band, work)
         after = self._last_column(a[::-1].copy(), b[middle:][::-1].copy(), band, work)[::-1]
         split = int((before + after).argmin())
-        costs, later = (
-            (int(before[split]), int(after[split])),
-            (corner[0] + split, corner[1] + middle),
-        )
+        cost_before, cost_after = int(before[split]), int(after[split])
+        later = corner[0] + split, corner[1] + middle
         del before, after
-        yield from self._last_first(a[split:], b[middle:], later, costs[1], work)
-        yield from self._last_first(a[:split], b[:middle], corner, costs[0], work)
+        yield from self._last_first(a[split:], b[middle:], later, cost_after, work)
+        yield from self._last_first(a[:split], b[:middle], corner, cost_before, work)
 
     def _last_column(self, a: Array, b: Array, band: tuple[int, int], work: Workspace) -> Array:
         """The distance of each prefix of `a` to `b`: never too low, and exact in the band."""
@@ -90,7 +89,8 @@ def _band(a: Array, b: Array, distance: int) -> tuple[int, int]:
 def _record_for(a: Array, b: Array, distance: int) -> Record | None:
     """None if it would be too large."""
     band = _band(a, b, distance)
-    size = record_size(len(a), turns := turns_for(len(b), *band))
+    turns = turns_for(len(b), *band)
+    size = record_size(len(a), turns)
     if size > _LARGEST_RECORD and len(b) > 1:
         return None
     return Record(np.empty(size, np.int64), *band, turns)

@@ -154,9 +154,8 @@ def group_distances(alignment: Alignment) -> Function:
             state = start(zero)
             if group.shortest - limit <= text.size <= group.longest + limit:
                 for j in range(text.size):
-                    state, _ = step(
-                        state, matches_of(group, get(text, j), 0), several(zero, carry_count)
-                    )
+                    matches = matches_of(group, get(text, j), 0)
+                    state, _ = step(state, matches, several(zero, carry_count))
             return convert(rise(slopes(state), low_bits(group.lengths)), int32) + text.size
 
         def in_stripes(group: Group, text: Array, limit: int) -> Lanes:
@@ -201,12 +200,15 @@ def finisher(unpack: Function, score: Function) -> Function:
         integers, floats = zeros(int32, FINISHED_AT_ONCE), zeros(float64, FINISHED_AT_ONCE)
         rows, columns = (patterns, texts) if patterns_down else (texts, patterns)
         row_step, step = (1, counts.shape[1]) if patterns_down else (counts.shape[1], 1)
-        width, spill = columns.order.size, on_stack(float64, FINISHED_AT_ONCE)
+        width = columns.order.size
+        spill = on_stack(float64, FINISHED_AT_ONCE)
         for i in range(rows.order.size):
-            start, a_length = get(rows.places, i) * row_step, splat(get(rows.lengths, i), floats)
+            start = get(rows.places, i) * row_step
+            a_length = splat(get(rows.lengths, i), floats)
             for j in range(0, width, FINISHED_AT_ONCE):
                 found = unpack(gather_listed(counts, start, columns.places, j, step, 0, integers))
                 b_length = load(columns.lengths, j, floats)
+                # The second term brings in the NaN of a missing item.
                 scores = score(found, a_length, b_length, constants) + (a_length + b_length) * 0.0
                 at = corner + i * out.shape[1] + j
                 if j + FINISHED_AT_ONCE <= width:

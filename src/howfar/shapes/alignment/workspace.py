@@ -12,6 +12,7 @@ from howfar.simd.primitives import Array
 
 CODE_POINTS = 0x110000
 RESERVED = 129
+"""A table of matches has a fixed row for each ASCII code, and one for codes that match nothing."""
 MOST_CARRIES = 5
 MOST_COPIES = 2
 WAVE_LANES = 8

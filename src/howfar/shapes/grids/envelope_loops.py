@@ -60,12 +60,12 @@ def _cost(a: Array, i: int, b: Array, j: int) -> float:
 
 
 def lb_kim(a: Array, b: Array, envelope: Array) -> float:
-    """For a total that is the highest of its costs."""
+    """The first and the last steps' costs, for a total that is the highest of its costs."""
     return max(_cost(a, 0, b, 0), _cost(a, len(a) - 1, b, len(b) - 1))
 
 
 def lb_keogh(a: Array, b: Array, envelope: Array) -> float:
-    """For a total that is the sum of its costs."""
+    """The distance to the envelope, for a total that is the sum of its costs."""
     total, count = zeros(float64, _AT_ONCE), b.size - b.shape[1]
     for at in range(0, count, _AT_ONCE):
         values = load_up_to(b, at, count - at, total)
@@ -141,7 +141,9 @@ def _bounding(bound: Function) -> Function:
 
 @cache
 def searcher(grid: Grid, bound: Function, layout: Layout) -> Kernel:
-    bound_all, offer_panel, score = _bounding(bound), _panel_offer(grid, layout), grid.score
+    bound_all = _bounding(bound)
+    offer_panel = _panel_offer(grid, layout)
+    score = grid.score
     width = layout.items
 
     def search_warped(
@@ -158,7 +160,9 @@ def searcher(grid: Grid, bound: Function, layout: Layout) -> Kernel:
         for row in range(top, bottom):
             if get(left.missing, row):
                 continue
-            a, first, waiting = series_at(left, row), first_column(collector, row), 0
+            a = series_at(left, row)
+            first = first_column(collector, row)
+            waiting = 0
             bound_all(a, row, right, context.scratch.band, shortlist, collector)
             # The leaders come first, since they tighten the limit for the rest.
             for n in range(first - leaders.size, bounds.size):

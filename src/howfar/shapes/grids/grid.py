@@ -95,7 +95,7 @@ def least(x: Lanes, y: Lanes) -> Lanes:
 
 def copies(members: int) -> Function:
     """Makes a state of one value."""
-    return (lambda x: (x,), lambda x: (x, x), lambda x: (x, x, x))[members - 1]
+    return {1: lambda x: (x,), 2: lambda x: (x, x), 3: lambda x: (x, x, x)}[members]
 
 
 def first_members(count: int) -> Function:

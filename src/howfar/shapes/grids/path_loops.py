@@ -34,13 +34,10 @@ def _place_of(i: int, rows: Rows, members: int, band: int) -> int:
 
 @cache
 def row_writer(grid: Grid) -> Kernel:
-    count, begin, members, is_local = (
-        grid.steps.count,
-        grid.steps.begin,
-        grid.members,
-        grid.is_local,
-    )
-    fill_lane, advance = lane_filler(grid, ONE_CELL), stripe_sweep(grid, ONE_CELL, members)
+    count, begin = grid.steps.count, grid.steps.begin
+    members, is_local = grid.members, grid.is_local
+    fill_lane = lane_filler(grid, ONE_CELL)
+    advance = stripe_sweep(grid, ONE_CELL, members)
 
     def write_rows(a: Array, b: Array, rows: Rows, context: Context, best: Array) -> None:
         """For a local grid, `best` gets the lowest total so far with its row and column."""
@@ -66,29 +63,33 @@ def row_writer(grid: Grid) -> Kernel:
 @cache
 def traceback_kernel(grid: Grid) -> Kernel:
     """It needs only the cell's rule: a path came from an input that alone gives the same result."""
-    cell, count, stripe_of, costs_at = (
-        grid.cell,
-        grid.steps.count,
-        grid.steps.stripe,
-        grid.steps.costs,
-    )
+    cell = grid.cell
+    count, stripe_of, costs_at = grid.steps.count, grid.steps.stripe, grid.steps.costs
     members, as_state = grid.members, copies(grid.members)
     inputs = 1 + 2 * members  # the corner, the state above and the one to the left
 
     def follow_back(
         a: Array, b: Array, rows: Rows, context: Context, position: Array, moves: Array
     ) -> int:
-        """From the `position`, a row, a column and a member, which it moves. Lists each cell."""
-        room, one, columns = context.scratch, zeros(float64, 1), count(b)
+        """Lists the cells back from `position` (row, column, member), and updates that."""
+        room = context.scratch
+        one = zeros(float64, 1)
+        columns = count(b)
         alone, result = on_stack(float64, 8), on_stack(float64, 3)
-        i, j, member, listed = get(position, 0), get(position, 1), get(position, 2), 0
+        i, j, member = get(position, 0), get(position, 1), get(position, 2)
+        listed = 0
         while i >= rows.top:
             costs = costs_at(stripe_of(a, i, columns, one, one, context), j, columns, room)
             here = _place_of(i, rows, members, room.band) + (j + 1) * members
             above = _place_of(i - 1, rows, members, room.band) + (j + 1) * members
             # The first try has no input at all, which suits where a local path starts.
             for chosen in range(-1, inputs):
-                move = DIAGONAL if chosen < 1 else DOWN if chosen <= members else ACROSS
+                if chosen < 1:
+                    move = DIAGONAL
+                elif chosen <= members:
+                    move = DOWN
+                else:
+                    move = ACROSS
                 its_member = (chosen - 1) % members if chosen > 0 else 0
                 source = (here if move == ACROSS else above) - members * (move != DOWN)
                 for n in range(inputs):
@@ -101,7 +102,10 @@ def traceback_kernel(grid: Grid) -> Kernel:
                 i = ENDED
                 break
             moves[listed, 0], moves[listed, 1], moves[listed, 2] = move, i, j
-            i, j, member, listed = i - (move != ACROSS), j - (move != DOWN), its_member, listed + 1
+            listed += 1
+            i -= move != ACROSS
+            j -= move != DOWN
+            member = its_member
         position[0], position[1], position[2] = i, j, member
         return listed
 

@@ -22,7 +22,8 @@ def best_path(grid: Grid, a: np.ndarray, b: np.ndarray, context: Context) -> np.
     at_once = min(max(TUNING.scratch // 32 // stride, 4), rows)
     states = np.empty((at_once + 1) * stride)
     context = context._replace(scratch=context.scratch._replace(states=states))
-    write, best = row_writer(grid), np.array([np.inf, rows - 1, columns - 1])
+    write = row_writer(grid)
+    best = np.array([np.inf, rows - 1, columns - 1])
     outside = np.r_[context.scratch.origin, np.full(stride - 1, np.inf)]
     if grid.is_local:
         states[:stride] = outside
@@ -31,14 +32,14 @@ def best_path(grid: Grid, a: np.ndarray, b: np.ndarray, context: Context) -> np.
 
     def back_through(part: range) -> Iterator[np.ndarray]:
         if len(part) <= at_once:
-            kept, moves = (
-                Rows(part.start, part.stop, stride),
-                np.empty((len(part) + columns, 3), int),
-            )
+            kept = Rows(part.start, part.stop, stride)
+            moves = np.empty((len(part) + columns, 3), int)
             write(a, b, kept, context, best)
-            yield moves[: traceback_kernel(grid)(a, b, kept, context, position, moves)].copy()
+            count = traceback_kernel(grid)(a, b, kept, context, position, moves)
+            yield moves[:count].copy()
             return
-        parts, above = cut(part, max(-(-len(part) // at_once), at_once)), [states[:stride].copy()]
+        parts = cut(part, max(-(-len(part) // at_once), at_once))
+        above = [states[:stride].copy()]
         for each in parts[:-1]:
             write(a, b, Rows(each.start, each.stop, 0), context, best)
             above.append(states[:stride].copy())

@@ -58,7 +58,9 @@ class Prices:
 
     def lanes(self, length: int) -> tuple[Any, float]:
         """The narrowest type for paths of so many moves, and a total that none of them reaches."""
-        for kind, highest in _INTEGERS.items() if self._is_whole else ():
+        if not self._is_whole:
+            return np.float64, np.inf
+        for kind, highest in _INTEGERS.items():
             if (length + 8) * self.max_cost <= highest:  # 8 leave room for what is added to `far`
                 return kind, highest - 2 * self.max_cost
         return np.float64, np.inf

@@ -29,7 +29,8 @@ class Target(NamedTuple):
 @cache
 def _pair_total(grid: Grid, layout: Layout) -> Function:
     count, begin = grid.steps.count, grid.steps.begin
-    fill_lane, (run, total_of) = lane_filler(grid, layout), whole_grid(grid, layout)
+    fill_lane = lane_filler(grid, layout)
+    run, total_of = whole_grid(grid, layout)
 
     def total(a: Array, b: Array, context: Context) -> float:
         room = context.scratch
@@ -43,7 +44,8 @@ def _pair_total(grid: Grid, layout: Layout) -> Function:
 @cache
 def pair_score(grid: Grid, layout: Layout) -> Function:
     """The scorer, whose scratch is a `Room`."""
-    of_small, of_large, score = _pair_total(grid, ONE_CELL), _pair_total(grid, layout), grid.score
+    of_small, of_large = _pair_total(grid, ONE_CELL), _pair_total(grid, layout)
+    score = grid.score
 
     def pair(a: Array, b: Array, context: Context) -> float:
         is_small = len(a) * len(b) <= _FEW_CELLS
@@ -56,13 +58,16 @@ def pair_score(grid: Grid, layout: Layout) -> Function:
 @cache
 def tile_scores(grid: Grid, layout: Layout) -> Kernel:
     item_at, count, score, width = grid.steps.item_at, grid.steps.count, grid.score, layout.items
-    fill_panel, (run, total_of) = panel_filler(grid, layout), whole_grid(grid, layout)
+    fill_panel = panel_filler(grid, layout)
+    run, total_of = whole_grid(grid, layout)
 
     def score_tile(
         left: Any, right: Any, rows: Any, order: Array, context: Context, target: Target
     ) -> None:
         """`order` has the columns, longest first. The scores of missing items mean nothing."""
-        room, work, lengths = context.scratch, 0, on_stack(int64, width)
+        room = context.scratch
+        work = 0
+        lengths = on_stack(int64, width)
         for at in range(0, order.size, width):
             members = order[at : at + width]
             columns, blank = fill_panel(right, members, room), 0

@@ -59,7 +59,8 @@ class TokenComparison(GridComparison):
         self._priced, self._codes, self._similarity = priced, codes, similarity
         prices = priced.prices
         self._table: Table = prices.of_characters if codes is None else prices.table(codes)
-        self._constants, self._cutoff = priced.constants(similarity), inf
+        self._constants = priced.constants(similarity)
+        self._cutoff = inf
         # A partner that is listed may be above all that occur, and must not wrap onto one of them.
         self._alphabet = max(left.alphabet, right.alphabet, len(self._table.deletions))
         self.shape = left.size, right.size
@@ -99,7 +100,8 @@ class TokenComparison(GridComparison):
     def of_short_pairs(self, has_price: np.ndarray) -> Callable[[Any, Any], float]:
         """Of strings whose code points all have a price. Its last entry stands for higher ones."""
         dtype, far = self._lanes(SHORT, SHORT)
-        layout, alphabet = for_one_pair(dtype), max(len(has_price), len(self._table.deletions))
+        layout = for_one_pair(dtype)
+        alphabet = max(len(has_price), len(self._table.deletions))
         room = token_room(self.grid.steps, layout, SHORT + 1, dtype, far, self._table, alphabet)
         kernel = of_texts(pair_score(self.grid, layout))
         return in_one_room(
@@ -121,8 +123,9 @@ class TokenComparison(GridComparison):
     @cached_property
     def _tries_bytes(self) -> bool:
         """Most local alignments end long before their totals need wider lanes."""
-        narrowest, needed = self._lanes(0, 0), self._lanes(self.left.longest, self.right.longest)
-        if not (self.grid.is_local and narrowest[0] is np.int8 is not needed[0]):
+        narrowest, _ = self._lanes(0, 0)
+        needed, _ = self._lanes(self.left.longest, self.right.longest)
+        if not (self.grid.is_local and narrowest is np.int8 and needed is not np.int8):
             return False
         if self.shape[0] * self.shape[1] < 50 * _SAMPLE:
             return False
@@ -130,10 +133,9 @@ class TokenComparison(GridComparison):
         return bool(self._may_have_wrapped(scores).sum() <= 1)
 
     def _may_have_wrapped(self, scores: np.ndarray) -> np.ndarray:
-        """A total that wraps follows one within a move of the limit, which counts as the best."""
-        totals = (
-            scores if self._similarity else 1 - scores.astype(float)
-        ) * self._priced.denominator
+        """Before a total wraps it comes within a move of the limit, so the score does too."""
+        similarities = scores if self._similarity else 1 - scores.astype(float)
+        totals = similarities * self._priced.denominator
         return totals >= np.iinfo(np.int8).max - 1 - self._priced.prices.max_cost
 
     def path(self) -> np.ndarray:

@@ -34,14 +34,17 @@ class SeriesComparison(RaggedComparison):
         self, left: Series, right: Series, pair: Function, similarity: bool, cost: float
     ) -> None:
         require_same_channels(*(side.channels for side in (left, right) if side.longest))
-        self.left, self.right, self.shape, self.cost = left, right, (left.size, right.size), cost
+        self.left, self.right = left, right
+        self.shape = left.size, right.size
+        self.cost = cost
         self._pair, self._similarity, self._cutoff = pair, similarity, inf
         self.band = NO_BAND
         self.is_well_scaled = not (left.extremes or right.extremes)
 
     def _with(self, left: Series, right: Series) -> Self:
         result = copy(self)
-        result.left, result.right, result.shape = left, right, (left.size, right.size)
+        result.left, result.right = left, right
+        result.shape = left.size, right.size
         result.kept_filters = None
         vars(result).pop("transposed", None)
         return result
@@ -96,9 +99,10 @@ class WarpComparison(SeriesComparison, GridComparison):
         bound: Function,
         similarity: bool,
     ) -> None:
-        """`bound` is one of `envelope_loops`."""
+        """`bound` is `lb_keogh` or `lb_kim`."""
         grid = Grid(cell, series_steps(max(left.channels, right.channels) > 1), root_of_total)
-        a, b, width = mean_length(left), mean_length(right), for_one_pair(float).rows
+        a, b = mean_length(left), mean_length(right)
+        width = for_one_pair(float).rows
         across, each = min(b, 2 * band + 1), 0.6 + 0.4 * right.channels
         cost = 40 + 0.3 * each * (a + width) * (across + 2 * width)
         super().__init__(left, right, pair_score(grid, for_one_pair(float)), similarity, cost)
@@ -120,8 +124,10 @@ class WarpComparison(SeriesComparison, GridComparison):
         scale, first = 1.0, np.zeros(1, np.int64)
         if not self.is_well_scaled:
             distance = self._at_scale(scale, first, first)[0]
-            scale = _RESCALE if distance < _MAY_HAVE_UNDERFLOWED else scale
-            scale = 1 / _RESCALE if distance == inf else scale
+            if distance < _MAY_HAVE_UNDERFLOWED:
+                scale = _RESCALE
+            elif distance == inf:
+                scale = 1 / _RESCALE
         context = self.context(ONE_CELL, self.right.longest, scale)
         return best_path(self.grid, self.left.values, self.right.values, context)
 

@@ -32,7 +32,8 @@ from howfar.simd.scratch import aligned_empty
 def series_room(layout: Layout, columns: int, channels: int, band: int) -> Room:
     places = layout.places(columns) + layout.lanes
     states, laid_out = aligned_empty(places, float), aligned_empty(places * channels, float)
-    rows, no_tags = aligned_empty(channels * layout.lanes, float), np.empty(0, np.int32)
+    rows = aligned_empty(channels * layout.lanes, float)
+    no_tags = np.empty(0, np.int32)
     return Room(states, laid_out, rows, no_tags, None, 0.0, np.inf, band, check_for_stop)
 
 

@@ -30,7 +30,8 @@ def in_one_room(kernel: Kernel, context: Context, *more: Any) -> Callable[[Any, 
 @cache
 def of_series(pair: Function) -> Kernel:
     def score_series(context: Context, a: Array, b: Array) -> float:
-        (a_is_missing, a_extremes), (b_is_missing, b_extremes) = inspected(a), inspected(b)
+        a_is_missing, a_extremes = inspected(a)
+        b_is_missing, b_extremes = inspected(b)
         if a_is_missing or b_is_missing or a_extremes or b_extremes:
             return nan
         return pair(a, b, context)

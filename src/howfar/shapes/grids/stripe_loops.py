@@ -32,7 +32,7 @@ from howfar.simd.primitives import (
     zeros,
 )
 
-_ROWS_BETWEEN_LOOKS = 8
+_ROWS_BETWEEN_CUTOFF_CHECKS = 8
 
 
 class _Stripe(NamedTuple):
@@ -58,8 +58,8 @@ class _Front(NamedTuple):
 
 def _rows_inside(turn: int, top: int, columns: int, band: int) -> tuple[int, int]:
     """The first and the last of a stripe's rows that are in the grid and in the band."""
-    first = max(turn - columns + 1, -top, turn - top - band + 1 >> 1, 0)
-    return first, min(turn, turn - top + band >> 1)
+    first = max(turn - columns + 1, -top, (turn - top - band + 1) >> 1, 0)
+    return first, min(turn, (turn - top + band) >> 1)
 
 
 def _watched_lanes(layout: Layout) -> int:
@@ -70,12 +70,14 @@ def _watched_lanes(layout: Layout) -> int:
 @cache
 def _turn_taker(grid: Grid, layout: Layout, kept: int, masks: bool) -> Function:
     cell, costs_at, is_local = grid.cell, grid.steps.costs, grid.is_local
-    as_state, as_kept, kept_of = copies(grid.members), copies(kept), first_members(kept)
+    as_state, as_kept = copies(grid.members), copies(kept)
+    kept_of = first_members(kept)
     (height, items), lag = layout, layout.rows - 1
     halved: Function = (lambda x: least(half_of(x, 0), half_of(x, 1))) if lag else lambda x: x
 
     def take_turn(turn: int, front: _Front, stripe: _Stripe, room: Room) -> _Front:
-        states, one_row = room.states, as_kept(low_lanes(stripe.far, zeros(int32, items)))
+        states = room.states
+        one_row = as_kept(low_lanes(stripe.far, zeros(int32, items)))
         above = load(states, stripe.source + (turn + height) * kept * items, one_row)
         up = slide(kept_of(front.state), above)
         costs = costs_at(stripe.costs, turn * items, (stripe.columns + 2 * lag) * items, room)
@@ -98,9 +100,12 @@ def stripe_sweep(grid: Grid, layout: Layout, kept: int) -> Function:
 
     Column j of a row that lies at `place` is at `place + (j + layout.rows) * kept * layout.items`.
     """
-    (height, items), lanes, watched = layout, layout.lanes, _watched_lanes(layout)
+    height, items = layout
+    lanes = layout.lanes
+    watched = _watched_lanes(layout)
     lag, size, shift = height - 1, kept * items, items.bit_length() - 1
-    stripe_of, as_state, as_kept = grid.steps.stripe, copies(grid.members), copies(kept)
+    stripe_of = grid.steps.stripe
+    as_state, as_kept = copies(grid.members), copies(kept)
     plain_turn, edge_turn = (_turn_taker(grid, layout, kept, masks) for masks in (False, lag > 0))
 
     def sweep(
@@ -114,7 +119,8 @@ def stripe_sweep(grid: Grid, layout: Layout, kept: int) -> Function:
         rows = convert(lag - (lane_numbers(zeros(int32, lanes)) >> shift), states.dtype)
         costs = stripe_of(item, top, (columns + 2 * lag) * items, one_row, far, context)
         stripe = _Stripe(top, columns, source, target, costs, rows, far)
-        turn, stop = max(top - band, -top, 0), min(columns, top + height + band) + lag
+        turn = max(top - band, -top, 0)
+        stop = min(columns, top + height + band) + lag
         if top > 0:
             corner = slide(far, load(states, source + (turn + lag) * size, one_row))
         else:
@@ -126,10 +132,9 @@ def stripe_sweep(grid: Grid, layout: Layout, kept: int) -> Function:
         while turn < stop:
             if all_inside_from <= turn < all_inside_to:
                 # Two at a time, so that the states need not change registers.
-                for _ in range(all_inside_to - turn + 1 >> 1):
-                    front = plain_turn(
-                        turn + 1, plain_turn(turn, front, stripe, room), stripe, room
-                    )
+                for _ in range((all_inside_to - turn + 1) >> 1):
+                    halfway = plain_turn(turn, front, stripe, room)
+                    front = plain_turn(turn + 1, halfway, stripe, room)
                     turn += 2
             else:
                 front = edge_turn(turn, front, stripe, room)
@@ -146,9 +151,13 @@ def whole_grid(grid: Grid, layout: Layout) -> tuple[Function, Function]:
 
     A run may end with False once all are beyond the cutoff, as judged by b's length.
     """
-    kept, count, score = min(grid.members, 2), grid.steps.count, grid.score
-    sweep, grows, is_local = stripe_sweep(grid, layout, kept), grid.grows, grid.is_local
-    (height, items), lanes, watched = layout, layout.lanes, _watched_lanes(layout)
+    kept = min(grid.members, 2)
+    count, score = grid.steps.count, grid.score
+    sweep = stripe_sweep(grid, layout, kept)
+    grows, is_local = grid.grows, grid.is_local
+    height, items = layout
+    lanes = layout.lanes
+    watched = _watched_lanes(layout)
 
     def lowest_of(i: int, columns: int, room: Room) -> float:
         lowest = splat(room.far, zeros(room.states.dtype, items))
@@ -157,18 +166,20 @@ def whole_grid(grid: Grid, layout: Layout) -> tuple[Function, Function]:
         return -highest_lane(-convert(lowest, float64))
 
     def run(a: Array, b: Array, columns: int, context: Context) -> bool:
-        room, constants, rows, work = context.scratch, context.constants, count(a), 0
+        room, constants = context.scratch, context.constants
+        rows = count(a)
+        work = 0
         if rows > columns + room.band:
             return False
         for place in range(0, (columns + 2 * height) * kept * items, lanes):
             store(room.states, place, splat(room.far, zeros(room.states.dtype, lanes)))
         best = splat(room.far, zeros(room.states.dtype, watched))
-        for top in range(-(-rows % height), rows, height):
+        overhang = -rows % height  # so that the last stripe ends with the last row
+        for top in range(-overhang, rows, height):
             best = least(best, sweep(a, top, columns, 0, 0, context))
-            if grows and context.cutoff < inf and ~top % _ROWS_BETWEEN_LOOKS < height:
-                at_best = score(
-                    lowest_of(top + height - 1, columns, room), len(a), len(b), constants
-                )
+            if grows and context.cutoff < inf and ~top % _ROWS_BETWEEN_CUTOFF_CHECKS < height:
+                lowest = lowest_of(top + height - 1, columns, room)
+                at_best = score(lowest, len(a), len(b), constants)
                 if is_beyond(at_best, constants, context.cutoff):
                     return False
             work = spend(min(columns, 2 * room.band) + height, work, room.check)
@@ -191,7 +202,9 @@ def whole_grid(grid: Grid, layout: Layout) -> tuple[Function, Function]:
 
 @cache
 def lane_filler(grid: Grid, layout: Layout) -> Function:
-    lay_out, lag, items = grid.steps.lay_out, layout.rows - 1, layout.items
+    lay_out = grid.steps.lay_out
+    lag = layout.rows - 1
+    items = layout.items
 
     def fill_lane(item: Array, lane: int, columns: int, room: Room) -> None:
         lay_out(item, (-lag, columns + lag), lane, items, (columns + 2 * lag) * items, room)
@@ -210,9 +223,8 @@ def panel_filler(grid: Grid, layout: Layout) -> Function:
         for lane in range(members.size):
             columns = max(columns, count(item_at(items, get(members, lane))))
         for lane in range(width):
-            fill_lane(
-                item_at(items, get(members, min(lane, members.size - 1))), lane, columns, room
-            )
+            member = get(members, min(lane, members.size - 1))
+            fill_lane(item_at(items, member), lane, columns, room)
         begin(room)
         return columns
 

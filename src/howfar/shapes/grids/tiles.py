@@ -81,5 +81,6 @@ class GridComparison(RaggedComparison):
             tile[:, self.right.missing[columns.start : columns.stop] > 0] = np.nan
             order = order[fitting:]
         if len(order):
-            i, j = np.repeat(rows, len(order)), np.tile(order + columns.start, len(rows))
+            i = np.repeat(rows, len(order))
+            j = np.tile(order + columns.start, len(rows))
             tile[:, order] = self.score(i, j).reshape(len(rows), -1)

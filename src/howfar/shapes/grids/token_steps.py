@@ -66,7 +66,8 @@ def token_room(
     tokens = aligned_empty(places, np.promote_types(np.min_scalar_type(alphabet), narrowest))
     profiles = 1 + _SLOTS + layout.rows if steps is BY_TABLE else 0
     states, costs = aligned_empty(2 * places, dtype), aligned_empty(places * profiles, dtype)
-    tags, origin = np.empty(_SLOTS + layout.rows, np.int64), 0.0 if profiles else -table.equal
+    tags = np.empty(_SLOTS + layout.rows, np.int64)
+    origin = 0.0 if profiles else -table.equal
     return Room(states, tokens, costs, tags, table, origin, far, NO_BAND, check_for_stop)
 
 
@@ -130,13 +131,15 @@ def _write_profile(token: int, start: int, span: int, room: Room) -> None:
     """A token's cost against every place that is laid out."""
     table, zero = room.table, zeros(room.costs.dtype, _AT_ONCE)
     equal, unequal = splat(table.equal, zero), splat(table.unequal, zero)
-    like, entry = zeros(room.columns.dtype, _AT_ONCE), min(token, table.firsts.size - 2)
+    like = zeros(room.columns.dtype, _AT_ONCE)
+    entry = min(token, table.firsts.size - 2)
     for place in range(0, span, _AT_ONCE):
         tokens = load(room.columns, place, like)
         costs = where(tokens == BLANK, zero, where(tokens == token, equal, unequal))
         store(room.costs, start + place, costs)
     for n in range(get(table.firsts, entry), get(table.firsts, entry + 1)):
-        partner, cost = get(table.partners, n), splat(get(table.pair_costs, n), zero)
+        partner = get(table.partners, n)
+        cost = splat(get(table.pair_costs, n), zero)
         for place in range(0, span, _AT_ONCE):
             is_partner = load(room.columns, place, like) == partner
             costs = where(is_partner, cost, load(room.costs, start + place, zero))
@@ -147,8 +150,11 @@ def _profiles_of_stripe(
     item: Array, top: int, span: int, one_row: Lanes, all_rows: Lanes, context: Context
 ) -> Any:
     """A profile stays in its token's slot, unless another row of the stripe has that."""
-    room, items, lanes = context.scratch, lane_count(one_row), lane_count(all_rows)
-    tags, starts, size = room.tags, room.tags[_SLOTS:], span + -span % _AT_ONCE
+    room = context.scratch
+    items, lanes = lane_count(one_row), lane_count(all_rows)
+    tags = room.tags
+    starts = room.tags[_SLOTS:]
+    size = span + -span % _AT_ONCE
     for n in range(lanes // items):
         token = _token(item, top + lanes // items - 1 - n)
         slot = token % _SLOTS

@@ -45,7 +45,9 @@ def _coprime_stride(count: int) -> int:
 
 def _lay_out(points: Array, span: int, columns: Array) -> None:
     """Channel by channel, in a scattered order. The padding repeats some."""
-    (count, channels), stride, j = points.shape, _coprime_stride(len(points)), 0
+    count, channels = points.shape
+    stride = _coprime_stride(len(points))
+    j = 0
     for place in range(span):
         for channel in range(channels):
             put(columns, channel * span + place, get(points, j * channels + channel))
@@ -64,7 +66,9 @@ def _squares(a: Array, i: int, place: int, span: int, context: Context) -> Lanes
 def _directed_hausdorff(a: Array, b: Array, farthest: float, context: Context) -> float:
     """A point's search ends at any partner within the farthest so far (Taha and Hanbury, 2015)."""
     room, constants, work = context.scratch, context.constants, 0
-    span, stride, i = len(b) + -len(b) % _WIDTH, _coprime_stride(len(a)), 0
+    span = len(b) + -len(b) % _WIDTH
+    stride = _coprime_stride(len(a))
+    i = 0
     _lay_out(b, span, room.columns)
     for _ in range(len(a)):
         nearest, place = splat(inf, zeros(float64, _WIDTH)), 0
@@ -97,11 +101,14 @@ def wasserstein_distance(a: Array, b: Array, context: Context) -> float:
             sums += abs(load_up_to(a, at, n - at, sums) - load_up_to(b, at, n - at, sums)) * scale
         return in_unit(sum_lanes(sums) / n / scale, context.constants)
     # In shares of 1 / (n·m), each number of a lasts for m, and each of b for n.
-    total, done, i, j, a_end, b_end = 0.0, 0, 0, 0, m, n
+    total = 0.0
+    done = i = j = 0
+    a_end, b_end = m, n
     while i < n:
         end = min(a_end, b_end)
         total += abs(get(a, i) - get(b, j)) * scale * (end - done)
-        done, a_moves, b_moves = end, a_end == end, b_end == end
+        done = end
+        a_moves, b_moves = a_end == end, b_end == end
         i, a_end = i + a_moves, a_end + m * a_moves
         j, b_end = j + b_moves, b_end + n * b_moves
     return in_unit(total / (n * m) / scale, context.constants)

@@ -34,7 +34,7 @@ def _last_row(alignment: Alignment) -> Function:
     start, step = alignment.start, alignment.step
 
     def last_row(pattern: Array, text: Array, skipping: int, room: Room, out: Array) -> None:
-        """The distance up to each letter of the text, if skipping a first one costs so much."""
+        """The table's last row. Skipping a letter at the text's start costs `skipping`."""
         zero, work = zeros(int64, 1), 0
         for j in range(text.size):
             put(out, j, skipping)  # until the end, how it changes from the letter before
@@ -42,10 +42,11 @@ def _last_row(alignment: Alignment) -> Function:
             rows, slopes = pattern[top : top + 64], start(zero)
             mark_matches(rows, room.lookup)
             for j in range(text.size):
-                change, matches = splat(get(out, j), zero), load(room.lookup, get(text, j), zero)
+                change = splat(get(out, j), zero)
+                matches = load(room.lookup, get(text, j), zero)
                 slopes, (fell, not_risen) = step(slopes, matches, (change, change - 1))
                 last = rows.size - 1
-                put(out, j, first_lane((~not_risen >> last & 1) - (fell >> last & 1)))
+                put(out, j, first_lane(((~not_risen >> last) & 1) - ((fell >> last) & 1)))
             forget(rows, room.lookup)
             work = spend(text.size, work, room.check)
         distance = pattern.size
@@ -71,8 +72,9 @@ def _length_finder(alignment: Alignment) -> Function:
         if not distance:
             return pattern.size
         text = before[max(before.size - pattern.size - distance, 0) :]
-        sides = _reversed(pattern, room.reversed_pattern), _reversed(text, room.reversed_text)
-        last_row(sides[0], sides[1], 1, room, room.backwards)
+        reversed_pattern = _reversed(pattern, room.reversed_pattern)
+        reversed_text = _reversed(text, room.reversed_text)
+        last_row(reversed_pattern, reversed_text, 1, room, room.backwards)
         length = text.size
         while get(room.backwards, length - 1) != distance:
             length -= 1
@@ -84,14 +86,18 @@ def _length_finder(alignment: Alignment) -> Function:
 def _text_at(starts: Array, place: int) -> int:
     low, high = 0, starts.size - 1
     while high - low > 1:
-        middle = low + high >> 1
-        low, high = (middle, high) if get(starts, middle) <= place else (low, middle)
+        middle = (low + high) >> 1
+        if get(starts, middle) <= place:
+            low = middle
+        else:
+            high = middle
     return low
 
 
 @cache
 def hit_finder(alignment: Alignment) -> Kernel:
-    last_row, longest = _last_row(alignment), _length_finder(alignment)
+    last_row = _last_row(alignment)
+    longest = _length_finder(alignment)
 
     def find_hits(
         patterns: Sequences, budgets: Array, texts: Texts, stretches: Array, room: Room, hits: Array
@@ -104,14 +110,13 @@ def hit_finder(alignment: Alignment) -> Kernel:
         count, work, row = 0, 0, room.distances
         for n in range(len(stretches)):
             owner, low = stretches[n, 0], stretches[n, 1]
-            pattern, budget = sequence_at(patterns, owner), get(budgets, owner)
+            pattern = sequence_at(patterns, owner)
+            budget = get(budgets, owner)
             while low <= stretches[n, 2]:
                 text = _text_at(texts.starts, low - 1)
                 start, stop = get(texts.starts, text), get(texts.starts, text + 1)
-                first, high = (
-                    max(low - 1 - pattern.size - budget, start),
-                    min(stretches[n, 2], stop),
-                )
+                first = max(low - 1 - pattern.size - budget, start)
+                high = min(stretches[n, 2], stop)
                 window = texts.letters[first : min(high + 1, stop)]
                 last_row(pattern, window, 0, room, row)
                 for j in range(low - first - 1, high - first):
@@ -119,14 +124,15 @@ def hit_finder(alignment: Alignment) -> Kernel:
                     beside = min(get(row, max(j - 1, 0)), get(row, min(j + 1, window.size - 1)))
                     if distance <= min(budget, beside):
                         length = longest(pattern, window[: j + 1], distance, room)
-                        hits[count, 0], hits[count, 1] = owner, first + j + 1 - length
-                        hits[count, 2], hits[count, 3] = first + j + 1, distance
+                        end = first + j + 1
+                        hits[count, 0] = owner
+                        hits[count, 1] = end - length
+                        hits[count, 2] = end
+                        hits[count, 3] = distance
                         count += 1
                         work = spend(length * (pattern.size // 64 + 1), work, room.check)
-                work, low = (
-                    spend(window.size * (pattern.size // 64 + 1), work, room.check),
-                    high + 1,
-                )
+                work = spend(window.size * (pattern.size // 64 + 1), work, room.check)
+                low = high + 1
         return count
 
     return Kernel(find_hits)

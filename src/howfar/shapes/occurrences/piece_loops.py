@@ -11,7 +11,7 @@ _RARE_UP_TO = 3, 9, 22
 
 
 def _cheapest_cut(length: int, budget: int) -> tuple[int, int]:
-    """The pieces' bits and their count. Any would be right."""
+    """The pieces' width in bits, and their count. The choice affects only the speed."""
     best, lowest = (64, max(length // 64, 1)), 2**62
     for kind in range(3):
         bits = 16 << kind
@@ -24,10 +24,11 @@ def _cheapest_cut(length: int, budget: int) -> tuple[int, int]:
 
 @Kernel
 def cut_patterns(starts: Array, budgets: Array, bits: int, out: Pieces) -> int:
-    """Those that take pieces of so many bits. Gives the number of pieces."""
+    """Cuts only the patterns whose pieces are `bits` wide. Gives the number of pieces."""
     total = 0
     for owner in range(budgets.size):
-        length, budget = get(starts, owner + 1) - get(starts, owner), get(budgets, owner)
+        length = get(starts, owner + 1) - get(starts, owner)
+        budget = get(budgets, owner)
         own_bits, count = _cheapest_cut(length, budget)
         for n in range(count if length and own_bits == bits else 0):
             offset, size = n * (length // count), min(length, bits)
@@ -43,7 +44,7 @@ def cut_patterns(starts: Array, budgets: Array, bits: int, out: Pieces) -> int:
 
 @Kernel
 def join_stretches(owners: Array, lows: Array, highs: Array, order: Array, out: Any) -> int:
-    """Of those that meet. The `order` is by owner and then by low end."""
+    """Joins those that overlap or touch. The `order` is by owner and then by low end."""
     count = 0
     for place in range(order.size):
         n = get(order, place)

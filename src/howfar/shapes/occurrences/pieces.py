@@ -51,7 +51,9 @@ def possible_ends(
     They are in order and apart, and have every match whose piece ends in this part of the text.
     """
     (dtype, pieces), first = batch, max(part.start - LEAD_IN, 0)
-    letters, width, count = text[first : part.stop], _width(dtype), len(pieces.owners)
+    letters = text[first : part.stop]
+    width = _width(dtype)
+    count = len(pieces.owners)
     scan = scanner(alignment, width, count < _FEW and len(letters) >= width * LEAD_IN)
     matches = aligned_empty(patterns.alphabet * width, dtype)
     found = np.empty((count * (4 * len(letters) // BLOCK + 2) + 1, 2), np.int64)

@@ -56,7 +56,7 @@ def _lane_filler(width: int, columns: int) -> Function:
         rows, margins = on_stack(matches.dtype, width), on_stack(matches.dtype, width)
         for lane in range(width):
             n = min(first + lane % columns, pieces.lengths.size - 1)
-            put(rows, lane, -1 << bits - get(pieces.lengths, n))
+            put(rows, lane, -1 << (bits - get(pieces.lengths, n)))
             put(margins, lane, get(pieces.lengths, n) - get(pieces.budgets, n) - 1)
         for letter in range(matches.size // width):
             store(matches, letter * columns, ~load(rows, 0, zero))
@@ -64,7 +64,7 @@ def _lane_filler(width: int, columns: int) -> Function:
             start, length = get(pieces.firsts, first + lane), get(pieces.lengths, first + lane)
             for n in range(length):
                 at = get(codes, start + n) * columns + lane
-                put(matches, at, get(matches, at) | 1 << bits - length + n)
+                put(matches, at, get(matches, at) | (1 << (bits - length + n)))
         return load(rows, 0, zero), load(margins, 0, zero)
 
     return fill_lanes
@@ -91,7 +91,8 @@ def _stride_for(size: int, width: int) -> int:
 def scanner(alignment: Alignment, width: int, one_piece: bool) -> Kernel:
     """Lanes hold many pieces at one place, or `one_piece` at many places."""
     step, at_once = alignment.step, 1 if one_piece else width
-    fill_lanes, matches_at = _lane_filler(width, at_once), _lookup(width, one_piece)
+    fill_lanes = _lane_filler(width, at_once)
+    matches_at = _lookup(width, one_piece)
 
     def scan(codes: Array, pieces: Pieces, text: Array, matches: Array, found: Array) -> int:
         """Lists each piece with the starts of the blocks in which it ends, and counts those."""
@@ -110,9 +111,12 @@ def scanner(alignment: Alignment, width: int, one_piece: bool) -> Kernel:
                     signs |= margins
                 lanes = lane_bits(signs < 0)
                 while rarely(lanes != 0):
-                    lane, lanes = trailing_zeros(lanes), lanes & lanes - 1
-                    found[count, 0], found[count, 1] = first + lane % at_once, block + lane * stride
-                    count += first + lane % at_once < pieces.lengths.size
+                    lane = trailing_zeros(lanes)
+                    lanes &= lanes - 1
+                    piece = first + lane % at_once
+                    found[count, 0] = piece
+                    found[count, 1] = block + lane * stride
+                    count += piece < pieces.lengths.size
         return count
 
     return Kernel(scan)

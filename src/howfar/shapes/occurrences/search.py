@@ -39,11 +39,12 @@ def occurrences(
 
     def search(task: tuple[Batch, range]) -> np.ndarray:
         nonlocal found
-        ends = possible_ends(alignment, patterns, task[0], letters, task[1])
+        batch, part = task
+        ends = possible_ends(alignment, patterns, batch, letters, part)
         hits = _hits(alignment, patterns, budgets, Texts(letters, texts.starts), ends)
         found += len(hits)
         require_memory(100 * found, f"the answer, of {found:,} hits or more,", "Allow fewer edits")
-        run.advance(task[0].scans * len(task[1]))
+        run.advance(batch.scans * len(part))
         return hits
 
     parts = run.map(search, tasks, threads, total)

@@ -59,15 +59,15 @@ class WindowComparison(SequenceComparison):
     def _by_excerpts(self, patterns: Sequences, text: np.ndarray) -> np.ndarray:
         """NaN where the best window has too many edits for that."""
         patterns, text = with_few_letters(patterns, text)
-        lengths, scores = patterns.lengths(), np.full(patterns.size, np.nan)
+        lengths = patterns.lengths()
+        scores = np.full(patterns.size, np.nan)
         widest, waiting = lengths // 3, np.arange(patterns.size)
         budgets = np.minimum(widest, _FIRST_BUDGET)
         while len(waiting):
             chosen, every = patterns.take(waiting), np.arange(len(waiting))
             excerpts = _excerpts(self.edits, chosen, budgets[waiting], text)
-            found = SequenceComparison(chosen, excerpts, self.formula, self.similarity).score(
-                every, every
-            )
+            comparison = SequenceComparison(chosen, excerpts, self.formula, self.similarity)
+            found = comparison.score(every, every)
             share = np.minimum(1 - found if self.similarity else found, self._widest_share())
             needed = np.floor((share + 1e-9) * 2 * lengths[waiting])
             is_settled = needed <= budgets[waiting]
@@ -103,7 +103,9 @@ def _excerpts(
     for owner, start, stop in spans[~missing[spans[:, 0]]].tolist():
         own = parts[owner]
         blank = own[-1] if start else own.pop()
-        own += [text[start:stop], blank] if stop < len(text) else [text[start:stop]]
+        own.append(text[start:stop])
+        if stop < len(text):
+            own.append(blank)
     codes = np.concatenate([part for own in parts for part in own], dtype=np.int32)
     starts = starts_of([sum(map(len, own)) for own in parts])
     return packed(codes, starts, missing.view(np.uint8), patterns.alphabet + 1)
