@@ -13,7 +13,11 @@ from howfar.simd.lengths import known_length
 class Bits:
     """Rows of bits, eight to a byte, as `numpy.packbits(rows, axis=1)` gives them.
 
-    One row, or a list of `bytes`, will do too. Indexing gives `Bits`.
+    `packed` may also be one row, or a list of `bytes`. Indexing gives `Bits`.
+
+    >>> import howfar as hf
+    >>> hf.distance(hf.Bits(bytes([0b1111])), hf.Bits(bytes([0b0001])), metric="jaccard")
+    0.75
     """
 
     def __init__(self, packed: Any) -> None:
@@ -37,6 +41,12 @@ class Bits:
         return Bits(np.atleast_2d(self.packed)[rows])
 
     def copy(self) -> Bits:
+        """The same rows in memory of their own.
+
+        >>> import howfar as hf
+        >>> hf.Bits([b"ab", b"cd"]).copy()
+        <Bits: 2 of 16 bits>
+        """
         return Bits(self.packed.copy())
 
     def __repr__(self) -> str:

@@ -9,7 +9,15 @@ from howfar.items.vectors import as_numbers
 
 
 class LabelledRows(NamedTuple):
-    """Every operation takes this as a collection, and aligns two of them by their features."""
+    """Sparse `rows`, with their labels in `items` and those of the columns in `features`.
+
+    Every operation takes this as a collection, and aligns two of them by their features.
+
+    >>> import howfar as hf, polars as pl
+    >>> clicks = hf.pivot(pl.DataFrame({"page": ["a", "b"], "user": [7, 8]}), "page", "user")
+    >>> clicks.items.tolist(), clicks.features.tolist()
+    (['a', 'b'], [7, 8])
+    """
 
     rows: Any
     """A SciPy `csr_array`, with a row for each item and a column for each feature."""
@@ -20,8 +28,9 @@ class LabelledRows(NamedTuple):
 def pivot(frame: Any, item: str, feature: str, value: str | None = None) -> LabelledRows:
     """A row for each `item`, which are the things compared, and a column for each `feature`.
 
-    Both come in sorted order. A value of 0 is stored and a missing one is not. Without a `value`,
-    as for clicks, each pair that occurs gets 1, however often it does.
+    `item`, `feature` and `value` name columns of `frame`. Items and features come in sorted order.
+    A value of 0 is stored and a missing one is not. Without a `value`, as for clicks, each pair
+    that occurs gets 1, however often it does.
 
     >>> import howfar as hf, polars as pl
     >>> clicks = pl.DataFrame({"page": ["a", "a", "b"], "user": [7, 7, 8]})

@@ -110,7 +110,16 @@ class Tokens(ABC):
 
 @dataclass(frozen=True, kw_only=True)
 class Chars(Tokens):
-    """Code points, or with `graphemes=True` what a reader sees as one character."""
+    """Code points, or with `graphemes=True` what a reader sees as one character.
+
+    `clean` folds letter case and width, and makes single spaces of punctuation and white space. A
+    text that this empties is missing. `fold` removes differences of case, width, accents and
+    variant letters. `ignore` is a string of characters to leave out.
+
+    >>> import howfar as hf
+    >>> hf.Chars(clean=True, fold=True)("José, Jr.")
+    'jose jr'
+    """
 
     graphemes: bool = False
 
@@ -132,7 +141,14 @@ class Chars(Tokens):
 
 @dataclass(frozen=True)
 class NGrams(Tokens):
-    """Overlapping runs of `n` characters. A shorter string is its own single gram."""
+    """Overlapping runs of `n` characters. A shorter string is its own single gram.
+
+    `clean`, `ignore` and `fold` are as for `Chars`.
+
+    >>> import howfar as hf
+    >>> hf.NGrams(2)("cart")
+    ['ca', 'ar', 'rt']
+    """
 
     n: int = 3
 
@@ -147,7 +163,14 @@ class NGrams(Tokens):
 
 @dataclass(frozen=True, kw_only=True)
 class WordGrams(Tokens):
-    """Trigrams of each word padded with a space, and bigrams of Chinese and Japanese."""
+    """Trigrams of each word padded with a space, and bigrams of Chinese and Japanese.
+
+    `clean`, `ignore` and `fold` are as for `Chars`.
+
+    >>> import howfar as hf
+    >>> hf.WordGrams()("a cat")
+    [' a ', ' ca', 'cat', 'at ']
+    """
 
     @property
     def cutter(self) -> tuple[Function, int]:
@@ -160,6 +183,7 @@ class Words(Tokens):
 
     With a `language`, such as "th", all of the text goes to ICU, under that language's rules.
     With `n`, tokens are overlapping runs of so many words. A shorter text is its own single run.
+    `stop_words` are left out. `clean`, `ignore` and `fold` are as for `Chars`.
 
     >>> import howfar as hf
     >>> hf.Words(n=2, clean=True)("To be, or not")
@@ -232,9 +256,10 @@ class Words(Tokens):
 
 @dataclass(frozen=True)
 class Sounds(Tokens):
-    """Each word's "soundex", "metaphone" or "nysiis" code. These are made for English names.
+    """Each word's `code`: "soundex", "metaphone" or "nysiis". These are made for English names.
 
-    A word with other characters than Latin letters stays as it is.
+    A word with other characters than Latin letters stays as it is. `clean`, `ignore` and `fold`
+    are as for `Chars`.
 
     >>> import howfar as hf
     >>> hf.Sounds("soundex")("Robert Rupert 42")

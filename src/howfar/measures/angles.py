@@ -29,6 +29,10 @@ class Cosine(VectorMetric, name="cosine"):
     """s = a·b / (‖a‖‖b‖)
 
     A zero vector gives NaN.
+
+    >>> import howfar as hf
+    >>> hf.Cosine().similarity([1, 0], [3, 4])
+    0.6
     """
 
     def formula(self, dimensions: int) -> ProductRatio:
@@ -39,6 +43,10 @@ class Correlation(VectorMetric, name="correlation"):
     """s = Pearson's r
 
     A constant vector gives NaN.
+
+    >>> import howfar as hf
+    >>> hf.Correlation().similarity([1, 2, 3], [1, 2, 9])
+    0.917...
     """
 
     def formula(self, dimensions: int) -> ProductRatio:
@@ -49,6 +57,10 @@ class Spearman(Correlation, name="spearman"):
     """s = Pearson's r of the ranks
 
     Ties get their average rank. A constant vector gives NaN.
+
+    >>> import howfar as hf
+    >>> hf.Spearman().similarity([1, 2, 3], [1, 2, 9])
+    1.0
     """
 
     def transform(self, rows: np.ndarray) -> np.ndarray:
@@ -64,6 +76,10 @@ class Tanimoto(VectorMetric, name="tanimoto"):
     """s = a·b / (a·a + b·b − a·b)
 
     Two zero vectors have similarity 1.
+
+    >>> import howfar as hf
+    >>> hf.Tanimoto().similarity([1, 1], [2, 0])
+    0.5
     """
 
     def formula(self, dimensions: int) -> ProductRatio:
@@ -74,6 +90,10 @@ class SoftDice(VectorMetric, name="soft_dice"):
     """s = 2 a·b / (a·a + b·b)
 
     Two zero vectors have similarity 1.
+
+    >>> import howfar as hf
+    >>> hf.SoftDice().similarity([1, 0], [2, 0])
+    0.8
     """
 
     def formula(self, dimensions: int) -> ProductRatio:

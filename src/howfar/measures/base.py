@@ -39,7 +39,16 @@ class Prepared(NamedTuple):
 
 @dataclass_transform(frozen_default=True, eq_default=False, field_specifiers=(dataclasses.field,))
 class Metric(ABC):
-    """A way to compare items. A subclass is a frozen dataclass of its parameters."""
+    """A way to compare items. A subclass is a frozen dataclass of its parameters.
+
+    Calling a metric gives its distance. Those on strings take `tokens=`, which says how to cut
+    them: `Chars`, `NGrams`, `Words`, `WordGrams`, `Sounds`, or a function of a string.
+
+    >>> import howfar as hf
+    >>> metric = hf.Levenshtein()
+    >>> metric.distance("cart", "cat"), metric.similarity("cart", "cat")
+    (1, 0.75)
+    """
 
     name: ClassVar[str]
     compares: ClassVar[str]
@@ -55,29 +64,61 @@ class Metric(ABC):
 
     @property
     def symmetric(self) -> bool:
+        """Whether swapping two items leaves their score unchanged.
+
+        >>> import howfar as hf
+        >>> hf.KLDivergence().symmetric
+        False
+        """
         return True
 
     @property
     def best_similarity(self) -> float:
-        """No similarity is higher, and no distance is lower than 1 minus this."""
+        """No similarity is higher, and no distance is lower than 1 minus this.
+
+        >>> import howfar as hf
+        >>> hf.Cosine().best_similarity, hf.InnerProduct().best_similarity
+        (1.0, inf)
+        """
         return 1.0
 
     @property
     def needs_fit(self) -> bool:
+        """Whether it lacks statistics. If so, operations on collections fit it on their items.
+
+        >>> import howfar as hf
+        >>> hf.SEuclidean().needs_fit
+        True
+        """
         return False
 
     def fit(self, data: Any) -> Self:
-        """A metric with the statistics that it needs taken from `data`. This one is unchanged."""
+        """A metric with the statistics that it needs taken from `data`. This one is unchanged.
+
+        >>> import howfar as hf
+        >>> hf.SEuclidean().fit([[0, 0], [2, 4], [4, 8]])
+        SEuclidean(variances=[4.0, 16.0])
+        """
         return self
 
     @cached_property
     def distance(self) -> Callable[[Any, Any], float]:
-        """`distance(a, b)`: how far apart two items are, 0 for equal ones."""
+        """`distance(a, b)`: how far apart two items are, 0 for equal ones.
+
+        >>> import howfar as hf
+        >>> hf.Levenshtein().distance("cart", "cat")
+        1
+        """
         return self._one_pair("distance")
 
     @cached_property
     def similarity(self) -> Callable[[Any, Any], float]:
-        """`similarity(a, b)`: how alike two items are, 1 for equal ones."""
+        """`similarity(a, b)`: how alike two items are, 1 for equal ones.
+
+        >>> import howfar as hf
+        >>> hf.Levenshtein().similarity("cart", "cat")
+        0.75
+        """
         return self._one_pair("similarity")
 
     def _one_pair(self, unit: str) -> Callable[[Any, Any], float]:
@@ -173,6 +214,12 @@ class Metric(ABC):
             )
 
     def parameters(self) -> dict[str, Any]:
+        """Its parameters by name, defaults included.
+
+        >>> import howfar as hf
+        >>> hf.Minkowski(p=3).parameters()
+        {'p': 3.0, 'weights': None}
+        """
         return {field.name: getattr(self, field.name) for field in fields(type(self))}
 
     def _set(self, **values: Any) -> None:

@@ -39,7 +39,12 @@ _FAMILIES = (
 
 
 def metrics() -> list[str]:
-    """The names of all metrics."""
+    """The names of all metrics.
+
+    >>> import howfar as hf
+    >>> hf.metrics()[:3]
+    ['euclidean', 'sqeuclidean', 'manhattan']
+    """
     modules = [import_module(f"howfar.measures.{family}").__name__ for family in _FAMILIES]
     return [
         name for module in modules for name, cls in REGISTRY.items() if cls.__module__ == module
@@ -47,7 +52,12 @@ def metrics() -> list[str]:
 
 
 def metric(name: str, /, **parameters: Any) -> Metric:
-    """The metric of that name, in any letter case: `metric("minkowski", p=3)`."""
+    """The metric of this `name` or alias, in any letter case. `parameters` go to its class.
+
+    >>> import howfar as hf
+    >>> hf.metric("Minkowski", p=3)
+    Minkowski(p=3.0)
+    """
     cls = metric_class(name)
     known = [field.name for field in fields(cls)]
     for given in parameters.keys() - known:

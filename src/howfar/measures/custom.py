@@ -30,6 +30,10 @@ class Fold(VectorMetric):
     comparisons, `if`, `where`, `abs`, `min`, `max`, and `sqrt`, `log`, `exp` and the like from
     NumPy or `math`. The largest term is taken to be at least 0. It counts as symmetric where the
     term's form proves that, unless `is_symmetric` says.
+
+    >>> import howfar as hf
+    >>> hf.Fold(lambda x, y: abs(x - y) ** 3).distance([0, 0], [1, 2])
+    9.0
     """
 
     term: Callable[[Any, Any], Any]

@@ -29,6 +29,10 @@ class JensenShannon(VectorMetric, name="jensenshannon"):
     """d = √((KL(p, m) + KL(q, m)) / 2), where m = (p + q)/2, after scaling each to sum 1
 
     A vector with a negative number, or with only zeros, gives NaN.
+
+    >>> import howfar as hf
+    >>> hf.JensenShannon().distance([1, 0], [0, 1])
+    0.832...
     """
 
     def transform(self, rows: np.ndarray) -> np.ndarray:
@@ -73,6 +77,10 @@ class KLDivergence(VectorMetric, name="kl_divergence"):
 
     It is not symmetric, and is infinite where q is 0 and p is not. A vector with a negative number,
     or with only zeros, gives NaN.
+
+    >>> import howfar as hf
+    >>> hf.KLDivergence().distance([1, 0], [1, 1])
+    0.693...
     """
 
     @property

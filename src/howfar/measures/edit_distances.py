@@ -106,6 +106,12 @@ class Levenshtein(SequenceMetric, name="levenshtein"):
     """d = the fewest insertions, deletions and substitutions; s = 1 − d / the longer length
 
     `edits(a, b)` lists them.
+
+    >>> import howfar as hf
+    >>> hf.Levenshtein().distance("kitten", "sitting")
+    3
+    >>> hf.Levenshtein(tokens=hf.Words()).distance("the black cat", "the white cat")
+    1
     """
 
     def counting(self) -> Counting:
@@ -122,6 +128,10 @@ class Indel(SequenceMetric, name="indel"):
     """d = the fewest insertions and deletions; s = 1 − d / the sum of the lengths
 
     s is also known as the Levenshtein ratio.
+
+    >>> import howfar as hf
+    >>> hf.Indel().distance("kitten", "sitting")
+    5
     """
 
     def counting(self) -> Counting:
@@ -134,6 +144,12 @@ class OSA(SequenceMetric, name="osa"):
     """d = Levenshtein's with swaps of neighbours; s = 1 − d / the longer length
 
     Nothing is edited twice.
+
+    >>> import howfar as hf
+    >>> hf.OSA().distance("form", "from")
+    1
+    >>> hf.OSA().distance("ca", "abc")
+    3
     """
 
     def counting(self) -> Counting:
@@ -143,7 +159,12 @@ class OSA(SequenceMetric, name="osa"):
 
 
 class DamerauLevenshtein(SequenceMetric, name="damerau_levenshtein"):
-    """d = Levenshtein's with swaps of neighbours, unrestricted; s = 1 − d / the longer length"""
+    """d = Levenshtein's with swaps of neighbours, unrestricted; s = 1 − d / the longer length
+
+    >>> import howfar as hf
+    >>> hf.DamerauLevenshtein().distance("ca", "abc")
+    2
+    """
 
     def counting(self) -> Counting:
         return aligned(

@@ -162,5 +162,11 @@ class Expression:
 
 
 def where(condition: Any, yes: Any, no: Any) -> Any:
-    """`yes` if the condition holds and otherwise `no`, for a `Fold`. So does `numpy.where`."""
+    """`yes` if the `condition` holds and otherwise `no`, for a `Fold`. So does `numpy.where`.
+
+    >>> import howfar as hf
+    >>> shortfall = hf.Fold(lambda x, y: hf.where(x < y, y - x, 0))
+    >>> shortfall.distance([1, 5], [3, 4])
+    2.0
+    """
     return np.where(condition, yes, no)

@@ -27,7 +27,8 @@ class Function(Metric):
     `is_symmetric=False` if the order of its arguments matters, and `similarity=True` if it gives
     similarities, on any scale. Its distance is then 1 − s.
 
-    >>> shared = Function(lambda a, b: len(set(a) & set(b)), similarity=True)
+    >>> import howfar as hf
+    >>> shared = hf.Function(lambda a, b: len(set(a) & set(b)), similarity=True)
     >>> shared.similarity("cart", "cat")
     3.0
     """

@@ -47,7 +47,12 @@ class _OfWords(SequenceMetric):
 
 
 class TokenSort(_OfWords, name="token_sort"):
-    """s = the Indel similarity after each side's words are sorted"""
+    """s = the Indel similarity after each side's words are sorted
+
+    >>> import howfar as hf
+    >>> hf.TokenSort().similarity("Ada Lovelace", "Lovelace Ada")
+    1.0
+    """
 
     def counting(self) -> Counting:
         return aligned(
@@ -60,6 +65,10 @@ class TokenSet(_OfWords, name="token_set"):
 
     The shared words come first, and both parts are sorted. It is 1 if one side has all of the
     other's words.
+
+    >>> import howfar as hf
+    >>> hf.TokenSet().similarity("Ada Lovelace", "Lovelace Augusta Ada")
+    1.0
     """
 
     def counting(self) -> Counting:
@@ -74,6 +83,10 @@ class PartialRatio(SequenceMetric, name="partial_ratio"):
     """s = the best Indel similarity of the shorter side with a window of the longer
 
     A window is as long as the shorter side, or is cut short by an end.
+
+    >>> import howfar as hf
+    >>> hf.PartialRatio().similarity("York", "New Yurk Mets")
+    0.75
     """
 
     comparison = _ByOccurrences

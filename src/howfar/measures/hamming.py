@@ -37,6 +37,10 @@ class Hamming(SequenceMetric, name="hamming"):
     """d = the number of places that differ; s = 1 − d / the length
 
     It also compares vectors, `Bits`, and rows of frames of any values. Unequal lengths raise.
+
+    >>> import howfar as hf
+    >>> hf.Hamming().distance("karolin", "kathrin")
+    3
     """
 
     def counting(self) -> Counting:

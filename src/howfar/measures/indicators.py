@@ -14,7 +14,12 @@ class _OfIndicators(SetMetric):
 
 
 class RogersTanimoto(_OfIndicators, name="rogerstanimoto"):
-    """s = (n − u) / (n + u), where u of the n columns differ"""
+    """s = (n − u) / (n + u), where u of the n columns differ
+
+    >>> import howfar as hf
+    >>> hf.RogersTanimoto().similarity([True, True, False], [True, False, False])
+    0.5
+    """
 
     def formula(self, length: int) -> ProductRatio:
         return ProductRatio(_rogers, constants=np.array([float(length)]))
@@ -29,6 +34,10 @@ class RussellRao(_OfIndicators, name="russellrao"):
     """s = |A∩B| / n, for n columns
 
     Equal items are not at distance 0 unless they are all true.
+
+    >>> import howfar as hf
+    >>> hf.RussellRao().similarity([True, False], [True, False])
+    0.5
     """
 
     def formula(self, length: int) -> ProductRatio:
@@ -40,7 +49,12 @@ def _russell(ab: Lanes, aa: Lanes, bb: Lanes, constants: Array) -> Any:
 
 
 class SokalSneath(SetMetric, name="sokalsneath"):
-    """s = |A∩B| / (|A∩B| + 2u), where u members or columns differ"""
+    """s = |A∩B| / (|A∩B| + 2u), where u members or columns differ
+
+    >>> import howfar as hf
+    >>> hf.SokalSneath().similarity({1, 2, 3}, {2, 3})
+    0.5
+    """
 
     def formula(self, length: int) -> ProductRatio:
         return ProductRatio(_sokal)
@@ -54,6 +68,10 @@ class Yule(_OfIndicators, name="yule"):
     """s = (both·neither − |A−B|·|B−A|) / (both·neither + |A−B|·|B−A|), from −1 to 1
 
     It is 1 if one holds the other.
+
+    >>> import howfar as hf
+    >>> hf.Yule().similarity([True, True, False], [False, True, True])
+    -1.0
     """
 
     def formula(self, length: int) -> ProductRatio:

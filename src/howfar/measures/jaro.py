@@ -37,6 +37,10 @@ class Jaro(SequenceMetric, name="jaro"):
 
     m characters match within a window of max(0, ⌊longer/2⌋ − 1). t is half of the matches that are
     out of order, rounded down.
+
+    >>> import howfar as hf
+    >>> hf.Jaro().similarity("martha", "marhta")
+    0.944...
     """
 
     def counting(self) -> Counting:
@@ -49,6 +53,10 @@ class JaroWinkler(SequenceMetric, name="jaro_winkler"):
     """s = j + prefix·`prefix_weight`·(1−j), for Jaro's j and a common prefix of at most 4
 
     The bonus applies where j ≥ `boost_threshold`; 0 applies it always. The weight is at most 0.25.
+
+    >>> import howfar as hf
+    >>> hf.JaroWinkler().similarity("martha", "marhta")
+    0.961...
     """
 
     prefix_weight: float = 0.1

@@ -38,6 +38,10 @@ class KernelDistance(VectorMetric, name="kernel"):
     `kernel` is "rbf", "laplacian", "polynomial", "linear" or a function of two vectors, and must
     be positive semi-definite. `gamma` (one over the dimensions), `degree` and `coef0` are as in
     scikit-learn.
+
+    >>> import howfar as hf
+    >>> hf.KernelDistance("rbf", gamma=0.5).similarity([0, 0], [1, 1])
+    0.367...
     """
 
     kernel: str | Callable[[np.ndarray, np.ndarray], float] = "rbf"

@@ -21,6 +21,11 @@ class NCD(Metric, name="ncd"):
     default `compressor`, "lz77", is right at any size; "zlib", "gzip", "bz2", "lzma", "zstd" or a
     function raises beyond its reach, and can give a little over 1. The longer item goes first,
     unless `symmetric=False` joins them as given.
+
+    >>> import howfar as hf
+    >>> text = "to be or not to be, that is the question"
+    >>> hf.NCD().distance(text, text + "?") < hf.NCD().distance(text, "something else entirely")
+    True
     """
 
     compares = "files"

@@ -32,6 +32,11 @@ class NGD(Metric, name="ngd"):
     `source` is a `Corpus`, a search service, or a function that counts the documents with all of a
     tuple of terms. N is `total`, or else the source's size. Terms that are never together give
     infinity, and a term that is nowhere gives NaN.
+
+    >>> import howfar as hf
+    >>> corpus = hf.Corpus(["horse rider", "horse", "rider", "boat"])
+    >>> hf.NGD(corpus).distance("horse", "rider")
+    1.0
     """
 
     compares = "terms"
@@ -58,7 +63,13 @@ class NGD(Metric, name="ngd"):
         return FromFunction(self.source) if callable(self.source) else self.source
 
     def count(self, *terms: str) -> float:
-        """How many documents hold all of the terms. Without terms, N."""
+        """How many documents hold all of the terms. Without terms, N.
+
+        >>> import howfar as hf
+        >>> corpus = hf.Corpus(["horse rider", "horse", "rider", "boat"])
+        >>> hf.NGD(corpus).count("horse", "rider")
+        1
+        """
         return self.total if self.total and not terms else self._source.count(*terms)
 
     def detached(self, given: list[Any]) -> Metric:
@@ -106,7 +117,14 @@ class NGD(Metric, name="ngd"):
 
 
 def ngd_from_counts(fa: ArrayLike, fb: ArrayLike, fab: ArrayLike, n: ArrayLike) -> Any:
-    """NGD from the numbers of documents with one term, the other, both, and in all. Arrays too."""
+    """NGD from counts of documents, as numbers or as arrays.
+
+    `fa` have one term, `fb` the other and `fab` both, out of `n` in all.
+
+    >>> import howfar as hf
+    >>> hf.ngd_from_counts(46_700_000, 12_200_000, 2_630_000, 8_058_044_651)
+    0.443...
+    """
     distances = _from_counts(fa, fb, fab, n, similarity=False)
     return distances if distances.ndim else float(distances)
 

@@ -15,28 +15,48 @@ from howfar.simd.primitives import Array, Function, Lanes, Product, by_precision
 
 
 class Euclidean(VectorMetric, name="euclidean", aliases=["l2"]):
-    """d = √Σ(x−y)²"""
+    """d = √Σ(x−y)²
+
+    >>> import howfar as hf
+    >>> hf.Euclidean().distance([0, 0], [3, 4])
+    5.0
+    """
 
     def formula(self, dimensions: int) -> FoldFormula:
         return squares(root)
 
 
 class SqEuclidean(VectorMetric, name="sqeuclidean"):
-    """d = Σ(x−y)²"""
+    """d = Σ(x−y)²
+
+    >>> import howfar as hf
+    >>> hf.SqEuclidean().distance([0, 0], [3, 4])
+    25.0
+    """
 
     def formula(self, dimensions: int) -> FoldFormula:
         return squares()
 
 
 class Manhattan(VectorMetric, name="manhattan", aliases=["cityblock", "l1"]):
-    """d = Σ|x−y|"""
+    """d = Σ|x−y|
+
+    >>> import howfar as hf
+    >>> hf.Manhattan().distance([0, 0], [3, 4])
+    7.0
+    """
 
     def formula(self, dimensions: int) -> FoldFormula:
         return absolutes()
 
 
 class Chebyshev(VectorMetric, name="chebyshev"):
-    """d = max|x−y|"""
+    """d = max|x−y|
+
+    >>> import howfar as hf
+    >>> hf.Chebyshev().distance([0, 0], [3, 4])
+    4.0
+    """
 
     def formula(self, dimensions: int) -> FoldFormula:
         return FoldFormula(difference, combiner=MAX, grows=True)
@@ -47,6 +67,10 @@ class Minkowski(VectorMetric, name="minkowski"):
 
     `p` is above 0 and may be infinite; below 1 it breaks the triangle inequality. `weights` are
     at least 0 and used as given.
+
+    >>> import howfar as hf
+    >>> hf.Minkowski(p=1, weights=[2, 1]).distance([0, 0], [3, 4])
+    10.0
     """
 
     p: float = 2.0
@@ -122,6 +146,10 @@ class Canberra(VectorMetric, name="canberra"):
     """d = Σ|x−y| / (|x|+|y|)
 
     0/0 counts 0.
+
+    >>> import howfar as hf
+    >>> hf.Canberra().distance([1, 0], [3, 4])
+    1.5
     """
 
     def formula(self, dimensions: int) -> FoldFormula:
@@ -142,6 +170,10 @@ class BrayCurtis(VectorMetric, name="braycurtis"):
     """d = Σ|x−y| / Σ|x+y|
 
     Two zero vectors give NaN.
+
+    >>> import howfar as hf
+    >>> hf.BrayCurtis().distance([1, 0], [3, 4])
+    0.75
     """
 
     def formula(self, dimensions: int) -> FoldFormula:
@@ -158,6 +190,10 @@ class NanEuclidean(VectorMetric, name="nan_euclidean"):
     """d = √(n/m · Σ(x−y)²), over the m of n columns where neither is NaN
 
     Without such a column it is NaN.
+
+    >>> import howfar as hf
+    >>> hf.NanEuclidean().distance([0, float("nan")], [3, 4])
+    4.242...
     """
 
     def formula(self, dimensions: int) -> FoldFormula:

@@ -63,11 +63,13 @@ class PricedMetric(TokenMetric):
         return self.on_grid(given, similarity)
 
     def on_grid(self, given: list[Any], similarity: bool) -> TokenComparison:
-        sides, codes = as_coded(given, self.tokens), None
-        if isinstance(sides, Vocabulary):
-            named = sides.tokens() if self._priced.prices.tokens else []
-            sides = sides.sides
+        coded = as_coded(given, self.tokens)
+        if isinstance(coded, Vocabulary):
+            sides = coded.sides
+            named = coded.tokens() if self._priced.prices.tokens else []
             codes = {token: code for code, token in enumerate(named)}
+        else:
+            sides, codes = coded, None
         for side in sides:
             self.check_tokens(side, codes)
         return TokenComparison(sides[0], sides[-1], self._priced, codes, similarity)

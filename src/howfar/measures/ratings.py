@@ -27,6 +27,10 @@ class AdjustedCosine(Metric, name="adjusted_cosine"):
     that a sparse array does not store are not. Give `means` or call `fit(data)`. Fewer than two
     shared raters give NaN. `shrinkage` multiplies by n/(n + shrinkage) for n of them, so that even
     equal rows score under 1; about 25 keeps chance agreement from the top.
+
+    >>> import howfar as hf
+    >>> hf.AdjustedCosine(means=[3, 3, 3]).similarity([4, 3, 1], [6, 7, float("nan")])
+    0.6
     """
 
     compares = "ratings"

@@ -25,6 +25,11 @@ class Record(Metric):
     columns carry less than half of the weight, it is NaN, and so it is where a column's similarity
     is under its `thresholds`. Rows come as frames, dicts of columns or lists of dicts. A tuple of
     names as a key compares those columns as one vector, and dates count in days.
+
+    >>> import howfar as hf
+    >>> person = hf.Record({"name": "levenshtein", "city": "exact"}, weights={"name": 3})
+    >>> person.similarity({"name": "Anna", "city": "Oslo"}, {"name": "Anne", "city": "Oslo"})
+    0.8125
     """
 
     columns: Mapping[Any, MetricLike]

@@ -131,14 +131,24 @@ def _as_bits(members: Members) -> BitRows:
 
 
 class Jaccard(SetMetric, name="jaccard"):
-    """s = |A∩B| / |A∪B|"""
+    """s = |A∩B| / |A∪B|
+
+    >>> import howfar as hf
+    >>> hf.Jaccard().similarity({1, 2, 3}, {2, 3, 4})
+    0.5
+    """
 
     def formula(self, length: int) -> ProductRatio:
         return ProductRatio(angles.tanimoto)
 
 
 class Dice(SetMetric, name="dice"):
-    """s = 2|A∩B| / (|A| + |B|)"""
+    """s = 2|A∩B| / (|A| + |B|)
+
+    >>> import howfar as hf
+    >>> hf.Dice(tokens=hf.NGrams(2)).similarity("night", "nacht")
+    0.25
+    """
 
     def formula(self, length: int) -> ProductRatio:
         return ProductRatio(angles.dice)
@@ -148,6 +158,10 @@ class Overlap(SetMetric, name="overlap"):
     """s = |A∩B| / min(|A|, |B|)
 
     An empty set has similarity 0 to any other.
+
+    >>> import howfar as hf
+    >>> hf.Overlap().similarity({1, 2}, {2, 3, 4})
+    0.5
     """
 
     def formula(self, length: int) -> ProductRatio:
@@ -162,6 +176,10 @@ class Tversky(SetMetric, name="tversky"):
     """s = |A∩B| / (|A∩B| + `alpha`·|A−B| + `beta`·|B−A|)
 
     Both weights are 1 by default, which is Jaccard. It is symmetric only if they are equal.
+
+    >>> import howfar as hf
+    >>> hf.Tversky(alpha=1, beta=0).similarity({1, 2}, {2, 3, 4})
+    0.5
     """
 
     alpha: float = 1.0

@@ -31,6 +31,11 @@ class Haversine(VectorMetric, name="haversine"):
 
     `radius` is the Earth's mean one, in kilometres, unless given. Columns with names such as `lon`
     and `latitude` may come in either order, but a plain array never does.
+
+    >>> import howfar as hf
+    >>> london, paris = (51.5, -0.1), (48.9, 2.4)
+    >>> round(hf.Haversine().distance(london, paris))
+    339
     """
 
     radius: float = 6371.0088

@@ -23,6 +23,10 @@ class SEuclidean(VectorMetric, name="seuclidean"):
 
     Give `variances` or call `fit(data)`, which divides by n−1. A constant column adds 0 where the
     two agree and infinity where they differ.
+
+    >>> import howfar as hf
+    >>> hf.SEuclidean(variances=[1, 4]).distance([0, 0], [3, 8])
+    5.0
     """
 
     variances: ArrayLike | None = None
@@ -65,6 +69,10 @@ class Mahalanobis(VectorMetric, name="mahalanobis"):
 
     Give the `covariance` S or call `fit(data)`, which divides by n−1. A singular or indefinite S
     raises unless `pseudo_inverse=True`. `mean` serves only `distance_to_mean`.
+
+    >>> import howfar as hf
+    >>> hf.Mahalanobis(covariance=[[2, 1], [1, 2]]).distance([0, 0], [1, 1])
+    0.816...
     """
 
     covariance: ArrayLike | None = None
@@ -103,7 +111,12 @@ class Mahalanobis(VectorMetric, name="mahalanobis"):
         return Whitened(spreads, weights=matrix)
 
     def distance_to_mean(self, rows: Any) -> np.ndarray:
-        """Each row's distance to the mean: its outlier score. Unfitted, it fits on the rows."""
+        """Each row's distance to the mean: its outlier score. Unfitted, it fits on the rows.
+
+        >>> import howfar as hf
+        >>> hf.Mahalanobis().distance_to_mean([[0], [2], [4]])
+        array([1., 0., 1.])
+        """
         vectors, _ = self._pack([rows])
         if not len(vectors.rows):
             return np.empty(0)

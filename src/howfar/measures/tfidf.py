@@ -19,6 +19,11 @@ class TfidfCosine(TokenMetric, name="tfidf_cosine"):
 
     `fit(texts)` counts n texts, of which df have a token; df is 0 for one that it never saw. By
     default the tokens are `WordGrams(clean=True)`.
+
+    >>> import howfar as hf
+    >>> metric = hf.TfidfCosine(tokens=hf.Words()).fit(["acme ltd", "apex ltd", "zenith ltd"])
+    >>> metric.similarity("acme ltd", "apex ltd")
+    0.258...
     """
 
     compares = "texts"

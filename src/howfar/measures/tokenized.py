@@ -10,6 +10,7 @@ from howfar.measures.base import Metric
 class TokenMetric(Metric):
     _: KW_ONLY
     tokens: Tokens = PLAIN
+    """How a string is cut. A function that is given here is wrapped in `ByFunction`."""
 
     def __post_init__(self) -> None:
         given: Any = self.tokens

@@ -25,7 +25,7 @@ UNSPACED = (
     (0x20000, 0x3FFFF),
 )
 _SMALLEST_TABLE = 64
-_NO_SCRIPT, _SPACED_SCRIPT, _UNSPACED_SCRIPT = range(3)
+NO_SCRIPT, SPACED_SCRIPT, UNSPACED_SCRIPT = range(3)
 
 
 def cut_grams(text: Array, at: int, n: int, buffer: Array) -> Any:
@@ -42,28 +42,28 @@ def cut_words(text: Array, at: int, n: int, buffer: Array) -> Any:
 
 
 def script_at(text: Array, at: int) -> int:
-    """0 for a space or an end, 2 for Han and kana, and 1 for the rest."""
+    """`NO_SCRIPT` for a space or beyond an end, and `UNSPACED_SCRIPT` for Han and kana."""
     if not 0 <= at < text.size or is_space(get(text, at)):
-        return _NO_SCRIPT
+        return NO_SCRIPT
     if get(text, at) > 0x3000:
         for low, high in UNSPACED:
             if low <= get(text, at) <= high:
-                return _UNSPACED_SCRIPT
-    return _SPACED_SCRIPT
+                return UNSPACED_SCRIPT
+    return SPACED_SCRIPT
 
 
 def cut_word_grams(text: Array, at: int, n: int, buffer: Array) -> Any:
     before, here, after = script_at(text, at - 1), script_at(text, at), script_at(text, at + 1)
-    if here == _SPACED_SCRIPT:
-        put(buffer, 0, get(text, at - 1) if before == _SPACED_SCRIPT else SPACE)
+    if here == SPACED_SCRIPT:
+        put(buffer, 0, get(text, at - 1) if before == SPACED_SCRIPT else SPACE)
         put(buffer, 1, get(text, at))
-        put(buffer, 2, get(text, at + 1) if after == _SPACED_SCRIPT else SPACE)
+        put(buffer, 2, get(text, at + 1) if after == SPACED_SCRIPT else SPACE)
         return buffer, at + 1
-    if here == _NO_SCRIPT:
+    if here == NO_SCRIPT:
         size = 0
-    elif after == _UNSPACED_SCRIPT:
+    elif after == UNSPACED_SCRIPT:
         size = 2
-    elif before == _UNSPACED_SCRIPT:
+    elif before == UNSPACED_SCRIPT:
         size = 0  # the last bigram has it
     else:
         size = 1

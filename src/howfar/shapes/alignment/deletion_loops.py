@@ -115,7 +115,9 @@ def hash_remainders(
 
 def _near(gap: int, reach: int) -> int:
     """A bit for each gap of the other side that would make one edit with this one."""
-    return ((2 << (gap + reach)) - (1 << (gap - reach))) & ~1 if gap and reach >= 0 else 0
+    if not gap or reach < 0:
+        return 0
+    return ((2 << (gap + reach)) - (1 << (gap - reach))) & ~1
 
 
 def _edits(own: int, others: Lanes, reach: int) -> Lanes:
@@ -155,7 +157,9 @@ def collide(
             hits = lane_bits(same & (edits <= window.edits))
             while hits:
                 a, b = own & item_mask, get(right, at + trailing_zeros(hits)) & item_mask
-                put(out, written, (min(a, b) << 32) | max(a, b) if alone else a << 32 | b)
+                if alone:
+                    a, b = min(a, b), max(a, b)
+                put(out, written, a << 32 | b)
                 written += a != b or not alone
                 hits &= hits - 1
             at += _AT_ONCE
