@@ -43,6 +43,8 @@ OneToOne = Annotated[
 ]
 
 
+_THRESHOLD_OF_MATCH = Threshold(min_similarity=0.3)
+_THRESHOLD_OF_DEDUPE = Threshold(min_similarity=0.7)
 _IN_THE_COMMANDS_WORDS = {
     "pseudo_inverse=True": "--pseudo-inverse (in other commands, --param pseudo_inverse=true)",
     "total=": "--total",
@@ -188,7 +190,7 @@ def match(
         return
     learned.refuse_options(learning)
     job = Job.of(sides, reading, measuring, output, running)
-    match.by_metric(job, threshold or Threshold(0.3), partners, keep_unmatched)
+    match.by_metric(job, threshold or _THRESHOLD_OF_MATCH, partners, keep_unmatched)
 
 
 @app.command()
@@ -241,7 +243,7 @@ def dedupe(
         return
     learned.refuse_options(learning, previous)
     job = Job.of(sides, reading, measuring, output, running, duplicates=True)
-    dedupe.by_metric(job, threshold or Threshold(0.7), chain, drop, merge)
+    dedupe.by_metric(job, threshold or _THRESHOLD_OF_DEDUPE, chain, drop, merge)
 
 
 @app.command()
@@ -399,7 +401,7 @@ def main() -> None:
     try:
         sys.exit(app(sys.argv[1:] or ["--help"], prog_name="howfar", standalone_mode=False) or 0)
     except KeyboardInterrupt, typer.Abort:
-        sys.exit(130)
+        sys.exit(128 + signal.SIGINT)
     except Exception as error:
         message = _explained(error)
         if message is None:
@@ -416,9 +418,8 @@ def _explained(error: Exception) -> str | None:
         return f"{error.filename}: {error.strerror}"
     if not isinstance(error, ValueError | TypeError | MemoryError | OSError | ImportError):
         return None
-    message = str(error) or (
-        "there is not enough memory" if type(error) is MemoryError else repr(error)
-    )
+    if not (message := str(error)):
+        return "there is not enough memory" if type(error) is MemoryError else repr(error)
     for spelling, option in _IN_THE_COMMANDS_WORDS.items():
         message = message.replace(spelling, option)
     return message

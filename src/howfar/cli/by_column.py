@@ -6,6 +6,7 @@ from typing import Any
 import polars as pl
 
 from howfar.cli.choosing import chosen_metric
+from howfar.cli.conversion import column_in_its_type, column_of
 from howfar.cli.options import Measuring
 from howfar.cli.sides import Side
 from howfar.measures.base import Metric
@@ -18,7 +19,9 @@ def record_for(sides: list[Side], how: Measuring) -> tuple[Metric, list[pl.DataF
     """With each side's items. A column without a metric of its own has -m, or tfidf_cosine."""
     names = sides[0].compared
     if any(side.table.items is not None or len(side.compared) != len(names) for side in sides):
-        raise ValueError("the options for columns need tables with as many. Choose them with --on")
+        raise ValueError(
+            "the --column options need tables, with as many columns each. Choose them with --on"
+        )
     own = _settings(sides[0], "--column-metric", how.column_metric, str)
     metrics = {
         name: _of_its_own(own[name], how) if name in own else chosen_metric(how, "tfidf_cosine")
@@ -45,8 +48,9 @@ def record_for(sides: list[Side], how: Measuring) -> tuple[Metric, list[pl.DataF
 
 def _column(side: Side, name: str, metric: Metric) -> pl.Series:
     if metric.compares == "mixed rows":
-        return side.in_its_type(name)
-    return side.column(name, metric.compares == "vectors" or isinstance(metric, SeriesMetric))
+        return column_in_its_type(side, name)
+    as_numbers = metric.compares == "vectors" or isinstance(metric, SeriesMetric)
+    return column_of(side, name, as_numbers)
 
 
 def _of_its_own(name: str, how: Measuring) -> Metric:

@@ -22,9 +22,8 @@ _TOKENS = {
 
 def chosen_metric(how: Measuring, default: str = "", **defaults: Any) -> Metric:
     """`defaults` are parameters of the default metric."""
-    name, parameters = how.metric or default, {}
-    if catalogue.metric_class(name).name == default:
-        parameters = defaults
+    name = how.metric or default
+    parameters = defaults if catalogue.metric_class(name).name == default else {}
     for setting in how.param or []:
         key, equals, value = setting.partition("=")
         if not equals:

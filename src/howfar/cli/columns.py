@@ -1,7 +1,7 @@
-"""Tables with very many columns, or with a name twice."""
+"""Tables with very many columns, with a name twice, or with an empty name."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 import numpy as np
@@ -12,7 +12,8 @@ _REPEAT = "\u2063"  # an invisible separator, between a repeated name and its nu
 
 def numbered_repeats(names: Sequence[str]) -> list[str]:
     """Polars needs distinct names, and a file may have one twice."""
-    counts, distinct = Counter[str](), []
+    counts = Counter[str]()
+    distinct = []
     for name in names:
         counts[name] += 1
         distinct.append(name if counts[name] == 1 else f"{name}{_REPEAT}{counts[name]}")
@@ -22,6 +23,11 @@ def numbered_repeats(names: Sequence[str]) -> list[str]:
 def own_name(name: str) -> str:
     """As the file has it."""
     return name.partition(_REPEAT)[0]
+
+
+def table_of(columns: Iterable[pl.Series]) -> pl.DataFrame:
+    """Their names must differ. From a list, Polars would rename a column whose name is empty."""
+    return pl.DataFrame({column.name: column for column in columns})
 
 
 def stacked(columns: Sequence[pl.Series]) -> pl.Series:
@@ -34,7 +40,8 @@ def cellwise(table: pl.DataFrame, change: Callable[[pl.Series], pl.Series]) -> p
     by_type = defaultdict(list)
     for column in table:
         by_type[column.dtype].append(column)
-    changed, height = dict.fromkeys(table.columns), table.height
+    changed = dict.fromkeys(table.columns)
+    height = table.height
     for columns in by_type.values():
         cells = change(stacked(columns))
         for n, column in enumerate(columns):

@@ -11,6 +11,7 @@ from howfar.cli.columns import cellwise
 from howfar.items.equals import first_equal_rows
 from howfar.items.folding import folded
 
+_DIGITS_OF_A_FLOAT = 15
 _OTHER_WIDTHS = re.compile("[\uff00-\uffef]+")
 
 
@@ -53,8 +54,9 @@ def identities_of_numbers(vectors: list[np.ndarray], sides: list[pl.DataFrame]) 
 
 
 def _long_digits(cells: pl.Series) -> pl.Series:
+    """The significant digits, or null where a float holds them all."""
     digits = cells.str.replace_all(r"[eE].*|[^0-9]", "").str.strip_chars("0")
-    return digits.set((digits.str.len_bytes() <= 15).fill_null(False), None)
+    return digits.set((digits.str.len_bytes() <= _DIGITS_OF_A_FLOAT).fill_null(False), None)
 
 
 def _split(numbers: np.ndarray, sides: list[pl.DataFrame] | list[np.ndarray]) -> list[np.ndarray]:

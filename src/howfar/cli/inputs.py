@@ -30,16 +30,18 @@ def read_sides(
 
 def line_up_columns(sides: list[Side], in_order: bool) -> None:
     """Unless they are `in_order`, two tables' columns go by their names."""
-    if not in_order and sides[1:] and all(len(side.compared) > 1 for side in sides):
-        first, second = ([name.casefold() for name in side.compared] for side in sides)
-        if not any(name.startswith("column ") for name in (first[0], second[0])):
-            try:
-                sides[1].compared = [sides[1].compared[n] for n in column_order(second, first)]
-            except ValueError:
-                unshared = ", ".join(sorted(set(first) ^ set(second)))
-                raise ValueError(
-                    f"only one of the files has {unshared:.200}. Choose columns with --on"
-                ) from None
+    if in_order or len(sides) == 1 or any(len(side.compared) <= 1 for side in sides):
+        return
+    first, second = ([name.casefold() for name in side.compared] for side in sides)
+    if first[0].startswith("column ") or second[0].startswith("column "):
+        return  # a file has no header
+    try:
+        sides[1].compared = [sides[1].compared[n] for n in column_order(second, first)]
+    except ValueError:
+        unshared = ", ".join(sorted(set(first) ^ set(second)))
+        raise ValueError(
+            f"only one of the files has {unshared:.200}. Choose columns with --on"
+        ) from None
 
 
 def side_by_side(

@@ -13,6 +13,7 @@ from howfar.cli import writing
 from howfar.cli.by_column import record_for
 from howfar.cli.choosing import chosen_metric
 from howfar.cli.columns import own_name
+from howfar.cli.conversion import items_for, ratings_of
 from howfar.cli.documents import BY_PHRASES, documents_in
 from howfar.cli.equality import identities_of_numbers, identities_of_texts
 from howfar.cli.inputs import line_up_columns, read_sides, side_by_side
@@ -51,16 +52,14 @@ class Job:
         *,
         by: list[str] | None = None,
         long: str | None = None,
-        mixed: bool = False,
         formats: Sequence[str] = writing.TABLES,
     ) -> Job:
-        """With `mixed`, columns of text and of numbers are joined without being asked for."""
         if long and (by or reading.on):
             raise ValueError("--long names the columns, so it goes with neither --on nor --by")
         if measuring.metric:
-            chosen_metric(measuring)  # a slip shows at once
+            chosen_metric(measuring)  # so that a mistake shows before the files are read
         sides = read_sides(paths, reading, output, by, long, formats)
-        return cls.of(sides, reading, measuring, output, running, bool(long), mixed)
+        return cls.of(sides, reading, measuring, output, running, long=bool(long), mixed=False)
 
     @classmethod
     def of(
@@ -70,10 +69,15 @@ class Job:
         measuring: Measuring,
         output: Path | None,
         running: Running,
+        *,
         long: bool = False,
         mixed: bool = True,
         duplicates: bool = False,
     ) -> Job:
+        """With `mixed`, columns of text and of numbers are joined without being asked for.
+
+        `duplicates` says that the job is to find them.
+        """
         if measuring.is_by_column:
             line_up_columns(sides, bool(reading.on))
             record, tables = record_for(sides, measuring)
@@ -84,7 +88,7 @@ class Job:
                 metric = chosen_metric(measuring, "cosine")
             else:
                 metric = chosen_metric(measuring, "adjusted_cosine", shrinkage=_SHRINKAGE)
-            return cls(sides, [side.ratings() for side in sides], metric, output, running.options())
+            return cls(sides, [ratings_of(side) for side in sides], metric, output, running.options())
         of_folder = duplicates and measuring == Measuring() and sides[0].is_folder
         if of_folder and (texts := documents_in(sides[0])):
             return cls(sides, [texts], BY_PHRASES, output, running.options(), "texts")
@@ -94,7 +98,7 @@ class Job:
                 "Pass -m levenshtein for codes, or -m euclidean"
             )
         metric = named or chosen_metric(measuring, _default(sides, mixed or bool(reading.on)))
-        items = items_for(metric, sides, bool(reading.on), not mixed)
+        items = items_for(metric, sides, in_order=bool(reading.on), drop_totals=not mixed)
         for side in sides:
             side.note_margins()
         chose: Any = None if named else _COMPARED_AS.get(metric.name)
@@ -103,7 +107,14 @@ class Job:
     @property
     def pair(self) -> tuple[Any, Any]:
         """The first two arguments of an operation."""
-        return self.items[0], self.items[1] if self.items[1:] else None
+        return self.items[0], self.items[1] if len(self.items) > 1 else None
+
+    @property
+    def texts(self) -> list[str | None] | None:
+        """The first side's items, if they are texts."""
+        items = self.items[0]
+        is_text = isinstance(items, list) and all(isinstance(item, str | None) for item in items)
+        return items if is_text else None
 
     @cached_property
     def identities(self) -> list[np.ndarray]:
@@ -151,36 +162,3 @@ def _default(sides: list[Side], mixed: bool) -> str:
     numeric = [flag for side in sides for flag in side.numeric]
     # A text column among numbers is more likely a label, and reading vectors then says so.
     return "euclidean" if all(numeric) or (any(numeric) and not mixed) else "tfidf_cosine"
-
-
-def items_for(
-    metric: Metric, sides: list[Side], in_order: bool, drop_totals: bool = False
-) -> list[Any]:
-    """Unless `in_order`, two tables' columns are lined up by their names."""
-    if metric.compares == "terms":
-        raise ValueError(f"{metric.name} needs a source of counts. Use `howfar related`")
-    if isinstance(metric, VectorMetric) and all(metric.arranged(side.compared) for side in sides):
-        in_order = True
-    if isinstance(metric, SeriesMetric) and len(sides[0].compared) != len(sides[-1].compared):
-        in_order = True
-    line_up_columns(sides, in_order)
-    if isinstance(metric, VectorMetric):
-        for side in sides:
-            side.compared = metric.arranged(side.compared) or side.compared
-    if metric.compares == "files" and all(side.is_folder for side in sides):
-        return [side.table.items for side in sides]
-    if metric.compares == "mixed rows":
-        return [side.mixed(sides[0].compared) for side in sides]
-    if isinstance(metric, SeriesMetric):
-        of_histograms = getattr(metric, "positions", None) is not None
-        return [side.vectors() if of_histograms else side.series() for side in sides]
-    either = metric.compares == "sets" or metric.name == "hamming"
-    if metric.compares in ("vectors", "ratings", "indicators") or (
-        either and all(all(side.numeric) and len(side.compared) != 1 for side in sides)
-    ):
-        return [side.vectors(drop_totals) for side in sides]
-    spelled_too = either and all(len(side.compared) == 1 for side in sides)
-    has_lists = any(side.has_lists(spelled_too) for side in sides)
-    if isinstance(getattr(metric, "tokens", None), Chars) and has_lists:
-        return [side.lists() for side in sides]
-    return [side.texts() for side in sides]

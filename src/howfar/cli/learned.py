@@ -14,7 +14,9 @@ from howfar.cli.choosing import chosen_metric
 from howfar.cli.columns import own_name
 from howfar.cli.inputs import line_up_columns
 from howfar.cli.options import Learning, Measuring, Reading, Running, Threshold
-from howfar.cli.sides import EVIDENCE, Side
+from howfar.cli.added import EVIDENCE
+from howfar.cli.conversion import texts_of
+from howfar.cli.sides import Side
 from howfar.cli.terminal import say
 from howfar.items.frames import distinct_names
 from howfar.linking import tables
@@ -27,6 +29,7 @@ from howfar.runtime.threads import Run
 
 
 def suits(sides: list[Side], measuring: Measuring, threshold: Threshold, running: Running) -> bool:
+    """Whether the inputs are plain tables, and no option asks for a metric."""
     chosen = (
         threshold
         or replace(measuring, fold=False) != Measuring()
@@ -53,7 +56,7 @@ def refuse_options(learning: Learning, previous: Path | None = None) -> None:
 def check_options(
     measuring: Measuring, learning: Learning, output: Path | None, *inputs: Path | None
 ) -> None:
-    """So that a slip shows before the files are read."""
+    """So that a mistake shows before the files are read."""
     if measuring.metric:
         chosen_metric(measuring)
     checked_probability(learning.cut)
@@ -64,7 +67,7 @@ def check_options(
 
 
 def duplicates(
-    side: Side, reading: Reading, learning: Learning, running: Running, earlier: Any = None
+    side: Side, reading: Reading, learning: Learning, running: Running, earlier: np.ndarray | None = None
 ) -> Duplicates:
     decided = reviews.decisions_in(learning.decisions, [side], reading)
     with _naming_rows([side]):
@@ -85,12 +88,13 @@ def _tables(sides: list[Side], reading: Reading) -> Tables:
     line_up_columns(sides, bool(reading.on))
     for side in sides:
         side.note_margins()
-    columns = [side.compared_texts() for side in sides]
+    columns = [side.as_compared(side.compared).get_columns() for side in sides]
     names = distinct_names(list(map(own_name, sides[0].compared)))
     if len(columns[0]) != len(columns[-1]):  # the same text, cut in two ways
-        columns, names = [[pl.Series(side.texts(), dtype=pl.String)] for side in sides], ["text"]
+        columns = [[pl.Series(texts_of(side), dtype=pl.String)] for side in sides]
+        names = ["text"]
     keys = [side.keys() for side in sides]
-    by = None if not keys[0].width else tuple(keys) if keys[1:] else keys[0]
+    by = tables.as_by(keys) if keys[0].width else None
     texts = [dict(zip(names, own, strict=True)) for own in columns]
     return Tables(texts, bool(reading.on), tables.blocks_of(sides, by))
 
@@ -107,10 +111,11 @@ def _naming_rows(sides: list[Side]) -> Iterator[None]:
 
 def evidence_columns(found: Found, left: np.ndarray, right: np.ndarray) -> dict[str, np.ndarray]:
     """For --explain. They are blank where `right` is -1."""
-    paired, columns = right >= 0, {}
+    paired = right >= 0
+    columns = {}
     for name, shares in found.shares(left[paired], right[paired]).items():
         columns[EVIDENCE + name] = np.full(len(left), np.nan)
-        columns[EVIDENCE + name][paired] = shares.round(3) + 0.0
+        columns[EVIDENCE + name][paired] = shares.round(3) + 0.0  # no -0.0
     return columns
 
 

@@ -104,7 +104,7 @@ class Reading:
 
         encodings = [name.strip() for each in self.encoding or () for name in each.split(",")]
         mark = own("--separator", self.separator)
-        separator = mark and _SEPARATORS_BY_NAME.get(mark.lower(), mark)
+        separator = None if mark is None else _SEPARATORS_BY_NAME.get(mark.lower(), mark)
         if separator is not None and (len(separator) != 1 or separator in '"\r\n'):
             raise ValueError(f"--separator takes one character, tab or none, not {mark!r}")
         return Source(

@@ -8,7 +8,8 @@ import polars as pl
 
 from howfar.cli.columns import own_name
 from howfar.cli.options import Reading
-from howfar.cli.sides import Side, added_by_dedupe
+from howfar.cli.added import added_by_dedupe
+from howfar.cli.sides import Side
 from howfar.items.cells import as_text, whole_text
 
 
@@ -26,20 +27,21 @@ def with_previous(side: Side, path: Path, reading: Reading) -> Earlier:
     """
     plain = Reading(label=reading.label, na=reading.na, na_words=reading.na_words, header=True)
     old = Side(path, plain)
-    groups, cells = _groups_of(old), side.cells
+    groups = _groups_of(old)
+    cells = side.cells
     names = cells.drop(added_by_dedupe(cells.columns)).columns
     if lacking := [own_name(name) for name in names if name not in old.cells.columns]:
         raise ValueError(
             f"{path} lacks the column {lacking[0]!r}, so it is no output for this table"
         )
 
-    keys = [_keys(each, names, bool(reading.label)) for each in (side, old)]
-    found = keys[0].join(
-        keys[1].with_row_index(), keys[0].columns, "left", nulls_equal=True, maintain_order="left"
+    own_keys, old_keys = (_keys(each, names, bool(reading.label)) for each in (side, old))
+    found = own_keys.join(
+        old_keys.with_row_index(), own_keys.columns, "left", nulls_equal=True, maintain_order="left"
     )
     places = found["index"].cast(pl.Int64).fill_null(-1).to_numpy(writable=True)
-    is_whole = 2 * np.count_nonzero(places >= 0) >= len(old)
-    if not (is_whole or reading.label):
+    repeats_most = 2 * np.count_nonzero(places >= 0) >= len(old)
+    if not (repeats_most or reading.label):
         places[:] = -1  # an addition that equals an earlier row is still another row
     absent = np.setdiff1d(np.arange(len(old)), places)
     for name in set(old.cells.columns).difference(names, added_by_dedupe(old.cells.columns)):
@@ -49,9 +51,10 @@ def with_previous(side: Side, path: Path, reading: Reading) -> Earlier:
         _require_same_rows(side, old, places)
 
     side.cells = pl.DataFrame(
-        [_followed_by(cells[name], old.cells[name][absent]) for name in names]
+        {name: _followed_by(cells[name], old.cells[name][absent]) for name in names}
     )
-    own, added = np.arange(len(cells)), len(cells) + np.arange(len(absent))
+    own = np.arange(len(cells))
+    added = len(cells) + np.arange(len(absent))
     earlier = np.append(np.append(groups, -1)[places], groups[absent])
     return Earlier(earlier, np.append(added, own))
 
@@ -59,11 +62,11 @@ def with_previous(side: Side, path: Path, reading: Reading) -> Earlier:
 def _require_same_rows(side: Side, old: Side, places: np.ndarray) -> None:
     """A row may have been edited, but one that keeps no cell is another under the same id."""
     rows = np.flatnonzero(places >= 0)
-    is_edited = np.zeros(len(rows), bool)
+    keeps_a_cell = np.zeros(len(rows), bool)
     for name in side.compared:
         now, before = as_text(side.cells[name][rows]), as_text(old.cells[name][places[rows]])
-        is_edited |= now.eq_missing(before).to_numpy()
-    for row in rows[~is_edited]:
+        keeps_a_cell |= now.eq_missing(before).to_numpy()
+    for row in rows[~keeps_a_cell]:
         raise ValueError(
             f"the --id {side.labels()[int(row)]!r:.60} is quite another row in {old.path}. "
             "Give new rows new ids, or leave --id out"

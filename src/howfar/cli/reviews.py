@@ -56,13 +56,10 @@ def decisions_in(
             given = answers.is_not_null()
             for answer in answers.filter(~answers.is_in(list(_ANSWERS))):
                 raise ValueError(f"`same` takes yes, no or a blank, not {answer!r:.40}")
-            left, right = (
-                _rows(table, "left", sides[0], given),
-                _rows(table, "right", sides[-1], given),
-            )
-            decisions += zip(
-                left, right, map(_ANSWERS.__getitem__, answers.filter(given)), strict=True
-            )
+            left = _rows(table, "left", sides[0], given)
+            right = _rows(table, "right", sides[-1], given)
+            same = [_ANSWERS[answer] for answer in answers.filter(given)]
+            decisions += zip(left, right, same, strict=True)
     return decisions
 
 
@@ -95,7 +92,7 @@ def _rows(table: Table, name: str, side: Side, given: pl.Series) -> list[int]:
         if label not in known:
             raise ValueError(f"{side.path} has no row with the {labels.name} {label or ''!r:.60}")
     found = [known[label] for label in listed]
-    if not side.is_labelled:
+    if side.is_numbered:
         _require_unmoved(table.cells.filter(given), name, side, found)
     return found
 
@@ -105,10 +102,8 @@ def _require_unmoved(review: pl.DataFrame, name: str, side: Side, rows: list[int
     votes = np.zeros(len(rows), int)
     for column in side.compared:
         if f"{name}_{column}" in review.columns:
-            shown, own = (
-                as_text(review[f"{name}_{column}"]),
-                as_text(side.cells[column].gather(rows)),
-            )
+            shown = as_text(review[f"{name}_{column}"])
+            own = as_text(side.cells[column].gather(rows))
             votes += np.where(shown.eq_missing(own).to_numpy(), 1, -1)
     for n in np.flatnonzero(votes < 0):
         raise ValueError(

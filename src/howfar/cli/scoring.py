@@ -12,7 +12,6 @@ import polars as pl
 
 from howfar.cli.job import Job
 from howfar.cli.options import Threshold
-from howfar.cli.sides import take
 from howfar.operations import grouping, joins, matching, matrix, neighbors, pairs
 from howfar.operations.results import Neighbors, Pairs
 from howfar.search import assignment
@@ -24,6 +23,11 @@ _LEAST_DISTANCE = 0.0001
 _BEST_SIMILARITY = 0.9999
 
 
+def _taken(items: Any, places: np.ndarray) -> Any:
+    """Some of a side's texts, files or vectors."""
+    return [items[n] for n in places] if isinstance(items, list) else items[places]
+
+
 def _keys(job: Job, threshold: Threshold, rows: Any) -> Any:
     """For `by=`. A threshold that only equal rows meet makes their identity a key."""
     keys = [side.keys() for side in job.sides]
@@ -32,7 +36,7 @@ def _keys(job: Job, threshold: Threshold, rows: Any) -> Any:
         keys = [pl.DataFrame([*key, own]) for key, own in zip(keys, identities, strict=True)]
     if not keys[0].width:
         return None
-    return (keys[0][rows], keys[1]) if keys[1:] else keys[0]
+    return (keys[0][rows], keys[1]) if len(keys) > 1 else keys[0]
 
 
 def _wants_equal_rows(job: Job, threshold: Threshold) -> bool:
@@ -47,7 +51,7 @@ def _options(job: Job, threshold: Threshold, rows: Any = slice(None)) -> dict[st
 
 
 def _capped(job: Job, rows: Any, columns: Any, scores: np.ndarray, similarity: bool) -> np.ndarray:
-    """The arguments broadcast to the scores' shape."""
+    """Unequal texts fall just short of a perfect score. `rows` and `columns` broadcast."""
     if job.chose != "texts":
         return scores
     perfect = scores > _BEST_SIMILARITY if similarity else scores < _LEAST_DISTANCE
@@ -68,9 +72,10 @@ def pairwise(job: Job, similarity: bool) -> np.ndarray:
 
 def paired(job: Job, rows: np.ndarray, others: np.ndarray, similarity: bool) -> np.ndarray:
     """Of one side."""
-    (items,), workers = job.items, job.running["workers"]
-    sides, metric = (take(items, rows), take(items, others)), job.metric.fit(items)
-    scores = pairs.paired(*sides, metric, similarity=similarity, workers=workers)
+    (items,) = job.items
+    left, right = _taken(items, rows), _taken(items, others)
+    metric = job.metric.fit(items)
+    scores = pairs.paired(left, right, metric, similarity=similarity, workers=job.running["workers"])
     return _capped(job, rows, others, scores, similarity)
 
 
@@ -95,7 +100,7 @@ def nearest(
     job: Job, k: int, threshold: Threshold, similarity: bool, rows: np.ndarray | None = None
 ) -> Neighbors:
     """With two sides, `rows` chooses among the queries."""
-    queries, items = job.pair if rows is None else (take(job.items[0], rows), job.items[1])
+    queries, items = job.pair if rows is None else (_taken(job.items[0], rows), job.items[1])
     own = np.arange(len(job.sides[0])) if rows is None else rows
 
     def search(threshold: Threshold) -> Neighbors:
@@ -109,7 +114,8 @@ def nearest(
 
     # Rows that only seemed equal may have crowded out those that are, which must come first.
     equals = search(Threshold(min_similarity=1) if similarity else Threshold(max_distance=0))
-    capped[capped == float(similarity)] = np.nan
+    perfect = 1.0 if similarity else 0.0
+    capped[capped == perfect] = np.nan  # `equals` has these
     sign = -1.0 if similarity else 1.0
     keys = np.hstack([equals.scores, capped]) * sign
     indices, keys = best_of_lists(np.hstack([equals.indices, indices]), keys, k)

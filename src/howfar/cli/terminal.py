@@ -6,6 +6,7 @@ from typing import Any
 from howfar.runtime.text import visible
 
 _MOST_ROWS, _MOST_COLUMNS = 50, 9
+_LAST_COLUMNS = 3
 
 
 def say(message: str) -> None:
@@ -18,9 +19,9 @@ def show(table: Any) -> None:
     from rich.table import Table
 
     names = table.columns
-    corner = table[
-        names if len(names) <= _MOST_COLUMNS else names[: _MOST_COLUMNS - 3] + names[-3:]
-    ].head(_MOST_ROWS)
+    if len(names) > _MOST_COLUMNS:
+        names = names[: _MOST_COLUMNS - _LAST_COLUMNS] + names[-_LAST_COLUMNS:]
+    corner = table[names].head(_MOST_ROWS)
     shown = Table(box=box.SIMPLE_HEAD)
     for name, dtype in corner.schema.items():
         justify: Any = "right" if dtype.is_numeric() else "left"

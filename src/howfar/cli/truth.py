@@ -27,15 +27,14 @@ class Truth(NamedTuple):
     @classmethod
     def read(cls, source: str, sides: list[Side], how: Reading) -> Truth:
         column = None
-        if not Path(source).exists() and source.casefold() in map(
-            str.casefold, sides[0].cells.columns
-        ):
+        names = map(str.casefold, sides[0].cells.columns)
+        if not Path(source).exists() and source.casefold() in names:
             column = sides[0].table.find(source)
             left, right = _with_equal_cells(sides, column)
         else:
             with about(Path(source)):
                 left, right = _listed(Path(source), sides, how)
-        if sides[1:]:
+        if len(sides) == 2:
             pairs = np.unique(left << 32 | right)
             truth = cls(len(pairs), pairs, None, column)
         else:
@@ -65,14 +64,14 @@ def _with_equal_cells(sides: list[Side], column: str) -> tuple[np.ndarray, np.nd
         as_text(side.cells[side.table.find(column)]).to_frame("key").with_row_index()
         for side in (sides[0], sides[-1])
     )
-    joined = left.join(right if sides[1:] else right.unique("key"), on="key").cast(
-        {pl.UInt32: pl.Int64}
-    )
+    if len(sides) == 1:
+        right = right.unique("key")  # a pair with one member connects a class
+    joined = left.join(right, on="key").cast({pl.UInt32: pl.Int64})
     return joined["index"].to_numpy(), joined["index_right"].to_numpy()
 
 
 def _listed(path: Path, sides: list[Side], how: Reading) -> tuple[np.ndarray, np.ndarray]:
-    """A first row of names is one that is no pair."""
+    """It is read without a header, since a row of names is simply a pair that names no row."""
     cells = read_table(path, Source(how.source(0, len(sides)).encoding, header=False)).cells
     if cells.width < 2:
         raise ValueError("it needs two columns, of the left and the right rows' --id")

@@ -72,6 +72,11 @@ def compared_texts(frames: list[Any], on: Any, by: Any) -> list[dict[Any, pl.Ser
     return tables
 
 
+def as_by(keys: list[Any]) -> Any:
+    """Each table's keys, in the form that `by=` takes."""
+    return tuple(keys) if len(keys) == 2 else keys[0]
+
+
 def blocks_of(frames: list[Any], by: Any) -> np.ndarray:
     """A number for each row of all tables, which is negative for a key that equals nothing."""
     shape = len(frames[0]), len(frames[-1])
@@ -81,7 +86,7 @@ def blocks_of(frames: list[Any], by: Any) -> np.ndarray:
         for frame in frames:
             _require(frame, _names(by))
         keys = [frame.select(_names(by)).to_native() for frame in frames]
-        by = tuple(keys) if keys[1:] else keys[0]
+        by = as_by(keys)
     blocks = as_blocks(by, None, frames[1] if frames[1:] else None, shape)
     assert blocks is not None
     labels = np.concatenate(blocks.both_labels()[: len(frames)])

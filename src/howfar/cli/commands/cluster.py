@@ -21,15 +21,18 @@ _MOST_LISTED = 5
 
 
 def run(job: Job, how: Clustering, plot: Path | None) -> None:
-    (side,), (items,), run = job.sides, job.items, Run(how.workers)
+    (side,), (items,) = job.sides, job.items
+    run = Run(how.workers)
     comparison = distances_among(items, job.metric, "cluster")
     labels = _labels(job, how)
     cohesion = cohesion_of(comparison, labels, run)
-    centres, names = central_items(labels, cohesion), _names(job)
+    centres = central_items(labels, cohesion)
+    names = _names(job)
+    own_centres = pl.Series(np.append(centres, -1)[labels]).replace(-1, None)
     table = writing.with_added(
         side.cells,
         cluster=labels,
-        cluster_name=names.gather(pl.Series(np.append(centres, -1)[labels]).replace(-1, None)),
+        cluster_name=names.gather(own_centres),
         silhouette=cohesion.silhouettes,
     )
     writing.write_table(table, job.output)
@@ -46,20 +49,25 @@ def run(job: Job, how: Clustering, plot: Path | None) -> None:
 
 
 def _labels(job: Job, how: Clustering) -> np.ndarray:
-    (items,), metric, workers = job.items, job.metric, how.workers
+    (items,) = job.items
     if how.k:
-        return kmedoids(items, metric, k=how.k, seed=how.seed or 0, workers=workers).labels
-    size, samples = how.min_cluster_size or 5, how.min_samples
-    return hdbscan(
-        items, metric, min_cluster_size=size, min_samples=samples, workers=workers
-    ).labels
+        return kmedoids(items, job.metric, k=how.k, seed=how.seed or 0, workers=how.workers).labels
+    clusters = hdbscan(
+        items,
+        job.metric,
+        min_cluster_size=how.min_cluster_size or 5,
+        min_samples=how.min_samples,
+        workers=how.workers,
+    )
+    return clusters.labels
 
 
 def _names(job: Job) -> pl.Series:
     """Each row's --id, or else its text, or else its number."""
-    (side,), (items,) = job.sides, job.items
-    is_text = isinstance(items, list) and not any(isinstance(item, tuple) for item in items)
-    return pl.Series(items, dtype=pl.String) if is_text and not side.is_labelled else side.labels()
+    (side,) = job.sides
+    if not side.is_labelled and (texts := job.texts) is not None:
+        return pl.Series(texts, dtype=pl.String)
+    return side.labels()
 
 
 def _summary(labels: np.ndarray, silhouettes: np.ndarray) -> str:

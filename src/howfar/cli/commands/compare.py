@@ -28,6 +28,7 @@ Row = tuple[str, float, float]
 
 _FIRST = np.zeros(1, np.int64)
 _OF_NUMBERS = "vectors", "series", "samples", "sets of points"
+_PLAINEST = {"text": "levenshtein", "vectors": "euclidean", "files": "ncd"}
 _COMPARED = {
     "text": {"sequences", "sets", "texts", "files"},
     "vectors": {"vectors"},
@@ -52,14 +53,15 @@ def run(
     output: Path | None,
 ) -> None:
     named = chosen_metric(measuring) if measuring.metric else None
-    kind = kind or _kind(given, named and named.compares)
+    compares = named.compares if named else None
+    kind = kind or _kind(given, compares)
     writing.check_output(output, list(map(Path, given)) if kind == "files" else [])
     items: list[Any] = given
     if kind == "vectors":
         items = [_vector(each, keeps_shape=isinstance(named, SeriesMetric)) for each in given]
     elif kind == "files":
         items = [
-            _file(Path(path), named.compares if named else "files", encoding) for path in given
+            _file(Path(path), compares or "files", encoding) for path in given
         ]
     if named is None and measuring.param:
         raise ValueError("--param needs --metric")
@@ -69,13 +71,13 @@ def run(
         metric = metric.fit(items) if metric.compares == "texts" else metric
         metric.require_fitted()
         # Unlike `paired`, this compiles nothing for reading long lists.
-        pairs = (metric.compare(items[:1], items[1:], unit) for unit in (False, True))
-        distance, similarity = (pair.score(_FIRST, _FIRST)[0] for pair in pairs)
+        distance = metric.compare(items[:1], items[1:], False).score(_FIRST, _FIRST)[0]
+        similarity = metric.compare(items[:1], items[1:], True).score(_FIRST, _FIRST)[0]
         return metric.name, distance, similarity
 
     rows = [scores(named.name)] if named else _by_every_metric(kind, scores)
     if not rows:
-        scores({"text": "levenshtein", "vectors": "euclidean", "files": "ncd"}[kind])  # says why
+        scores(_PLAINEST[kind])  # raises, and so says why no metric fits
     schema = {"metric": pl.String, "distance": pl.Float64, "similarity": pl.Float64}
     writing.write_table(pl.DataFrame(rows, schema, orient="row").fill_nan(None), output)
     say(f"compared as {kind}")
@@ -97,7 +99,7 @@ def _by_every_metric(kind: str, scores: Callable[[str], Row]) -> list[Row]:
     return rows
 
 
-def _kind(given: list[str], compares: Any) -> str:
+def _kind(given: list[str], compares: str | None) -> str:
     files = list(map(isfile, given))
     if all(files):
         return "vectors" if all(path.lower().endswith(".npy") for path in given) else "files"
@@ -118,9 +120,8 @@ def _vector(text: str, keeps_shape: bool = False) -> np.ndarray:
             return np.load(text) if keeps_shape else np.ravel(np.load(text))
     try:
         cells = re.split(r"\s*,\s*|\s+", text.strip("[]() "))
-        return as_numbers(
-            [int(c) if c.lstrip("+-").isdecimal() else float(c) for c in cells]
-        ).astype(float)
+        values = [int(cell) if cell.lstrip("+-").isdecimal() else float(cell) for cell in cells]
+        return as_numbers(values).astype(float)
     except ValueError as error:
         raise ValueError(f"{text!r:.40} is not a vector such as 1,2.5,-3: {error}") from None
 

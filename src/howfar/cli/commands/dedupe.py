@@ -11,7 +11,9 @@ from howfar.cli.inputs import note_on_keys
 from howfar.cli.job import Job
 from howfar.cli.options import Learning, Reading, Running, Threshold
 from howfar.cli.previous import with_previous
-from howfar.cli.sides import Side, added_by_dedupe
+from howfar.cli.added import added_by_dedupe
+from howfar.cli.columns import table_of
+from howfar.cli.sides import Side
 from howfar.cli.terminal import say
 from howfar.items.cells import as_text
 from howfar.linking.merging import commonest_rows, members_of, originals_of
@@ -48,13 +50,17 @@ def by_learning(
     merge: bool,
     output: Path | None,
 ) -> None:
-    earlier, rows = (
-        with_previous(side, previous, reading) if previous else (None, np.arange(len(side)))
-    )
-    labels = side.distinct_labels()
+    earlier: np.ndarray | None = None
+    rows = np.arange(len(side))
+    if previous:
+        earlier, rows = with_previous(side, previous, reading)
+    cells, labels = side.cells, side.distinct_labels()
+    if previous:
+        cells = cells[rows]
+        if not side.is_numbered:  # numbers count the rows of the output
+            labels = labels[rows]
     found = learned.duplicates(side, reading, learning, running, earlier)
-    cells, groups = side.cells[rows] if previous else side.cells, found.groups[rows]
-    labels = labels[rows] if side.is_labelled else labels[: len(rows)]
+    groups = found.groups[rows]
     if merge:
         table = _merged(side, cells, labels, groups)
     else:
@@ -65,9 +71,8 @@ def by_learning(
             "score": np.where(originals < 0, np.nan, found.probabilities[rows].round(4)),
         }
         if learning.explain:
-            added |= learned.evidence_columns(
-                found, rows, np.where(originals < 0, -1, rows[originals])
-            )
+            partners = np.where(originals < 0, -1, rows[originals])
+            added |= learned.evidence_columns(found, rows, partners)
         table = writing.with_added(cells, **added)
     writing.write_table(table, output)
     say(f"probability from {learning.cut:g}: {_summary(groups)}{note_on_keys([side])}")
@@ -90,19 +95,17 @@ def _labels_of(side: Side, labels: pl.Series, originals: np.ndarray) -> pl.Serie
 
 def _merged(side: Side, cells: pl.DataFrame, labels: pl.Series, groups: np.ndarray) -> pl.DataFrame:
     cells = cells.drop(added_by_dedupe(cells.columns))
-    if cells.width - side.is_labelled == len(side.compared) == 1:
+    unlabelled = [name for name in cells.columns if name != side.label_column]
+    if len(unlabelled) == len(side.compared) == 1:
         return _canonical_forms(cells[side.compared[0]], groups)
     numbers, firsts = np.unique(groups, return_index=True)
-    columns = [
-        column[
-            firsts
-            if side.is_labelled and column.name == labels.name
-            else commonest_rows(as_text(column), groups)
-        ]
-        for column in cells
-    ]
+
+    def merged(column: pl.Series) -> pl.Series:
+        is_label = column.name == side.label_column
+        return column[firsts if is_label else commonest_rows(as_text(column), groups)]
+
     members = members_of(as_text(labels).fill_null(""), groups).list.join(";")
-    return writing.with_added(pl.DataFrame(columns), group=numbers, members=members)
+    return writing.with_added(table_of(map(merged, cells)), group=numbers, members=members)
 
 
 def _canonical_forms(column: pl.Series, groups: np.ndarray) -> pl.DataFrame:
@@ -111,7 +114,8 @@ def _canonical_forms(column: pl.Series, groups: np.ndarray) -> pl.DataFrame:
     counted = spellings.group_by("group", "spelling", maintain_order=True).agg(
         pl.first("index"), pl.len()
     )
-    rows, places = counted["index"].to_numpy(), np.unique(groups, return_inverse=True)[1]
+    rows = counted["index"].to_numpy()
+    places = np.unique(groups, return_inverse=True)[1]
     canonical = column[commonest_rows(as_text(column), groups)[places[rows]]]
     return writing.with_added(
         column[rows].to_frame(), canonical=canonical, group=groups[rows], rows=counted["len"]

@@ -8,6 +8,7 @@ import numpy as np
 import polars as pl
 
 from howfar.cli import writing
+from howfar.cli.conversion import texts_of
 from howfar.cli.options import Reading
 from howfar.cli.reading.files import about, content_of, decoded
 from howfar.cli.reading.formats import format_of
@@ -32,16 +33,22 @@ def run(
     labels = pl.Series([given])
     patterns: list[Any] = [given]
     if from_file:
-        side = Side(Path(given), reading, 0, 2)
-        patterns = side.texts()
+        side = Side(Path(given), reading, place=0, count=2)
+        patterns = texts_of(side)
         labels = side.labels() if side.is_labelled else pl.Series(patterns, dtype=pl.String)
     if are_sequences:
-        patterns = [pattern and pattern.upper() for pattern in patterns]
+        patterns = [pattern.upper() if pattern else pattern for pattern in patterns]
     places, hits = find_in_texts(patterns, texts, max_distance, Run(workers))
     spans = zip(places.tolist(), hits.start.tolist(), hits.stop.tolist(), strict=True)
     found = pl.Series([texts[n][start:stop] for n, start, stop in spans], dtype=pl.String)
-    columns: dict[str, Any] = {"pattern": labels.gather(hits.pattern), "text": names.gather(places)}
-    columns |= {"start": hits.start, "stop": hits.stop, "distance": hits.distance, "found": found}
+    columns = {
+        "pattern": labels.gather(hits.pattern),
+        "text": names.gather(places),
+        "start": hits.start,
+        "stop": hits.stop,
+        "distance": hits.distance,
+        "found": found,
+    }
     writing.write_table(pl.DataFrame(columns), output)
     say(
         f"{len(found):,} occurrence(s) within {max_distance} edit(s), "
@@ -52,8 +59,8 @@ def run(
 def _texts(path: Path, reading: Reading) -> tuple[pl.Series, list[Any], bool]:
     """Their labels, the texts, and whether those are biological sequences."""
     if path.is_dir() or reading.format or reading.on or format_of(path):
-        side = Side(path, reading, 1, 2)
-        return side.labels(), [text or "" for text in side.texts()], side.table.is_sequences
+        side = Side(path, reading, place=1, count=2)
+        return side.labels(), [text or "" for text in texts_of(side)], side.table.is_sequences
     with about(path):
-        text = decoded(content_of(path), reading.source(1, 2).encoding)
+        text = decoded(content_of(path), reading.source(place=1, count=2).encoding)
     return pl.Series([path.name]), [text], False

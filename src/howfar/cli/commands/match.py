@@ -17,7 +17,8 @@ from howfar.search.found import ScoredPairs
 
 
 def by_metric(job: Job, threshold: Threshold, partners: Partners, keep_unmatched: bool) -> None:
-    best, similarity = None, threshold.by_similarity
+    similarity = threshold.by_similarity
+    best = None
     pairs: ScoredPairs
     if partners == "all_pairs":
         pairs = scoring.within(job, threshold)
@@ -45,7 +46,7 @@ def by_learning(
 ) -> None:
     found = learned.links(sides, reading, learning, running, partners)
     left, right, score, margin = _rows(sides, found.pairs, found.margins(), keep_unmatched)
-    added = {"score": score.round(4), "margin": margin.round(4) + 0.0}
+    added = {"score": score.round(4), "margin": margin.round(4) + 0.0}  # no -0.0
     if learning.explain:
         added |= learned.evidence_columns(found, left, right)
     as_numbers = bool(output and output.suffix.lower() == ".npy")
@@ -58,6 +59,7 @@ def by_learning(
 def _rows(
     sides: list[Side], pairs: ScoredPairs, margins: np.ndarray, keep_unmatched: bool
 ) -> list[Any]:
+    """The output's left rows, right rows, scores and margins."""
     if not keep_unmatched:
         return [*pairs, margins]
     unmatched = np.setdiff1d(np.arange(len(sides[0])), pairs.left)
@@ -70,7 +72,8 @@ def _rows(
 
 
 def _summary(sides: list[Side], pairs: ScoredPairs, keep_unmatched: bool) -> str:
-    (rows, others), matched = map(len, sides), len(np.unique(pairs.left))
+    rows, others = map(len, sides)
+    matched = len(np.unique(pairs.left))
     summary = (
         f"read {rows:,} and {others:,} rows; "
         f"{matched:,} left rows have a match, in {len(pairs.left):,} pairs"
@@ -84,10 +87,13 @@ def _summary(sides: list[Side], pairs: ScoredPairs, keep_unmatched: bool) -> str
 def _margins(job: Job, pairs: ScoredPairs, best: Neighbors | None, similarity: bool) -> np.ndarray:
     """Each pair's lead over the left row's best other right row, whatever the threshold."""
     shape = len(job.sides[0]), 2
-    indices, scores = best or (np.full(shape, -1), np.full(shape, np.nan))
+    if best is None:
+        best = Neighbors(np.full(shape, -1), np.full(shape, np.nan))
+    indices, scores = best
     rows = np.unique(pairs.left[indices[pairs.left, 1] < 0])
     if len(rows):
         indices[rows], scores[rows] = scoring.nearest(job, 2, Threshold(), similarity, rows)
-    rivals = scores[pairs.left, (indices[pairs.left, 0] == pairs.right).astype(int)]
+    is_best = indices[pairs.left, 0] == pairs.right
+    runners_up = np.where(is_best, scores[pairs.left, 1], scores[pairs.left, 0])
     with np.errstate(invalid="ignore"):
-        return pairs.scores - rivals if similarity else rivals - pairs.scores
+        return pairs.scores - runners_up if similarity else runners_up - pairs.scores

@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from howfar.cli import writing
+from howfar.cli.conversion import vectors_of
 from howfar.cli.options import Reading
 from howfar.cli.reading.files import about
 from howfar.cli.sides import Side
@@ -35,7 +36,7 @@ def run(
         if others := sorted(set(side.compared) - set(numeric), key=side.cells.get_column_index):
             say(f"left out {', '.join(others):.200}, as text or blank. --on chooses the columns")
         side.compared = numeric
-    vectors = side.vectors(drop_totals=True)
+    vectors = vectors_of(side, drop_totals=True)
     side.note_margins()
     with about(file):
         distances = Mahalanobis(pseudo_inverse=pseudo_inverse).distance_to_mean(vectors)

@@ -1,11 +1,13 @@
 """`related` and `corpus`."""
 
+from collections.abc import Iterable
 from pathlib import Path
 
 import numpy as np
 import polars as pl
 
 from howfar.cli import writing
+from howfar.cli.conversion import texts_of
 from howfar.cli.options import Reading, Services
 from howfar.cli.sides import Side
 from howfar.cli.terminal import say
@@ -20,13 +22,14 @@ from howfar.operations.matrix import pairwise
 def related(term: str, candidates: list[str], services: Services, output: Path | None) -> None:
     writing.check_output(output, [services.corpus] if services.corpus else [])
     metric = NGD(_source(services), services.total)
-    term, candidates = term.strip(), [each.strip() for each in candidates]
+    term = term.strip()
+    candidates = [each.strip() for each in candidates]
     if not (hits := metric.count(term)):
         raise ValueError(f"no document has {term!r}, so nothing can be related to it")
     distances = pairwise([term], candidates, metric)[0]
     counts = list(map(metric.count, candidates))
     together = [
-        count and metric.count(term, each) for each, count in zip(candidates, counts, strict=True)
+        metric.count(term, each) if count else 0 for each, count in zip(candidates, counts, strict=True)
     ]
     table = writing.with_added(
         pl.DataFrame({"candidate": candidates}), distance=distances, hits=counts, together=together
@@ -52,7 +55,11 @@ def _source(asked: Services) -> Corpus | Source:
 def corpus(documents: Path, reading: Reading, add: bool, output: Path) -> None:
     writing.check_output(output, [documents], [""])
     side = Side(documents, reading)
-    texts = map(side.file_text, side.table.items) if side.is_folder else side.texts(as_typed=True)
+    texts: Iterable[str | None]
+    if side.is_folder:
+        texts = map(side.file_text, side.table.items)  # one file in memory at a time
+    else:
+        texts = texts_of(side, as_typed=True)
     if add:
         built = Corpus.open(output)
         built.add(texts)

@@ -23,9 +23,10 @@ from howfar.plots.scores import plot_scores
 from howfar.search.found import ScoredPairs
 
 _PROBABILITIES = [0.1, 0.3, 0.5, 0.7, 0.9]
+_USUAL_PROBABILITY = Learning().cut
 _THRESHOLDS = [0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.85, 0.9, 0.95]
 _LEARNED = "learned"
-_RIVALS = {
+_ALTERNATIVES = {
     "tfidf_cosine": [
         Measuring("jaccard", tokens="ngrams:3", clean=True),
         Measuring("token_sort", clean=True),
@@ -49,9 +50,9 @@ class Trial(NamedTuple):
     def options(self) -> str:
         if self.metric != _LEARNED:
             return f"-m {self.metric} --min-similarity {self.threshold}".removeprefix("-m record ")
-        return "no metric and " + (
-            "no threshold" if self.threshold == 0.5 else f"--min-probability {self.threshold}"
-        )
+        if self.threshold == _USUAL_PROBABILITY:
+            return "no metric and no threshold"
+        return f"no metric and --min-probability {self.threshold}"
 
 
 def run(
@@ -87,9 +88,8 @@ def run(
     rows = [_row(trial, job, truth) for trial in trials]
     summary = f"read {' and '.join(f'{len(side):,}' for side in sides)} rows; "
     if truth:
-        f1, best = max(
-            zip((row["f1"] for row in rows), trials, strict=True), key=lambda both: both[0]
-        )
+        place = int(np.argmax([row["f1"] for row in rows]))
+        best, f1 = trials[place], rows[place]["f1"]
         summary += f"the best F1 is {f1:.3f}, with {best.options}"
     else:
         best = _likeliest(trials, tops[trials[0].metric].scores)
@@ -108,25 +108,30 @@ def _jobs(job: Job, given: Measuring) -> Iterator[tuple[str, Job]]:
     if given.is_by_column:
         yield job.metric.name, job
         return
-    rivals = _RIVALS.get(job.metric.name, []) if given == Measuring() else []
-    for how in (replace(given, metric=job.metric.name), *rivals):
-        options: list[Any] = [
-            how.metric,
-            how.tokens and f"--tokens {how.tokens}",
-            how.clean and "--clean",
-            how.clean is False and "--no-clean",
-            how.fold and "--fold",
-            *(f"--param {each}" for each in how.param or []),
-        ]
+    alternatives = _ALTERNATIVES.get(job.metric.name, []) if given == Measuring() else []
+    for how in (replace(given, metric=job.metric.name), *alternatives):
         metric = chosen_metric(how)
         own = job if metric == job.metric else replace(job, metric=metric, chose=None)
-        yield " ".join(filter(None, options)), own
+        yield _spelled(how), own
+
+
+def _spelled(how: Measuring) -> str:
+    """What would follow -m on a command line."""
+    options = [str(how.metric)]
+    if how.tokens:
+        options.append(f"--tokens {how.tokens}")
+    if how.clean is not None:
+        options.append("--clean" if how.clean else "--no-clean")
+    if how.fold:
+        options.append("--fold")
+    options += [f"--param {setting}" for setting in how.param or []]
+    return " ".join(options)
 
 
 def _by_learning(
     sides: list[Side], reading: Reading, running: Running, one_to_one: bool
 ) -> Iterator[Trial]:
-    if sides[1:]:
+    if len(sides) == 2:
         links = learned.links(sides, reading, Learning(), running, partners_for(one_to_one, False))
         yield from (Trial(_LEARNED, least, links.pairs_at(least)) for least in _PROBABILITIES)
         return
@@ -134,9 +139,8 @@ def _by_learning(
     for least in _PROBABILITIES:
         groups = duplicates.groups_at(least)
         copies, firsts = _copies(groups)
-        yield Trial(
-            _LEARNED, least, ScoredPairs(copies, firsts, duplicates.best_in(groups)[copies]), groups
-        )
+        scores = duplicates.best_in(groups)[copies]
+        yield Trial(_LEARNED, least, ScoredPairs(copies, firsts, scores), groups)
 
 
 def _by_metric(job: Job, options: str, tops: ScoredPairs, one_to_one: bool) -> Iterator[Trial]:
@@ -146,7 +150,7 @@ def _by_metric(job: Job, options: str, tops: ScoredPairs, one_to_one: bool) -> I
                 yield Trial(options, least, scoring.one_to_one(job, Threshold(least)))
             except MemoryError:
                 say(f"-m {options} --min-similarity {least} is left out: too many pairs pass")
-        elif job.sides[1:]:
+        elif len(job.sides) == 2:
             yield Trial(options, least, ScoredPairs(*(each[tops.scores >= least] for each in tops)))
         else:
             groups = scoring.groups(job, Threshold(least), "leader")
@@ -172,31 +176,34 @@ def _thresholds(job: Job, pairs: ScoredPairs) -> list[float]:
 def _likeliest(trials: list[Trial], best_scores: np.ndarray) -> Trial:
     """What is learned, or else the first metric from the valley under its highest scores."""
     own = [trial for trial in trials if trial.metric == trials[0].metric]
-    wanted = (
-        0.5 if own[0].metric == _LEARNED else first_valley(best_scores.clip(0, 1), len(best_scores))
-    )
+    if own[0].metric == _LEARNED:
+        wanted = _USUAL_PROBABILITY
+    else:
+        wanted = first_valley(best_scores.clip(0, 1), len(best_scores))
     return min(own, key=lambda trial: abs(trial.threshold - wanted))
 
 
 def _row(trial: Trial, job: Job, truth: Truth | None) -> dict[str, Any]:
-    (left, right, scores), is_learned = trial.pairs, trial.metric == _LEARNED
+    left, right, scores = trial.pairs
+    is_learned = trial.metric == _LEARNED
     row: dict[str, Any] = {
         "metric": trial.metric,
         "min_similarity": None if is_learned else trial.threshold,
         "rows_matched": len(np.unique(left if trial.groups is None else np.append(left, right))),
     }
     if truth is None:
-        weakest = int(np.nanargmin(scores)) if len(scores) else None
-        for name, side, places in ("left", 0, left), ("right", -1, right):
-            row[f"{name}_sample"] = (
-                None if weakest is None else _shown(job, side, int(places[weakest]))
-            )
+        row["left_sample"] = row["right_sample"] = None
+        if len(scores):
+            weakest = np.nanargmin(scores)
+            row["left_sample"] = _shown(job, 0, int(left[weakest]))
+            row["right_sample"] = _shown(job, -1, int(right[weakest]))
     else:
         if trial.groups is None:
             found, true = len(left), int(truth.holds(left, right).sum())
         else:
             found, true = truth.pairs_in(trial.groups)
-        row["precision"], row["recall"] = true / found if found else None, true / truth.size
+        row["precision"] = true / found if found else None
+        row["recall"] = true / truth.size
         row["f1"] = 2 * true / (found + truth.size)
     return row | {"min_probability": trial.threshold if is_learned else None}
 

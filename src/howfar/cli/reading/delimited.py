@@ -38,12 +38,15 @@ def read_lines(path: Path, text: str, source: Source) -> Table:
 
 def read_delimited(path: Path, whole: str, source: Source, declared_table: bool) -> Table:
     """Text that is not a `declared_table` and has one column is read as lines."""
-    line, separator = source.skip_rows or 0, source.separator
+    line = source.skip_rows or 0
+    separator = source.separator
     text = without_lines(whole, line)
     if text.startswith("```"):
         raise ValueError("it starts with a Markdown fence, ```. Remove that and the closing one")
     if hint := re.match(r'"?sep=(.)"?[,;]*(\r\n?|\n)', text):  # as Excel reads it
-        text, line, separator = text[hint.end() :], line + 1, separator or hint[1]
+        text = text[hint.end() :]
+        line += 1
+        separator = separator or hint[1]
     separator = separator or _separator(text, source, declared_table)
     if separator == ONE_COLUMN and not (declared_table or source.wanted or source.header):
         return read_lines(path, whole, source)
@@ -53,13 +56,15 @@ def read_delimited(path: Path, whole: str, source: Source, declared_table: bool)
     if not any(layout.filled(cells) for _, cells in sample):
         return Table(path, pl.DataFrame())
     grid.note_titles(path, [cells for _, cells in sample[:start]])
-    text, line = without_lines(text, sample[start].line), line + sample[start].line
+    text = without_lines(text, sample[start].line)
+    line += sample[start].line
     top = [cells for _, cells in sample[start:]]
     limits.check_shape(1, len(top[0]))
     headed = grid.is_headed(top, source, declared_table)
 
     quoted = '"' in text and (separator != "\t" or records.is_quoted_tsv(text))
-    dialect = Dialect(separator, quoted, quoted and len(top[0]) > 1 and layout.is_prose(top[0]))
+    spaced = quoted and len(top[0]) > 1 and layout.is_prose(top[0])
+    dialect = Dialect(separator, quoted, spaced)
     cells = None if dialect.spaced else records.by_polars(text, dialect, len(top[0]))
     overflow = None
     if cells is None:
@@ -76,7 +81,8 @@ def read_delimited(path: Path, whole: str, source: Source, declared_table: bool)
 
 def _has_row_names(rows: list[Record], quoted: bool, separator: str) -> bool:
     """As R writes them: under no name, and quoted, or counting, or before numbers in a TSV."""
-    body, width = [cells for _, cells in rows[1:] if layout.filled(cells)], len(rows[0].cells) + 1
+    body = [cells for _, cells in rows[1:] if layout.filled(cells)]
+    width = len(rows[0].cells) + 1
     names = [cells[0] for cells in body if len(cells) == layout.extent(cells) == width]
     if not body or len(set(names)) < len(body):
         return False
@@ -86,7 +92,8 @@ def _has_row_names(rows: list[Record], quoted: bool, separator: str) -> bool:
 
 def _aligned(path: Path, rows: list[Record], ragged: bool) -> str | None:
     """Deals with rows that are longer than the first. Gives a description if they stay so."""
-    first, body = rows[0], [row for row in rows[1:] if layout.filled(row.cells)]
+    first = rows[0]
+    body = [row for row in rows[1:] if layout.filled(row.cells)]
     width = len(first.cells)
     longer = [row for row in body if layout.extent(row.cells) > width]
     if not longer:
@@ -135,7 +142,8 @@ def _fit(sample: list[list[str]], declared_table: bool) -> tuple[float, float]:
     widths = Counter(len(row) for row in rows if len(row) > 1)
     if not widths:
         return 0.0, 0.0
-    cut, alike = widths.total() / len(rows), max(widths.values()) / len(rows)
+    cut = widths.total() / len(rows)
+    alike = max(widths.values()) / len(rows)
     start = next(n for n, row in enumerate(rows) if len(row) > 1)
     table = rows[start:]
     if start == 0:

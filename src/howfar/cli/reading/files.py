@@ -70,7 +70,8 @@ def decoded(content: bytes, encoding: str | None) -> str:
 
 def files_in(folder: Path, quietly: bool = False) -> list[Path]:
     """At any depth and through links, without hidden ones. Whatever else is left out is named."""
-    files, waiting = [], [(folder, {folder.resolve()})]
+    files = []
+    waiting = [(folder, {folder.resolve()})]
     while waiting:
         current, above = waiting.pop()
         for path in (current / name for name in os.listdir(current) if name[0] != "."):

@@ -70,15 +70,13 @@ def read_table(path: Path, source: Source) -> Table:
 
 
 def _from_array(path: Path) -> Table:
-    mapped = path.suffix.lower() == ".npy"
-    stream = None if mapped else io.BytesIO(content_of(path))
+    stream = None if path.suffix.lower() == ".npy" else io.BytesIO(content_of(path))
+    array: Any
     try:
-        array: Any = (
-            np.lib.format.read_array(stream) if stream else np.lib.format.open_memmap(path, "r")
-        )
+        array = np.lib.format.read_array(stream) if stream else np.lib.format.open_memmap(path, "r")
     except ValueError:
         raise ValueError("this is not a whole .npy file of numbers") from None
-    as_vectors(array if array.ndim < 3 else array.reshape(len(array), -1))
+    as_vectors(array if array.ndim < 3 else array.reshape(len(array), -1))  # only as a check
     return Table(path, pl.DataFrame({"index": np.arange(len(array))}), items=array)
 
 

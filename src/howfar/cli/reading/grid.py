@@ -44,9 +44,11 @@ def named(path: Path, body: pl.DataFrame, header: layout.Row | None) -> pl.DataF
         return pl.DataFrame()
     # pandas and R leave the column of row labels without a name.
     labels = kept[0] if header is not None else None
-    names = numbered_repeats([names[n] or ("" if n == labels else f"column {n + 1}") for n in kept])
+    defaults = {n: "" if n == labels else f"column {n + 1}" for n in kept}
+    names = numbered_repeats([names[n] or defaults[n] for n in kept])
     table = pl.DataFrame({name: columns[n] for name, n in zip(names, kept, strict=True)})
 
+    # The first column settles most rows, and spares a pass over all cells.
     rows = _filled(body[:, kept[:1]])[:, 0]
     if not rows.all():
         rows[~rows] = _filled(body.filter(pl.Series(~rows))).any(axis=1)

@@ -33,9 +33,8 @@ def read_json(text: str) -> pl.DataFrame:
 
 def _exact(text: str) -> float | Decimal:
     number = float(text)
-    return (
-        number if repr(number) == text or Decimal(repr(number)) == Decimal(text) else Decimal(text)
-    )
+    is_exact = repr(number) == text or Decimal(repr(number)) == Decimal(text)
+    return number if is_exact else Decimal(text)
 
 
 def _of_array(text: str, decode: Callable[[str], Any]) -> list[dict[str, Any]]:
@@ -52,8 +51,10 @@ def _of_array(text: str, decode: Callable[[str], Any]) -> list[dict[str, Any]]:
 def _of_lines(text: str, decode: Callable[[str], Any]) -> list[dict[str, Any]]:
     rows = []
     for number, line in enumerate(io.StringIO(text, newline=None), 1):
+        if not line.strip():
+            continue
         try:
-            rows += [{**decode(line)}] if line.strip() else []
+            rows.append({**decode(line)})  # which raises unless it is an object
         except ValueError, TypeError:
             raise ValueError(
                 f"line {number} is not one whole JSON object, as JSON Lines needs"
@@ -81,7 +82,9 @@ def _dtype(values: list[Any], in_list: bool = False) -> Any:
         return pl.Int64 if largest < 2**63 else None
     if kinds == {float} or (in_list and kinds == {int, float} and largest <= LARGEST_EXACT_INTEGER):
         return pl.Float64
-    return pl.String if kinds <= {str} else pl.Boolean if kinds == {bool} else None
+    if kinds <= {str}:
+        return pl.String
+    return pl.Boolean if kinds == {bool} else None
 
 
 def _check_nesting(values: list[Any]) -> None:

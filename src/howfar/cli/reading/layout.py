@@ -72,7 +72,7 @@ def table_start(rows: Sequence[Row], wanted: frozenset[str], header: bool | None
 
     start = wide[0]
     after_gap = next((n for n in wide[1:] if not filled(rows[n - 1])), _LONGEST_PREAMBLE)
-    verdict: bool | None = False
+    verdict: bool | None = False  # whether to skip rows, or None if that is unclear
     if after_gap < _LONGEST_PREAMBLE:
         verdict, skipped = _are_notes(rows[start:after_gap], rows[after_gap:]), after_gap
     if verdict is False and _may_group_names(rows[start:]):
@@ -101,7 +101,8 @@ def _are_notes(above: Sequence[Row], below: Sequence[Row]) -> bool | None:
     """Of rows with several cells, which have a blank line under them. None if that is unclear."""
     if not (len(below) > 1 and filled(below[1]) and _may_be_names(below[0])):
         return False
-    notes, width = [row for row in above if filled(row)], extent(below[0])
+    notes = [row for row in above if filled(row)]
+    width = extent(below[0])
     narrower = all(extent(row) < width for row in notes) and extent(below[1]) == width
     if len(notes) > 1:
         return None if narrower else False
@@ -116,8 +117,11 @@ def _are_titles(above: Sequence[Row], below: Sequence[Row]) -> bool | None:
     titles = [row for row in above if filled(row)]
     if all(map(is_comment, titles)):
         return True
-    (first,), width, has_gap = filled(titles[0]), extent(below[0]), not filled(above[-1])
-    padded, named_below = len(titles[0]) >= width, _may_be_names(below[0])
+    (first,) = filled(titles[0])
+    width = extent(below[0])
+    has_gap = not filled(above[-1])
+    padded = len(titles[0]) >= width
+    named_below = _may_be_names(below[0])
     if not _is_word(first) or (padded and not has_gap and not named_below):
         return False
     is_phrase = not first[0].islower() and (" " in first or not first.isascii())

@@ -19,8 +19,9 @@ def ends_in_named_totals(cells: pl.DataFrame) -> bool:
 
 def ends_in_sums(vectors: np.ndarray) -> bool:
     """Whether every number of the last row is its column's sum, up to the rounding of a report."""
-    given, sums = ~np.isnan(vectors[-1]), np.nansum(vectors[:-1], axis=0)
-    return bool(sums[given].any()) and np.allclose(sums[given], vectors[-1][given], 1e-3, 0)
+    given = ~np.isnan(vectors[-1])
+    sums = np.nansum(vectors[:-1], axis=0)[given]
+    return bool(sums.any()) and np.allclose(sums, vectors[-1][given], rtol=1e-3, atol=0)
 
 
 def starts_with_units(cells: pl.DataFrame) -> bool:

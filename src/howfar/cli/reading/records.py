@@ -35,7 +35,8 @@ class Record(NamedTuple):
 
 def roughly(text: str, dialect: Dialect) -> Iterator[Record]:
     """Enough to see the layout, and never an error."""
-    reader, line = csv.reader(io.StringIO(text, newline=""), **dialect.options()), 0
+    reader = csv.reader(io.StringIO(text, newline=""), **dialect.options())
+    line = 0
     for cells in reader:
         yield Record(line, cells)
         line = reader.line_num
@@ -43,9 +44,11 @@ def roughly(text: str, dialect: Dialect) -> Iterator[Record]:
 
 def records(text: str, dialect: Dialect, line: int) -> Iterator[Record]:
     """The text starts after so many lines. Stray quotes are text unless they leave a cell open."""
-    lines, offset = io.StringIO(text, newline=""), 0
+    lines = io.StringIO(text, newline="")
+    offset = 0
     while True:
-        reader, first = csv.reader(lines, strict=True, **dialect.options()), line
+        reader = csv.reader(lines, strict=True, **dialect.options())
+        first = line
         try:
             for cells in reader:
                 yield Record(line, cells)

@@ -22,6 +22,9 @@ _TAG = r"<(?:\w+:)?"
 _FILLED_CELL = rf"(?s){_TAG}c [^>]*[^/]>.*?</(?:\w+:)?c>"
 # A second section counts only after a condition, as in Excel's format for both lengths of ZIP code.
 _PADDING = re.compile(r"(0[0 -]*0)(?:;.*)?|\[<=(\d+)\](0[0 -]*0);(0[0 -]*0)")
+_ODS_HAS_DETAILS = re.compile(
+    rb'rows-spanned="[2-9]|rows-spanned="1\d|integer-digits="(?!1")|:formula='
+)
 _ODS_TABLE = "{urn:oasis:names:tc:opendocument:xmlns:table:1.0}"
 _ODS_OFFICE = "{urn:oasis:names:tc:opendocument:xmlns:office:1.0}"
 
@@ -39,7 +42,8 @@ class WorkbookXml:
     """The binary formats, .xls and .xlsb, have no details."""
 
     def __init__(self, content: bytes) -> None:
-        self._size, self._members = len(content), dict[str, str]()
+        self._size = len(content)
+        self._members: dict[str, str] = {}
         if content.startswith(b"PK"):
             self._archive = zipfile.ZipFile(io.BytesIO(content))
             expanded = sum(member.file_size for member in self._archive.infolist())
@@ -61,7 +65,8 @@ class WorkbookXml:
     def _of_xlsx(self, sheet: str) -> Details:
         book = self._parsed("xl/workbook.xml")
         xml = self._read(self._member_of(book, sheet)).decode()
-        formats, whole = self._padding_formats(), pl.Series([xml]).str
+        formats = self._padding_formats()
+        whole = pl.Series([xml]).str
         # A sheet has 2**20 rows, so one with few columns is never too large.
         if not (formats or whole.contains(rf'{_TAG}f[ >/]|{_TAG}c [^>]*r="[A-Z][A-Z]').item()):
             return Details({}, [], [])
@@ -78,14 +83,14 @@ class WorkbookXml:
         rows = cells["row"].max() or 0
         limits.check_shape(int(rows), max(columns.values(), default=0), self._size)  # type: ignore[arg-type]
 
-        value, padded = cell.extract(rf"{_TAG}v>([^<]+)"), {}
+        value = cell.extract(rf"{_TAG}v>([^<]+)")
+        padded = {}
         if formats:
             style = cell.extract(r'^[^>]* s="([0-9]+)"')
             is_number = ~cell.contains(r'^[^>]* t="[^n]') & value.str.contains("^[0-9]+$")
             found = cells.filter(style.is_in(formats), is_number, pl.col("name").is_not_null())
-            for row, letters, own, digits in found.select(
-                "row", "letters", style.alias("s"), value
-            ).rows():
+            found = found.select("row", "letters", style.alias("style"), value)
+            for row, letters, own, digits in found.rows():
                 padded[row - 1, columns[letters] - 1] = _shown(digits, formats[own])
 
         formulas = cells.filter(cell.contains(rf"{_TAG}f[ >/]"))
@@ -126,15 +131,15 @@ class WorkbookXml:
         }
 
     def _of_ods(self, sheet: str) -> Details:
-        xml, details = self._read("content.xml"), Details({}, [], [])
-        if not re.search(
-            rb'rows-spanned="[2-9]|rows-spanned="1\d|integer-digits="(?!1")|:formula=', xml
-        ):
+        xml = self._read("content.xml")
+        details = Details({}, [], [])
+        if not _ODS_HAS_DETAILS.search(xml):
             return details
         tables = ElementTree.fromstring(xml).iter(f"{_ODS_TABLE}table")
         table = next(each for each in tables if each.get(f"{_ODS_TABLE}name") == sheet)
         for (row, column), cell in _ods_cells(table):
-            kind, shown = cell.get(f"{_ODS_OFFICE}value-type"), "".join(cell.itertext()).strip()
+            kind = cell.get(f"{_ODS_OFFICE}value-type")
+            shown = "".join(cell.itertext()).strip()
             if (height := int(cell.get(f"{_ODS_TABLE}number-rows-spanned", 1))) > 1:
                 details.merged.append(((row, column), (row + height - 1, column)))
             if kind == "float" and re.fullmatch(r"0[\d -]*\d", shown):
@@ -148,7 +153,8 @@ def _ods_cells(table: Element) -> Iterator[tuple[Place, Element]]:
     """Those that are not empty. The file gives equal neighbours once, with their count."""
     top = 0
     for row in table.iter(f"{_ODS_TABLE}table-row"):
-        height, left = int(row.get(f"{_ODS_TABLE}number-rows-repeated", 1)), 0
+        height = int(row.get(f"{_ODS_TABLE}number-rows-repeated", 1))
+        left = 0
         for cell in row:
             width = int(cell.get(f"{_ODS_TABLE}number-columns-repeated", 1))
             if len(cell) or cell.get(f"{_ODS_TABLE}formula"):

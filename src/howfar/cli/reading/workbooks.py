@@ -30,8 +30,8 @@ class _Sheet:
         )
         for (row, column), shown in self.details.padded.items():
             self.rows[row][column] = shown
-        self.left = (sheet.start or (0, 0))[1]
-        self.first = max(skip, (sheet.start or (0, 0))[0])
+        first_used, self.left = sheet.start or (0, 0)
+        self.first = max(skip, first_used)
         rows = self.rows[self.first : self.first + layout.SAMPLED_ROWS]
         self.top: list[layout.Row] = [
             [_text(cell) or "" for cell in row[self.left :]] for row in rows
@@ -102,7 +102,8 @@ def _table(path: Path, sheet: _Sheet, source: Source) -> pl.DataFrame:
     grid.note_titles(path, top[:start])
     headed = grid.is_headed(top[start:], source)
     columns = sheet.columns_from(sheet.first + start)
-    body = pl.DataFrame({str(n): _column(cells[headed:]) for n, cells in enumerate(columns)})
+    header_rows = 1 if headed else 0
+    body = pl.DataFrame({str(n): _column(cells[header_rows:]) for n, cells in enumerate(columns)})
     return grid.named(path, body, top[start] if headed else None)
 
 
@@ -114,7 +115,7 @@ def _column(cells: tuple[Any, ...]) -> pl.Series:
         return numbers.cast(pl.Int64) if whole else numbers
     if CellError in kinds and kinds <= {int, float, CellError}:  # so that its numbers stay numbers
         spelled = (json_text(c.value) if type(c) is CellError else _text(c) for c in cells)
-        return pl.Series([text and {AS_JSON: text} for text in spelled], dtype=MIXED)
+        return pl.Series([{AS_JSON: text} if text else None for text in spelled], dtype=MIXED)
     if kinds == {date, datetime}:  # calamine gives a date for midnight
         return pl.Series(
             [datetime(c.year, c.month, c.day) if type(c) is date else c for c in cells]

@@ -24,7 +24,8 @@ _CELLS_AT_ONCE = 1_000_000
 
 def with_added(table: pl.DataFrame, **columns: Any) -> pl.DataFrame:
     """The user's own columns keep their names, and ours give way."""
-    taken, added = {name.casefold() for name in table.columns}, []
+    taken = {name.casefold() for name in table.columns}
+    added = []
     for name, values in columns.items():
         free = name
         while free in taken:
@@ -56,7 +57,7 @@ def write_table(table: pl.DataFrame, output: Path | None) -> None:
 
 def _write(table: pl.DataFrame, name: str, file: IO[bytes]) -> None:
     if name.endswith(".gz"):
-        with gzip.GzipFile("", "wb", 6, file, mtime=0) as zipped:
+        with gzip.GzipFile("", "wb", compresslevel=6, fileobj=file, mtime=0) as zipped:
             _write(table, name.removesuffix(".gz"), zipped)  # type: ignore[arg-type]
     elif name.endswith(".parquet"):
         columns = {each.name: plain(each) if each.dtype == MIXED else each for each in table}

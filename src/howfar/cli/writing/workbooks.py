@@ -11,6 +11,7 @@ from howfar.cli.columns import cellwise, own_name
 from howfar.items.cells import MIXED, whole_text
 
 _SHEET_ROWS, _SHEET_COLUMNS, _CELL_LENGTH = 2**20 - 1, 2**14, 32_767
+_EXACT_BELOW = 1e15
 _TIME_FORMATS = {
     datetime: "yyyy-mm-dd hh:mm:ss",
     date: "yyyy-mm-dd",
@@ -42,7 +43,8 @@ def workbook(table: pl.DataFrame) -> bytes:
         sheet.freeze_panes(1, 0)
         for column, (native, text) in enumerate(zip(values, texts, strict=True)):
             for row, cell in enumerate([own_name(text.name), *text.to_list()]):
-                if cell is not None and sheet.write_string(row, column, cell):
+                is_cut_short = cell is not None and sheet.write_string(row, column, cell) != 0
+                if is_cut_short:
                     raise ValueError(
                         f"row {row} has a cell of over {_CELL_LENGTH:,} characters. "
                         "Choose .csv or .parquet"
@@ -73,7 +75,7 @@ def _text_of_the_rest(column: pl.Series) -> pl.Series:
 
 
 def _is_exact_number(spelled: str | None) -> bool:
-    if not (spelled and spelled[-1].isdigit() and abs(float(spelled)) < 1e15):
+    if not (spelled and spelled[-1].isdigit() and abs(float(spelled)) < _EXACT_BELOW):
         return False
     return repr(float(spelled)) in (spelled, f"{spelled}.0")
 
@@ -88,7 +90,7 @@ def _fits(column: pl.Series) -> pl.Series | None:
     if dtype.is_float():
         return column.is_finite()
     if dtype.is_integer():
-        return column.cast(pl.Float64).abs() < 1e15
+        return column.cast(pl.Float64).abs() < _EXACT_BELOW
     if dtype == pl.Duration:
         whole = column.dt.cast_time_unit("ms").dt.cast_time_unit(dtype.time_unit)
         return (column == whole) & column.dt.total_milliseconds().is_between(0, 10**13)
