@@ -102,3 +102,11 @@ def test_discs_and_names_do_not_overlap(count, k):
     boxes = [name.get_window_extent() for name in figure.axes[0].texts]
     assert len(boxes) >= 30
     assert not any(a.overlaps(b) for a, b in combinations(boxes, 2))
+
+
+def test_series_without_labels_go_by_their_numbers(howfar):
+    series = "a,b,c\n1,2,2\n1,2,\n1,2,5\n"
+    matrix = pl.read_csv(io.StringIO(howfar("matrix in.csv -m frechet", series)))
+    assert matrix.rows() == [(0, 0, 0, 3), (1, 0, 0, 3), (2, 3, 3, 0)]
+    clusters = pl.read_csv(io.StringIO(howfar("cluster in.csv -m frechet -k 2")))
+    assert clusters["cluster_name"].to_list() == [0, 0, 2]

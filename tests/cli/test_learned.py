@@ -6,7 +6,7 @@ import polars as pl
 import pytest
 
 from benchmarks.people import people
-from tests.cli.tables import table
+from tests.cli.tables import rows_of, table
 
 CUSTOMERS = """id,name,born,street,phone
 a,Peter Jones,1980-02-17,7 Elm Road,
@@ -167,3 +167,26 @@ def test_a_yes_goes_before_a_key_and_a_value_before_a_dash(howfar):
     )
     found = table(howfar("dedupe in.csv --id id --by zip --decisions r.csv --merge", content))
     assert found.select("phone", "members").rows() == [("555 1234", "a;b;c")]
+
+
+def test_pandas_row_labels_go_with_an_earlier_output(howfar):
+    """Both files count from 0, so the labels repeat, and rows go by their places in the output."""
+    howfar("dedupe in.csv -o old.csv", ",name,city\n0,Mary Smith,Leeds\n1,Jose Garcia,Madrid\n")
+    new = ",name,city\n0,Olga Ivanova,Moscow\n1,Jose Garcia,MADRID\n"
+    header, *rows = rows_of(howfar("dedupe in.csv --previous old.csv", new))
+    assert header == ["", "name", "city", "group", "duplicate_of", "score"]
+    assert [row[3:5] for row in rows] == [["0", ""], ["1", ""], ["2", ""], ["1", "1"]]
+
+
+def test_a_merged_row_keeps_its_first_pandas_label(howfar):
+    people = ",id,name,city\n0,,Jose Garcia,Madrid\n10,ab,Jose Garcia,Madrid\n"
+    assert rows_of(howfar("dedupe in.csv --on name,city --merge", people)) == [
+        ["", "id", "name", "city", "group", "members"],
+        ["0", "ab", "Jose Garcia", "Madrid", "0", "0;10"],
+    ]
+
+
+def test_moved_rows_are_noticed_where_labels_repeat(howfar):
+    Path("r.csv").write_text("left_index,right_index,left_name,right_name,same\n0,1,Ann,Anne,yes\n")
+    moved = ",name\n0,Omar\n0,Ann\n1,Anne\n"
+    assert "another row" in howfar("dedupe in.csv --decisions r.csv", moved, status=1)

@@ -21,7 +21,7 @@ each_function = pytest.mark.parametrize(
 
 
 def test_the_examples_in_docstrings():
-    assert doctest.testmod(verbs) == (0, 4)
+    assert doctest.testmod(verbs) == (0, 8)
 
 
 @each_function

@@ -26,7 +26,7 @@ def test_they_are_estimators(estimator, check):
 
 
 def test_the_examples_in_docstrings():
-    assert doctest.testmod(sklearn) == (0, 4)
+    assert doctest.testmod(sklearn) == (0, 25)
 
 
 def test_hdbscan_takes_scikit_learns_arguments():

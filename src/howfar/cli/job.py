@@ -20,10 +20,8 @@ from howfar.cli.inputs import line_up_columns, read_sides, side_by_side
 from howfar.cli.options import Measuring, Reading, Running
 from howfar.cli.sides import Side
 from howfar.items.cells import as_text, flat
-from howfar.items.tokens import Chars
 from howfar.measures.base import Metric
 from howfar.measures.series import SeriesMetric
-from howfar.measures.vector import VectorMetric
 
 _SHRINKAGE = 25
 _COMPARED_AS = {"tfidf_cosine": "texts", "euclidean": "numbers"}
@@ -88,7 +86,9 @@ class Job:
                 metric = chosen_metric(measuring, "cosine")
             else:
                 metric = chosen_metric(measuring, "adjusted_cosine", shrinkage=_SHRINKAGE)
-            return cls(sides, [ratings_of(side) for side in sides], metric, output, running.options())
+            return cls(
+                sides, [ratings_of(side) for side in sides], metric, output, running.options()
+            )
         of_folder = duplicates and measuring == Measuring() and sides[0].is_folder
         if of_folder and (texts := documents_in(sides[0])):
             return cls(sides, [texts], BY_PHRASES, output, running.options(), "texts")

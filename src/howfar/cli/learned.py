@@ -4,18 +4,17 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import polars as pl
 
 from howfar.cli import reviews, writing
+from howfar.cli.added import EVIDENCE
 from howfar.cli.choosing import chosen_metric
 from howfar.cli.columns import own_name
+from howfar.cli.conversion import texts_of
 from howfar.cli.inputs import line_up_columns
 from howfar.cli.options import Learning, Measuring, Reading, Running, Threshold
-from howfar.cli.added import EVIDENCE
-from howfar.cli.conversion import texts_of
 from howfar.cli.sides import Side
 from howfar.cli.terminal import say
 from howfar.items.frames import distinct_names
@@ -67,7 +66,11 @@ def check_options(
 
 
 def duplicates(
-    side: Side, reading: Reading, learning: Learning, running: Running, earlier: np.ndarray | None = None
+    side: Side,
+    reading: Reading,
+    learning: Learning,
+    running: Running,
+    earlier: np.ndarray | None = None,
 ) -> Duplicates:
     decided = reviews.decisions_in(learning.decisions, [side], reading)
     with _naming_rows([side]):

@@ -6,9 +6,9 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
+from howfar.cli.added import added_by_dedupe
 from howfar.cli.columns import own_name
 from howfar.cli.options import Reading
-from howfar.cli.added import added_by_dedupe
 from howfar.cli.sides import Side
 from howfar.items.cells import as_text, whole_text
 

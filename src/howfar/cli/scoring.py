@@ -75,7 +75,9 @@ def paired(job: Job, rows: np.ndarray, others: np.ndarray, similarity: bool) -> 
     (items,) = job.items
     left, right = _taken(items, rows), _taken(items, others)
     metric = job.metric.fit(items)
-    scores = pairs.paired(left, right, metric, similarity=similarity, workers=job.running["workers"])
+    scores = pairs.paired(
+        left, right, metric, similarity=similarity, workers=job.running["workers"]
+    )
     return _capped(job, rows, others, scores, similarity)
 
 

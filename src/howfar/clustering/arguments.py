@@ -15,13 +15,14 @@ def require_items(name: str, wanted: int, count: int) -> None:
 
 def cluster_numbers(labels: Any, count: int) -> np.ndarray:
     """From 0, or -1 for an item in no cluster."""
-    given, numbers = as_list(labels), dict[Any, int]()
+    given = as_list(labels)
     if len(given) != count:
         raise ValueError(f"there are {len(given):,} labels for {count:,} items. Give one for each")
     try:
         distinct = dict.fromkeys(given)
     except TypeError as error:
         raise TypeError(f"labels must be hashable, such as numbers or strings: {error}") from None
+    numbers: dict[Any, int] = {}
     for label in distinct:
         if not is_missing(label) and label != -1:
             numbers[label] = len(numbers)

@@ -38,7 +38,8 @@ def minimum_spanning_tree(
     comparison: Comparison, is_bounded: bool, min_samples: int, run: Run
 ) -> ScoredPairs:
     """Its edges, in order of their ends. `is_bounded` says that no distance is below 0."""
-    count, query = comparison.shape[0], Query(False, inf, bounded=is_bounded)
+    count = comparison.shape[0]
+    query = Query(False, inf, bounded=is_bounded)
     if count < 2:
         edges = Edges.empty(0)
     elif points := point_tree(comparison, run):
@@ -55,10 +56,13 @@ def minimum_spanning_tree(
 class _Forest:
     def __init__(self, comparison: Comparison, query: Query) -> None:
         count = comparison.shape[0]
-        self._comparison, self._query, self._filters = comparison, query, KeptFilters()
-        self._everyone, self._roots = np.arange(count), np.arange(count)
+        self._comparison, self._query = comparison, query
+        self._filters = KeptFilters()
+        self._everyone = np.arange(count)
+        self._roots = np.arange(count)
         self._cores = np.full(count, -inf)
-        self._listed, self._horizons = Edges.empty(0), Edges.empty(count)
+        self._listed = Edges.empty(0)
+        self._horizons = Edges.empty(count)
         self._lightest = Edges.empty(count)
         self._tree, self._size = Edges.empty(count), 0
 
@@ -82,25 +86,24 @@ class _Forest:
         neighbors, distances = best_items(self._comparison, query, run, None)
         found = Found(self._everyone, neighbors, distances, np.full(len(neighbors), inf))
         if min_samples > 1:
-            self._note_cores(found, min_samples)
+            self._set_cores(found, min_samples)
         self._list(found)
 
     def _find_cores(self, min_samples: int, run: Run) -> None:
         """Where so many neighbours cannot all be held. Their edges then take another search."""
         self._lightest.weights[:] = inf
         for found in self._search_across(self._everyone, min_samples - 1, run):
-            self._note_cores(found, min_samples)
+            self._set_cores(found, min_samples)
         self._horizons = Edges(self._cores.copy(), np.zeros_like(self._everyone))
 
-    def _note_cores(self, found: Found, min_samples: int) -> None:
-        last = np.s_[:, min_samples - 2]
+    def _set_cores(self, found: Found, min_samples: int) -> None:
+        last = np.s_[:, min_samples - 2]  # the item itself counts, and is not listed
         self._cores[found.items] = np.where(found.neighbors[last] < 0, inf, found.distances[last])
 
     def _search_across(self, items: np.ndarray, k: int, run: Run) -> Iterator[Found]:
         """A batch of items at a time."""
-        batches = np.array_split(
-            items, min(len(items) * k // TUNING.neighbors_at_once + 1, len(items))
-        )
+        count = min(len(items) * k // TUNING.neighbors_at_once + 1, len(items))
+        batches = np.array_split(items, count)
         for part, batch in zip(run.in_parts(list(map(len, batches))), batches, strict=True):
             groups = self._roots[batch]
             lightest = self._lightest.weights[groups]
@@ -123,7 +126,8 @@ class _Forest:
     def _lightest_few(self, items: np.ndarray, edges: Edges) -> Edges:
         """Each item's horizon comes back to the first edge that it loses."""
         ends, weights = best_of_lists(edges.ends, edges.weights, _MOST_KEPT + 1)
-        horizons, lost = self._horizons, Edges(weights[:, -1], ends[:, -1])
+        horizons = self._horizons
+        lost = Edges(weights[:, -1], ends[:, -1])
         moves = is_worse(horizons.weights[items], horizons.ends[items], *lost)
         horizons.weights[items[moves]] = lost.weights[moves]
         horizons.ends[items[moves]] = lost.ends[moves]
@@ -131,7 +135,8 @@ class _Forest:
 
     def _join_until_in_doubt(self) -> np.ndarray:
         """Gives the items to search again."""
-        roots, lightest, earlier_size = self._roots, self._lightest, -1
+        roots, lightest = self._roots, self._lightest
+        earlier_size = -1
         is_doubtful, doubts = np.empty(len(roots), np.uint8), np.empty_like(roots)
         while self._size > earlier_size:
             earlier_size = self._size

@@ -26,11 +26,11 @@ class Edges(NamedTuple):
 
 
 def ends_of(a: int, b: int) -> int:
-    return min(a, b) << 32 | max(a, b)
+    return (min(a, b) << 32) | max(a, b)
 
 
 def split_ends(ends: Any) -> Any:
-    return ends >> 32, ends & 2**32 - 1
+    return ends >> 32, ends & 0xFFFFFFFF
 
 
 def set_edge(edges: Edges, at: int, weight: float, ends: int) -> None:

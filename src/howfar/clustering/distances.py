@@ -24,7 +24,8 @@ def matrix_of(
     comparison: Comparison, rows: np.ndarray, columns: np.ndarray, run: Run
 ) -> np.ndarray:
     """Some of them, as `pairwise` would give them."""
-    shape, dtype = (len(rows), len(columns)), SINGLE if comparison.single else DOUBLE
+    shape = len(rows), len(columns)
+    dtype = SINGLE if comparison.single else DOUBLE
     size = shape[0] * shape[1] * dtype.itemsize
     require_memory(size, "a sample of the distances", "Ask for fewer clusters")
     matrix = np.empty(shape, dtype)

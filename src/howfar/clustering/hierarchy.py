@@ -22,10 +22,14 @@ class DensityClusters(NamedTuple):
 
 def density_clusters(tree: ScoredPairs, count: int, min_cluster_size: int) -> DensityClusters:
     linkage = single_linkage(tree, count)
-    size, room = 2 * count - 1, 2 * count // min_cluster_size + 1
+    size = 2 * count - 1
     nodes = loops.Nodes(
-        np.full(size, np.inf), np.zeros(size, np.int64), np.zeros(size), np.zeros(size, np.int64)
+        formed=np.full(size, np.inf),
+        clusters=np.zeros(size, np.int64),
+        densities=np.zeros(size),
+        queue=np.zeros(size, np.int64),
     )
+    room = 2 * count // min_cluster_size + 1
     clusters = loops.Clusters(np.zeros(room, np.int64), *np.zeros((3, room)))
     made = loops.condense(linkage, min_cluster_size, nodes, clusters)
     chosen = np.zeros(made, np.int64)

@@ -75,7 +75,8 @@ def condense(linkage: Array, min_cluster_size: int, nodes: Nodes, clusters: Clus
             queued += 1
             put(nodes.clusters, child, made if splits else cluster)
             lasts = get(nodes.formed, child) < height
-            put(nodes.densities, child, -1 if lasts else left_at if left_at >= 0 else density)
+            leaves_at = left_at if left_at >= 0 else density
+            put(nodes.densities, child, -1 if lasts else leaves_at)
             if splits:
                 put(clusters.parents, made, cluster)
                 put(clusters.births, made, density)

@@ -35,7 +35,8 @@ def map_of(
     run: Run,
 ) -> Map:
     """By landmark MDS (de Silva and Tenenbaum), if the distances fit a plane."""
-    everyone, run = np.arange(len(labels)), run.quietly()
+    run = run.quietly()
+    everyone = np.arange(len(labels))
     named = centres[np.argsort(-np.bincount(labels + 1)[1:], kind="stable")[:_MOST_NAMED]]
     sample = spaced_sample(everyone, count=_LANDMARKS)
     landmarks = np.append(named, sample[~np.isnan(comparison.score(sample, sample))])
@@ -43,7 +44,8 @@ def map_of(
     is_finite = np.isfinite(distances)
     unit = abs(distances).max(initial=0, where=is_finite) or 1.0
     squares = np.where(is_finite, distances / unit, 1.0) ** 2
-    to_plane, means = _projection(squares), squares.sum(axis=1) / (len(squares) or 1)
+    to_plane = _projection(squares)
+    means = squares.sum(axis=1) / (len(squares) or 1)
     own = (means - squares) @ to_plane
 
     errors = abs(own[:, None] - own) - squares**0.5

@@ -16,8 +16,8 @@ from howfar.search.query import Query
 _SMALLEST_SAMPLE, _SAMPLED_FOR_EACH_MEDOID = 1400, 40
 _LARGEST_MATRIX = 2**25
 _STARTS, _REFINEMENTS = 3, 3
-_JUDGES = 64
-"""Members of a cluster, by their distances to which the others are ranked as candidates."""
+_REFERENCE_POINTS = 64
+"""A cluster's members are ranked as candidates by their distances to so many of them."""
 _CANDIDATES, _CANDIDATES_FOR_EACH_MEDOID = 160, 4
 
 
@@ -33,12 +33,13 @@ class MedoidClusters(NamedTuple):
 
 
 def medoid_clusters(comparison: Comparison, k: int, seed: int, run: Run) -> MedoidClusters:
-    count, random = comparison.shape[0], np.random.default_rng(seed)
+    count = comparison.shape[0]
     wanted = max(_SMALLEST_SAMPLE, _SAMPLED_FOR_EACH_MEDOID * k)
     size = max(min(wanted, isqrt(_LARGEST_MATRIX)), 2 * k)
     is_sampled = count > 1.5 * size
-    parts = run.in_parts([3, 1] + [1] * _REFINEMENTS * is_sampled)
-    search = _MedoidSearch(comparison, random, run.quietly())
+    refinements = _REFINEMENTS if is_sampled else 0
+    parts = run.in_parts([3, 1] + [1] * refinements)
+    search = _MedoidSearch(comparison, np.random.default_rng(seed), run.quietly())
 
     sample = search.sample(size if is_sampled else count)
     medoids = search.among(sample, k, next(parts), next(parts))
@@ -98,15 +99,17 @@ class _MedoidSearch:
         remote = self._remote(labels, distances, each * len(medoids) // 4)
         candidates = np.unique(np.concatenate([medoids, remote, *self._central(labels, each)]))
         points = self.sample(max(_LARGEST_MATRIX // len(candidates), 2 * len(medoids)))
-        matrix, order = self._matrix(candidates, points, run), np.arange(len(candidates))
+        matrix = self._matrix(candidates, points, run)
+        order = np.arange(len(candidates))
         choice = swapped(matrix, float(matrix.max()), candidates.searchsorted(medoids), order)
         return np.sort(candidates[choice.rows])
 
     def _central(self, labels: np.ndarray, count: int) -> Iterator[np.ndarray]:
         order = np.argsort(labels, kind="stable")
         for members in np.split(order, np.cumsum(np.bincount(labels + 1))[:-1])[1:]:
-            judges = self._random.choice(members, min(_JUDGES, len(members)), replace=False)
-            totals = self._matrix(judges, members, self._run).sum(axis=0, dtype=float)
+            size = min(_REFERENCE_POINTS, len(members))
+            references = self._random.choice(members, size, replace=False)
+            totals = self._matrix(references, members, self._run).sum(axis=0, dtype=float)
             yield members[np.argsort(totals, kind="stable")[:count]]
 
     def _remote(self, labels: np.ndarray, distances: np.ndarray, count: int) -> np.ndarray:

@@ -46,7 +46,7 @@ def _highest_limit(start: int, stop: int, state: Round) -> float:
 def round_kernel(pair: Function, at_least: Function, length: int) -> Kernel:
     floor = box_floor(at_least)
 
-    def meet(point: int, leaf: int, tree: Tree, job: TreeSearch, state: Round) -> None:
+    def scan_leaf(point: int, leaf: int, tree: Tree, job: TreeSearch, state: Round) -> None:
         points, items, spans, _, _ = tree
         expect(points, length)
         root, core = get(state.roots, point), get(state.cores, point)
@@ -54,9 +54,10 @@ def round_kernel(pair: Function, at_least: Function, length: int) -> Kernel:
         start, others = get(spans, 3 * leaf), 0
         for other in range(start, get(spans, 3 * leaf + 1)):
             is_open = (get(state.roots, other) != root) & (get(state.cores, other) <= limit)
-            others |= is_open << other - start
+            others |= is_open << (other - start)
         while others:
-            other, others = start + trailing_zeros(others), others & others - 1
+            other = start + trailing_zeros(others)
+            others &= others - 1
             distance = pair(points[point], points[other], job.context)
             if distance <= limit:
                 weight = max(distance, core, get(state.cores, other))
@@ -71,9 +72,12 @@ def round_kernel(pair: Function, at_least: Function, length: int) -> Kernel:
     ) -> None:
         points, _, spans, boxes, splits = tree
         expect(points, length)
-        start, stop, own = get(spans, 3 * leaf), get(spans, 3 * leaf + 1), get(job.groups, leaf)
+        start, stop = get(spans, 3 * leaf), get(spans, 3 * leaf + 1)
+        own = get(job.groups, leaf)
         low, high = corners_of(boxes[leaf], points.shape[1])
-        stack, floors, waiting = job.stack, on_stack(float64, DEEPEST), 1
+        stack = job.stack
+        floors = on_stack(float64, DEEPEST)
+        waiting = 1
         put(stack, 0, 0)
         put(floors, 0, 0)
         highest = _highest_limit(start, stop, state)
@@ -87,6 +91,7 @@ def round_kernel(pair: Function, at_least: Function, length: int) -> Kernel:
             if node < len(splits):
                 first = floor(low, high, boxes[2 * node + 1], job, collector)
                 second = floor(low, high, boxes[2 * node + 2], job, collector)
+                # The nearer child goes on top of the stack.
                 nearer = second < first
                 stack[waiting], stack[waiting + 1] = 2 * node + 2 - nearer, 2 * node + 1 + nearer
                 floors[waiting], floors[waiting + 1] = max(first, second), min(first, second)
@@ -96,13 +101,13 @@ def round_kernel(pair: Function, at_least: Function, length: int) -> Kernel:
             for point in range(start, stop):
                 is_foreign = get(state.roots, point) != theirs
                 is_open = is_foreign & (lightest <= _limit_of(point, state))
-                open_points |= is_open << point - start
+                open_points |= is_open << (point - start)
             while open_points:
                 point = start + trailing_zeros(open_points)
                 open_points &= open_points - 1
                 nearest = floor(points[point], points[point], boxes[node], job, collector)
                 if nearest <= _limit_of(point, state):
-                    meet(point, node, tree, job, state)
+                    scan_leaf(point, node, tree, job, state)
             highest = _highest_limit(start, stop, state)
             spend(collector, 500)
 

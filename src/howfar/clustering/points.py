@@ -42,7 +42,8 @@ def edges_by_tree(
     if min_samples > 1:
         _find_cores(points, query._replace(k=min_samples - 1), cores, next(runs))
     roots, no_doubts = np.arange(count), np.zeros(count, np.int64)
-    lowest_cores, horizons = over_nodes(np.minimum, tree, cores), cores.copy()
+    lowest_cores = over_nodes(np.minimum, tree, cores)
+    horizons = cores.copy()
     found, lightest, spanning = Edges.empty(len(cores)), Edges.empty(count), Edges.empty(count)
     size, earlier_size = 0, -1
     while earlier_size < size < len(cores) - 1:
@@ -51,7 +52,8 @@ def edges_by_tree(
         _search_round(points, query, state, next(runs))
         loops.find_lightest(found, roots, lightest)
         np.maximum(horizons, lightest.weights[state.roots], out=horizons)
-        earlier_size, size = size, loops.join_certain(lightest, no_doubts, roots, spanning, size)
+        earlier_size = size
+        size = loops.join_certain(lightest, no_doubts, roots, spanning, size)
         flatten(roots)
     return spanning.first(size)
 
@@ -68,11 +70,14 @@ def _find_cores(points: PointTree, query: Query, cores: np.ndarray, run: Run) ->
 
 
 def _search_round(points: PointTree, query: Query, state: Round, run: Run) -> None:
-    tree, kernel = points.tree, round_kernel(*points.functions)
-    groups, leaves = group_by_node(tree, state.roots), range(len(tree.splits), len(tree.spans))
+    tree = points.tree
+    kernel = round_kernel(*points.functions)
+    groups = group_by_node(tree, state.roots)
+    leaves = range(len(tree.splits), len(tree.spans))
 
     def search(part: range) -> None:
-        job, collector = points.job(groups), query._replace(k=1).collector(range(0))
+        job = points.job(groups)
+        collector = query._replace(k=1).collector(range(0))
         kernel(part.start, part.stop, tree, job, state, collector)
         run.advance(len(part))
 

@@ -44,7 +44,8 @@ def central_items(labels: np.ndarray, cohesion: Cohesion) -> np.ndarray:
 def _silhouettes(own: np.ndarray, nearest: np.ndarray) -> np.ndarray:
     with np.errstate(all="ignore"):
         gap, scale = nearest - own, np.maximum(abs(own), abs(nearest))
-        return np.where(own == nearest, 0.0, np.where(np.isinf(gap), np.sign(gap), gap / scale))
+        ratio = np.where(np.isinf(gap), np.sign(gap), gap / scale)
+        return np.where(own == nearest, 0.0, ratio)
 
 
 def _add_tiles(comparison: Comparison, means: Means, run: Run) -> None:

@@ -68,7 +68,9 @@ def assign_all(matrix: Array, medoids: Medoids) -> None:
 
 def _best_to_replace(distances: Array, medoids: Medoids) -> int:
     """The medoid whose swap for a candidate at these distances gains the most, or -1 if none."""
-    changes, like, gain = medoids.changes, zeros(distances.dtype, _AT_ONCE), 0.0
+    changes = medoids.changes
+    like = zeros(distances.dtype, _AT_ONCE)
+    gain = 0.0
     for medoid in range(changes.size):
         put(changes, medoid, get(medoids.losses, medoid))
     for start in range(0, distances.size, _AT_ONCE):
@@ -76,9 +78,11 @@ def _best_to_replace(distances: Array, medoids: Medoids) -> int:
         seconds = load_up_to(medoids.second, start, left, like)
         hits = lane_bits(load_up_to(distances, start, left, like) < seconds)
         while hits:
-            point, hits = start + trailing_zeros(hits), hits & hits - 1
+            point = start + trailing_zeros(hits)
+            hits &= hits - 1
             distance, first = float64(get(distances, point)), float64(get(medoids.first, point))
-            medoid, kept = get(medoids.nearest, point), max(distance, first)
+            medoid = get(medoids.nearest, point)
+            kept = max(distance, first)
             gain += kept - distance
             put(changes, medoid, get(changes, medoid) + (kept - get(medoids.second, point)))
     best = 0

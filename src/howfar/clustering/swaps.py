@@ -32,7 +32,8 @@ def swapped(matrix: np.ndarray, farthest: float, rows: np.ndarray, order: np.nda
     is_medoid = np.zeros(candidates, np.uint8)
     is_medoid[rows] = 1
     losses, changes = np.empty((2, len(rows)))
-    nearest, (first, second) = np.empty(points, np.int64), np.empty((2, points), matrix.dtype)
+    nearest = np.empty(points, np.int64)
+    first, second = np.empty((2, points), matrix.dtype)
     medoids = loops.Medoids(
         rows.copy(), is_medoid, losses, changes, nearest, first, second, farthest
     )

@@ -32,10 +32,12 @@ def spanning_tree(
     far each must reach to have that many items, itself included. NaN and infinite distances are
     no edges, so the result may be a forest.
 
-    >>> spanning_tree(["cat", "dog", "cot", "dot"], "levenshtein")
+    >>> import howfar as hf
+    >>> hf.spanning_tree(["cat", "dog", "cot", "dot"], "levenshtein")
     Pairs(left=array([0, 1, 2]), right=array([2, 3, 3]), scores=array([1., 1., 1.]))
     """
-    run, min_samples = Run(workers, progress), whole_number("min_samples", min_samples, 1)
+    run = Run(workers, progress)
+    min_samples = whole_number("min_samples", min_samples, 1)
     tree, count = _tree(items, metric, min_samples, run, "spanning_tree")
     return Pairs.of_search(tree, (count, count), one_collection=True, mirrored=True)
 
@@ -51,9 +53,11 @@ def hdbscan(
 ) -> DensityClusters:
     """Clusters of any shape and number, by exact HDBSCAN. Items in none get the label -1.
 
-    `min_samples` is `min_cluster_size` by default. A higher one leaves more items as noise.
+    A cluster has at least `min_cluster_size` items. `min_samples` sets the core distances, as in
+    `spanning_tree`, and is `min_cluster_size` by default. A higher one leaves more items as noise.
 
-    >>> hdbscan([[0], [1], [2], [50], [51], [52], [200]], min_cluster_size=3).labels
+    >>> import howfar as hf
+    >>> hf.hdbscan([[0], [1], [2], [50], [51], [52], [200]], min_cluster_size=3).labels
     array([ 0,  0,  0,  1,  1,  1, -1])
     """
     run = Run(workers, progress)
@@ -94,13 +98,17 @@ def kmedoids(
 ) -> MedoidClusters:
     """`k` of the items, chosen so that the sum of all distances to the nearest of them is low.
 
-    It is FasterPAM, from three random starts. Beyond about 2,000 items it starts on a sample, and
-    then tries only the likeliest of the other items as medoids. Labels and cost are always exact.
+    It is FasterPAM, from three random starts that `seed` fixes. Beyond about 2,000 items it starts
+    on a sample, and then tries only the likeliest of the other items as medoids. Labels and cost
+    are always exact.
 
-    >>> kmedoids(["cat", "cart", "carts", "bird", "bard", "birds"], "levenshtein", k=2)
+    >>> import howfar as hf
+    >>> hf.kmedoids(["cat", "cart", "carts", "bird", "bard", "birds"], "levenshtein", k=2)
     MedoidClusters(labels=array([0, 0, 0, 1, 1, 1]), medoids=array([1, 3]), cost=4.0)
     """
-    run, k, seed = Run(workers, progress), whole_number("k", k, 1), whole_number("seed", seed, 0)
+    run = Run(workers, progress)
+    k = whole_number("k", k, 1)
+    seed = whole_number("seed", seed, 0)
     comparison = distances_among(items, metric, "kmedoids")
     require_items("k", k, comparison.shape[0])
     return medoid_clusters(comparison, k, seed, run)
@@ -116,11 +124,14 @@ def silhouette(
 ) -> np.ndarray:
     """For each item, from -1 to 1: how much nearer it is to its own cluster than to the next.
 
-    An item that is alone in its cluster gets 0. One whose label is -1 or missing is in no cluster,
-    and gets NaN. Distances that are NaN are left out of the means.
+    `labels` names each item's cluster. An item that is alone in its cluster gets 0. One whose label
+    is -1 or missing is in no cluster, and gets NaN. Distances that are NaN are left out of the
+    means.
 
-    >>> silhouette([[0], [1], [4], [50]], ["low", "low", "high", None])
+    >>> import howfar as hf
+    >>> hf.silhouette([[0], [1], [4], [50]], ["low", "low", "high", None])
     array([0.75      , 0.66666667, 0.        ,        nan])
     """
-    run, comparison = Run(workers, progress), distances_among(items, metric, "silhouette")
+    run = Run(workers, progress)
+    comparison = distances_among(items, metric, "silhouette")
     return cohesion_of(comparison, cluster_numbers(labels, comparison.shape[0]), run).silhouettes

@@ -77,7 +77,15 @@ def cdist(
     out: np.ndarray | None = None,
     **kwargs: Any,
 ) -> np.ndarray:
-    """The distance of each row of XA to each row of XB."""
+    """The distance of each row of XA to each row of XB.
+
+    `metric` is one of SciPy's names, or a function of two rows. `kwargs` are its options, such as
+    `p`, `w`, `V` and `VI`. `out` is a C-contiguous float64 array to fill.
+
+    >>> from howfar.compat.scipy import cdist
+    >>> cdist([[0, 0]], [[3, 4], [1, 1]], "cityblock")
+    array([[7., 2.]])
+    """
     if out is None and not kwargs and type(metric) is str and metric in _SAME_AS_OURS:
         found = in_one_call(catalogue.resolve(metric).picks, XA, XB, "matrix", False, DOUBLE, _RUN)
         if found is not None:
@@ -92,7 +100,14 @@ def pdist(
     out: np.ndarray | None = None,
     **kwargs: Any,
 ) -> np.ndarray:
-    """The distances among the rows of X, in the condensed form."""
+    """The distances among the rows of X, in the condensed form.
+
+    The other arguments are those of `cdist`.
+
+    >>> from howfar.compat.scipy import pdist
+    >>> pdist([[0, 0], [3, 4], [6, 8]])
+    array([ 5., 10.,  5.])
+    """
     return distances([X], metric, kwargs, out, condensed=True)
 
 
@@ -119,17 +134,15 @@ def distances(
         recipe = _without_columns(_name(metric), sides)
     elif isinstance(metric, str):
         recipe = _recipe(_name(metric), sides, options)
+    elif isinstance(metric, Metric) and not options:
+        recipe = _Recipe(metric, sides)
     elif callable(metric):
-        recipe = _Recipe(
-            metric if isinstance(metric, Metric) and not options else partial(metric, **options),
-            sides,
-        )
+        recipe = _Recipe(partial(metric, **options), sides)
     else:
         raise TypeError("metric must be a name or a function")
-    left, right = recipe.sides[0], recipe.sides[1] if sides[1:] else None
     found = pairwise(
-        left,
-        right,
+        recipe.sides[0],
+        recipe.sides[1] if len(sides) == 2 else None,
         recipe.metric,
         condensed=condensed,
         dtype=float,
@@ -139,12 +152,12 @@ def distances(
     )
     if recipe.divisor != 1:
         found /= recipe.divisor
-    if recipe.odd is not None:
-        _overrule(found, recipe.odd, sides)
+    if recipe.special is not None:
+        _overrule(found, recipe.special, sides)
     return found
 
 
-class _Odd(NamedTuple):
+class _SpecialCase(NamedTuple):
     """Pairs to which SciPy gives another value than howfar does."""
 
     flags: Callable[[np.ndarray], Any]
@@ -152,31 +165,33 @@ class _Odd(NamedTuple):
     """Whether both rows must be flagged, or one."""
     value: float
     may_occur: Callable[[np.ndarray, list[np.ndarray]], Any]
-    """From our result and the rows, sooner than flagging all of those."""
+    """A test of our result and the sides that is quicker than flagging every row."""
 
 
 def _is_empty(rows: np.ndarray) -> Any:
     return ~rows.any(axis=1)
 
 
-_NO_DISTRIBUTION = _Odd(
+_NO_DISTRIBUTION = _SpecialCase(
     lambda rows: (rows < 0).any(axis=1) | _is_empty(rows),
     np.logical_or,
     inf,
     lambda found, sides: np.isnan(found).any(),
 )
-_BOTH_EMPTY = _Odd(
+_BOTH_EMPTY = _SpecialCase(
     _is_empty, np.logical_and, nan, lambda found, sides: _is_empty(min(sides, key=len)).any()
 )
 
 
-def _overrule(found: np.ndarray, odd: _Odd, sides: list[np.ndarray]) -> None:
-    if not odd.may_occur(found, sides):
+def _overrule(found: np.ndarray, special: _SpecialCase, sides: list[np.ndarray]) -> None:
+    if not special.may_occur(found, sides):
         return
-    first, second = odd.flags(sides[0]), odd.flags(sides[-1])
+    first, second = special.flags(sides[0]), special.flags(sides[-1])
     if first.any() or second.any():
-        pairs = odd.combine.outer(first, second)
-        found[pairs[np.triu_indices(len(pairs), 1)] if found.ndim == 1 else pairs] = odd.value
+        pairs = special.combine.outer(first, second)
+        if found.ndim == 1:  # condensed
+            pairs = pairs[np.triu_indices(len(pairs), 1)]
+        found[pairs] = special.value
 
 
 def _name(given: str) -> str:
@@ -190,7 +205,7 @@ class _Recipe(NamedTuple):
     metric: Any
     sides: list[np.ndarray]
     divisor: float = 1
-    odd: _Odd | None = None
+    special: _SpecialCase | None = None
 
 
 def _recipe(name: str, sides: list[np.ndarray], options: dict[str, Any]) -> _Recipe:
@@ -203,9 +218,8 @@ def _recipe(name: str, sides: list[np.ndarray], options: dict[str, Any]) -> _Rec
         weights = parameters.per_column("w", weights)
         parameters.require_columns("weights", len(weights), columns)
     if name in _BOOLEAN:
-        return _of_booleans(
-            name, [side if side.dtype == bool else side != 0 for side in sides], weights
-        )
+        sides = [side if side.dtype == bool else side != 0 for side in sides]
+        return _of_booleans(name, sides, weights)
     if name == "hamming":
         return _hamming(sides, weights)
     sides = [
@@ -242,18 +256,17 @@ def _without_columns(name: str, sides: list[np.ndarray]) -> _Recipe:
 
 def _of_booleans(name: str, sides: list[np.ndarray], weights: np.ndarray | None) -> _Recipe:
     metric: Any = catalogue.resolve(name)
-    odd = _BOTH_EMPTY if name in ("dice", "sokalsneath") else None
+    special = _BOTH_EMPTY if name in ("dice", "sokalsneath") else None
     if weights is not None:
         metric, whole = weighted.weighted_sets(metric, weights)
         sides = [side * whole for side in sides]
-    return _Recipe(metric, sides, odd=odd)
+    return _Recipe(metric, sides, special=special)
 
 
 def _hamming(sides: list[np.ndarray], weights: np.ndarray | None) -> _Recipe:
     if any(side.dtype.kind not in "biuf" for side in sides):
-        codes = np.unique(np.concatenate(sides), return_inverse=True)[1].reshape(
-            -1, sides[0].shape[1]
-        )
+        codes = np.unique(np.concatenate(sides), return_inverse=True)[1]
+        codes = codes.reshape(-1, sides[0].shape[1])
         sides = np.split(codes, [len(sides[0])])[: len(sides)]
     if weights is None:
         return _Recipe("hamming", sides, sides[0].shape[1])

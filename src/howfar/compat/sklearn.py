@@ -1,5 +1,6 @@
 """`pairwise_distances` and estimators, as in scikit-learn."""
 
+from functools import partial
 from numbers import Integral
 from typing import Any, Self
 
@@ -40,6 +41,7 @@ __all__ = ["HDBSCAN", "KMedoids", "NeighborsTransformer", "pairwise_distances"]
 _OWN = {"euclidean", "l2", "manhattan", "l1", "cityblock", "cosine", "nan_euclidean", "haversine"}
 _HINTS = "X_norm_squared", "Y_norm_squared", "copy"
 """They only spare scikit-learn some work."""
+_USUAL_NEIGHBORS = 5
 _UNDEFINED = 1e15
 """Stands for NaN in a graph. TSNE squares it in float32, so it cannot be much more."""
 
@@ -57,13 +59,25 @@ def pairwise_distances(
     ensure_all_finite: bool | str = True,
     **kwds: Any,
 ) -> np.ndarray:
-    """Each row of X against each row of Y, or of X. Any of howfar's metrics will do too."""
-    workers, given = _workers(n_jobs), [X] if Y is None or Y is X else [X, Y]
+    """Each row of X against each row of Y, or of X. Any of howfar's metrics will do too.
+
+    `kwds` are the metric's parameters. `n_jobs` is the number of threads, by default all cores.
+    `ensure_all_finite` is as in scikit-learn's `check_array`.
+
+    >>> from howfar.compat.sklearn import pairwise_distances
+    >>> pairwise_distances(["cat"], ["cart", "dog"], metric="levenshtein")
+    array([[1., 3.]])
+    """
+    workers = _workers(n_jobs)
+    given = [X] if Y is None or Y is X else [X, Y]
     if metric == "precomputed":
         return _precomputed(X, given[-1], ensure_all_finite)
     if not (isinstance(metric, str) and (metric in _OWN or metric in scipy.NAMES)):
-        chosen = catalogue.metric(metric, **kwds) if isinstance(metric, str) else metric
-        chosen = (lambda a, b: metric(a, b, **kwds)) if kwds and callable(metric) else chosen
+        chosen = metric
+        if isinstance(metric, str):
+            chosen = catalogue.metric(metric, **kwds)
+        elif kwds and callable(metric):
+            chosen = partial(metric, **kwds)
         left, right = (np.asarray(x) if type(x) is list and holds_vectors(x) else x for x in (X, Y))
         found = pairwise(left, right, chosen, workers=workers, progress=False)
         is_function = not isinstance(metric, str | Metric)
@@ -82,7 +96,7 @@ def pairwise_distances(
         options = {name: value for name, value in kwds.items() if name not in _HINTS}
         return _own_distances(sides, metric, workers, **options)
     needed = {"seuclidean": "V", "mahalanobis": "VI"}.get(metric)
-    if sides[1:] and needed and needed not in kwds:
+    if len(sides) == 2 and needed and needed not in kwds:
         raise ValueError(
             f"The {needed!r} parameter is required for the {metric} metric when Y is passed"
         )
@@ -127,20 +141,17 @@ def _own_distances(
     squared: bool = False,
     missing_values: float = np.nan,
 ) -> np.ndarray:
-    dtype = (
-        np.float32
-        if all(side.dtype == np.float32 for side in sides)
-        and name in ("euclidean", "l2", "cosine", "nan_euclidean")
-        else float
-    )
+    keeps_single = name in ("euclidean", "l2", "cosine", "nan_euclidean")
+    dtype = np.float32 if keeps_single and all(s.dtype == np.float32 for s in sides) else float
     metric: MetricLike = name
     if name == "haversine":
-        sides, metric = list(map(_in_degrees, sides)), Haversine(radius=1)
-    elif missing_values == missing_values:
+        sides = list(map(_in_degrees, sides))
+        metric = Haversine(radius=1)
+    elif missing_values == missing_values:  # it is not NaN
         sides = [np.where(side == missing_values, np.nan, side) for side in sides]
     found = pairwise(
         sides[0],
-        sides[1] if sides[1:] else None,
+        sides[1] if len(sides) == 2 else None,
         metric,
         dtype=dtype,
         workers=workers,
@@ -160,7 +171,12 @@ class _UnderAMetric(BaseEstimator):  # type: ignore[misc]
     n_jobs: int | None
 
     def set_params(self, **params: Any) -> Self:
-        """A metric never changes, so `metric__p` makes a new one."""
+        """As in scikit-learn. A metric never changes, so `metric__p` makes a new one.
+
+        >>> from howfar.compat.sklearn import KMedoids
+        >>> KMedoids(metric="minkowski").set_params(metric__p=3).metric.p
+        3.0
+        """
         nested = [name for name in params if name.startswith("metric__")]
         changes = {name.removeprefix("metric__"): params.pop(name) for name in nested}
         super().set_params(**params)
@@ -203,7 +219,9 @@ class NeighborsTransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, _U
 
     With `connected=True`, `fit_transform` gives a symmetric graph in one piece, as scikit-learn's
     HDBSCAN needs. Its clusters are exact if its `min_samples` is `n_neighbors`.
+    `n_jobs` is the number of threads.
 
+    >>> from howfar.compat.sklearn import NeighborsTransformer
     >>> NeighborsTransformer("levenshtein", n_neighbors=1).fit_transform(["a", "ab", "bbb"]).data
     array([0., 1., 0., 1., 0., 2.])
     """
@@ -224,6 +242,12 @@ class NeighborsTransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, _U
         self.n_jobs = n_jobs
 
     def fit(self, X: Any, y: Any = None) -> Self:
+        """Indexes the items in `X`. `y` is ignored.
+
+        >>> from howfar.compat.sklearn import NeighborsTransformer
+        >>> NeighborsTransformer().fit([[0], [1], [5]]).n_samples_fit_
+        3
+        """
         if self.n_neighbors is not None and self.radius is not None:
             raise ValueError("give n_neighbors or radius, not both")
         if not (
@@ -238,11 +262,17 @@ class NeighborsTransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, _U
         return self
 
     def transform(self, X: Any) -> Any:
+        """The graph from each item in `X` to its neighbours among the fitted ones.
+
+        >>> from howfar.compat.sklearn import NeighborsTransformer
+        >>> NeighborsTransformer(radius=2).fit([[0], [1], [5]]).transform([[4]]).toarray()
+        array([[0., 0., 1.]])
+        """
         check_is_fitted(self)
         queries = self._checked(X, reset=False)
         options = self._options()
         if self.radius is None:
-            k = min((self.n_neighbors or 5) + 1, self.n_samples_fit_)
+            k = min((self.n_neighbors or _USUAL_NEIGHBORS) + 1, self.n_samples_fit_)
             indices, distances = _filled(*self.index_.nearest(queries, k, **options))
             starts = np.arange(len(indices) + 1) * k
             shape = len(indices), self.n_samples_fit_
@@ -251,11 +281,17 @@ class NeighborsTransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, _U
         return _by_distance(pairs.to_sparse().tocoo())
 
     def fit_transform(self, X: Any, y: Any = None) -> Any:
+        """The graph among the items in `X`, in one piece with `connected=True`. `y` is ignored.
+
+        >>> from howfar.compat.sklearn import NeighborsTransformer
+        >>> NeighborsTransformer(n_neighbors=1).fit_transform([[0], [1], [5]]).indices.tolist()
+        [0, 1, 1, 0, 2, 1]
+        """
         items = rereadable(X)
         graph = self.fit(items).transform(items)
         if not self.connected:
             return graph
-        reach = min(self.n_neighbors or 5, self.n_samples_fit_)
+        reach = min(self.n_neighbors or _USUAL_NEIGHBORS, self.n_samples_fit_)
         tree = spanning_tree(items, self.index_.metric, min_samples=reach, **self._options())
         return _connected(graph, tree.to_sparse())
 
@@ -288,6 +324,9 @@ def _connected(graph: Any, tree: Any) -> Any:
 class HDBSCAN(ClusterMixin, _UnderAMetric):  # type: ignore[misc]
     """`howfar.hdbscan` as an estimator, with `labels_`, `probabilities_` and `linkage_`.
 
+    `min_cluster_size` and `min_samples` are as there. `n_jobs` is the number of threads.
+
+    >>> from howfar.compat.sklearn import HDBSCAN
     >>> HDBSCAN(2, metric="levenshtein").fit_predict(["cat", "cart", "dog", "dogs"])
     array([0, 0, 1, 1])
     """
@@ -306,6 +345,12 @@ class HDBSCAN(ClusterMixin, _UnderAMetric):  # type: ignore[misc]
         self.n_jobs = n_jobs
 
     def fit(self, X: Any, y: Any = None) -> Self:
+        """Clusters the items in `X`. `y` is ignored.
+
+        >>> from howfar.compat.sklearn import HDBSCAN
+        >>> HDBSCAN(2).fit([[0], [1], [50], [51]]).labels_
+        array([0, 0, 1, 1])
+        """
         self.labels_, self.probabilities_, self.linkage_ = hdbscan(
             self._checked(X, reset=True, fewest=2),
             self.metric,
@@ -319,8 +364,11 @@ class HDBSCAN(ClusterMixin, _UnderAMetric):  # type: ignore[misc]
 class KMedoids(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, _UnderAMetric):  # type: ignore[misc]
     """`howfar.kmedoids` as an estimator, with `labels_`, `medoid_indices_` and `inertia_`.
 
-    `cluster_centers_` has the medoids themselves, and `transform` gives the distances to them.
+    `n_clusters` is its `k`, and `random_state` its `seed` or a `RandomState`. `n_jobs` is the
+    number of threads. `cluster_centers_` has the medoids themselves, and `transform` gives the
+    distances to them.
 
+    >>> from howfar.compat.sklearn import KMedoids
     >>> words = ["cat", "cart", "carts", "bird", "bard", "birds"]
     >>> KMedoids(2, metric="levenshtein").fit(words).predict(["third", "cars"])
     array([1, 0])
@@ -340,9 +388,18 @@ class KMedoids(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, 
         self.n_jobs = n_jobs
 
     def fit(self, X: Any, y: Any = None) -> Self:
-        k, seed = whole_number("n_clusters", self.n_clusters, 1), self.random_state
-        seed = seed if isinstance(seed, Integral) else check_random_state(seed).randint(2**31)
-        items, metric = rereadable(self._checked(X, True, k)), catalogue.resolve(self.metric)
+        """Chooses medoids among the items in `X`. `y` is ignored.
+
+        >>> from howfar.compat.sklearn import KMedoids
+        >>> KMedoids(1).fit([[0], [1], [5]]).medoid_indices_
+        array([1])
+        """
+        k = whole_number("n_clusters", self.n_clusters, 1)
+        seed = self.random_state
+        if not isinstance(seed, Integral):
+            seed = check_random_state(seed).randint(2**31)
+        items = rereadable(self._checked(X, reset=True, fewest=k))
+        metric = catalogue.resolve(self.metric)
         self.metric_ = metric.fit(items) if metric.needs_fit else metric
         self.labels_, self.medoid_indices_, self.inertia_ = kmedoids(
             items, self.metric_, k=k, seed=int(seed), **self._options()
@@ -352,12 +409,24 @@ class KMedoids(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, 
         return self
 
     def predict(self, X: Any) -> np.ndarray:
+        """The nearest medoid of each item in `X`, or -1 if no distance is finite.
+
+        >>> from howfar.compat.sklearn import KMedoids
+        >>> KMedoids(2).fit([[0], [9]]).predict([[8], [1]])
+        array([1, 0])
+        """
         check_is_fitted(self)
         queries = self._checked(X, reset=False)
         found = nearest(queries, self.cluster_centers_, self.metric_, k=1, **self._options())
         return np.where(np.isfinite(found.scores), found.indices, -1)[:, 0]
 
     def transform(self, X: Any) -> np.ndarray:
+        """The distance of each item in `X` to each medoid.
+
+        >>> from howfar.compat.sklearn import KMedoids
+        >>> KMedoids(2).fit([[0], [9]]).transform([[8]])
+        array([[8., 1.]])
+        """
         check_is_fitted(self)
         queries = self._checked(X, reset=False)
         return pairwise(queries, self.cluster_centers_, self.metric_, **self._options())

@@ -37,8 +37,13 @@ _WAIT_FOR_A_WRITER = 30  # seconds
 class Corpus:
     """Counts the documents that hold terms, as whole phrases and in any letter case.
 
-    With a `path` it is built in that file, which replaces an earlier corpus only once it is
-    complete. The file keeps the index, not the documents. Missing documents are left out.
+    `documents` are strings, and missing ones are left out. With a `path` it is built in that file,
+    which replaces an earlier corpus only once it is complete. The file keeps the index, not the
+    documents.
+
+    >>> import howfar as hf
+    >>> hf.Corpus(["New York", "a new day", "York is new"]).count("new york")
+    1
     """
 
     path: Path | None
@@ -56,7 +61,7 @@ class Corpus:
             )
         with replacing(self.path) as draft, self._explaining():
             with closing(sqlite3.connect(draft)) as database:
-                database.execute("PRAGMA journal_mode = MEMORY")  # a draft needs no rescue
+                database.execute("PRAGMA journal_mode = MEMORY")  # a failed draft is thrown away
                 _build(database, documents)
                 with database:
                     _seal(database)
@@ -64,7 +69,14 @@ class Corpus:
 
     @classmethod
     def open(cls, path: str | os.PathLike[str]) -> Self:
-        """The corpus that was built in this file, which is read once to check that it is whole."""
+        """The corpus that was built at `path`. The file is read once, to check that it is whole.
+
+        >>> import howfar as hf, pathlib, tempfile
+        >>> path = pathlib.Path(tempfile.mkdtemp(), "pets.db")
+        >>> built = hf.Corpus(["a cat", "a dog"], path)
+        >>> len(hf.Corpus.open(path))
+        2
+        """
         corpus = cls.__new__(cls)
         corpus._attach(path)
         with corpus._transaction() as database:
@@ -72,7 +84,14 @@ class Corpus:
         return corpus
 
     def add(self, documents: Iterable[str | None]) -> None:
-        """Add all of the documents or, if anything goes wrong, none."""
+        """Adds all of the `documents` or, if anything goes wrong, none.
+
+        >>> import howfar as hf
+        >>> corpus = hf.Corpus(["a cat"])
+        >>> corpus.add(["a dog", "two cats"])
+        >>> len(corpus)
+        3
+        """
         with self._transaction("BEGIN IMMEDIATE") as database:
             _insert(database, documents)
             if self.path:
@@ -83,7 +102,12 @@ class Corpus:
             return _size(database)
 
     def count(self, *terms: str) -> int:
-        """How many documents hold all of the terms."""
+        """How many documents hold all of the `terms`. Without terms, how many there are.
+
+        >>> import howfar as hf
+        >>> hf.Corpus(["a cat", "a dog", "cat and dog"]).count("cat", "dog")
+        1
+        """
         phrases = list(filter(None, map(phrase, terms)))
         if len(phrases) < len(terms):
             return 0
@@ -91,7 +115,12 @@ class Corpus:
             return _ask(database, "count(*)", " AND ".join(phrases)) if terms else _size(database)
 
     def postings(self, terms: Sequence[str]) -> tuple[list[np.ndarray], int]:
-        """The numbers of each term's documents, ascending, and how many documents there are."""
+        """The numbers of each term's documents, ascending, and how many documents there are.
+
+        >>> import howfar as hf
+        >>> hf.Corpus(["a cat", "a dog", "cat and dog"]).postings(["cat"])
+        ([array([0, 2], dtype=int32)], 3)
+        """
         queries = list(map(phrase, terms))
         with self._transaction() as database:
             size = _size(database)
@@ -145,10 +174,11 @@ class Corpus:
             return None, self._identity, self._memory.serialize()
 
     def __setstate__(self, state: tuple[Any, ...]) -> None:
-        self._attach(state[0])
-        self._identity = state[1]
-        if state[2]:
-            self._memory.deserialize(state[2])
+        path, identity, content = state
+        self._attach(path)
+        self._identity = identity
+        if content:
+            self._memory.deserialize(content)
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Corpus) and self._identity == other._identity
@@ -157,11 +187,9 @@ class Corpus:
         return hash(self._identity)
 
     def __repr__(self) -> str:
-        return (
-            f"Corpus.open({str(self.path)!r})"
-            if self.path
-            else f"<Corpus of {len(self):,} documents>"
-        )
+        if self.path:
+            return f"Corpus.open({str(self.path)!r})"
+        return f"<Corpus of {len(self):,} documents>"
 
 
 class Postings:
@@ -258,9 +286,11 @@ def _size(database: sqlite3.Connection) -> int:
 def _documents(database: sqlite3.Connection, query: str | None, size: int) -> np.ndarray:
     """One text of all the numbers is far quicker to fetch than a row for each."""
     check_for_stop()
-    listed = query and _ask(database, "CAST(group_concat(rowid) AS BLOB)", query)
-    numbers = np.empty(len(listed or "") // 2 + 1, np.int32)
-    count = read_numbers(np.frombuffer(listed or b"", np.uint8), numbers)
+    listed = b""
+    if query:
+        listed = _ask(database, "CAST(group_concat(rowid) AS BLOB)", query) or b""
+    numbers = np.empty(len(listed) // 2 + 1, np.int32)
+    count = read_numbers(np.frombuffer(listed, np.uint8), numbers)
     numbers = np.sort(numbers[:count], kind="stable")
     # Compiled code trusts these numbers, and the file may have changed since it was opened.
     if count and not (numbers[0] >= 0 and numbers[-1] < size and np.diff(numbers).all()):

@@ -17,8 +17,13 @@ _FORMAT = {"action": "query", "format": "json", "formatversion": 2, "maxlag": 5}
 class MediaWiki(Service):
     """The articles of the wiki whose `api.php` is at `url`.
 
-    `contact`, such as your e-mail address, tells its operators who is asking. `options`, such as
-    `auth` and `verify`, go to `httpx.Client`.
+    `contact`, such as your e-mail address, tells its operators who is asking. It sends at most
+    `per_minute` requests, and waits `timeout` seconds for each. `options`, such as `auth` and
+    `verify`, go to `httpx.Client`. Nothing is sent until a count is needed.
+
+    >>> import howfar as hf
+    >>> hf.MediaWiki("https://wiki.example.org/w/api.php", contact="me@example.org")
+    MediaWiki('https://wiki.example.org/w/api.php')
     """
 
     def __init__(
@@ -64,9 +69,14 @@ class MediaWiki(Service):
 
 
 class Wikipedia(MediaWiki):
-    """Wikipedia in a language, such as "en" or "zh".
+    """Wikipedia in a `language`, such as "en" or "zh".
 
-    It allows 10 requests a minute, or 200 if `contact` says who you are.
+    It allows 10 requests a minute, or 200 if `contact` says who you are. `options` are those of
+    `MediaWiki`.
+
+    >>> import howfar as hf
+    >>> hf.Wikipedia("de", contact="me@example.org")
+    Wikipedia('https://de.wikipedia.org/w/api.php')
     """
 
     def __init__(self, language: str = "en", *, contact: str | None = None, **options: Any) -> None:

@@ -8,9 +8,14 @@ from howfar.counts.source import CountError
 
 
 class OpenSearch(Service):
-    """The documents of an `index` that have the text `field`.
+    """The documents of an `index` that have the text `field`, on the server at `url`.
 
-    `options`, such as `auth`, `headers` and `verify`, go to `httpx.Client`.
+    It sends at most `per_minute` requests, and waits `timeout` seconds for each. `options`, such as
+    `auth`, `headers` and `verify`, go to `httpx.Client`. Nothing is sent until a count is needed.
+
+    >>> import howfar as hf
+    >>> hf.OpenSearch("https://search.example.org", "articles", "body")
+    OpenSearch('https://search.example.org/articles/_count')
     """
 
     def __init__(
@@ -25,7 +30,8 @@ class OpenSearch(Service):
     ) -> None:
         super().__init__(url, per_minute, timeout, options)
         path = f"{self._url.path.rstrip('/')}/{quote(index, safe=',*')}/_count"
-        self._url, self._name = self._url.copy_with(path=path), field
+        self._url = self._url.copy_with(path=path)
+        self._name = field
 
     def _ask(self, terms: tuple[str, ...]) -> Any:
         phrases = [{"match_phrase": {self._name: term}} for term in terms]
@@ -42,4 +48,9 @@ class OpenSearch(Service):
 
 
 class Elasticsearch(OpenSearch):
-    """The same for Elasticsearch."""
+    """The documents of an Elasticsearch index. Its parameters are those of `OpenSearch`.
+
+    >>> import howfar as hf
+    >>> hf.Elasticsearch("https://search.example.org", "articles", "body")
+    Elasticsearch('https://search.example.org/articles/_count')
+    """

@@ -1,4 +1,4 @@
-"""What search services share: polite, patient requests that never pass off a failure as a count."""
+"""What search services share: rate limits, retries, and errors in place of false counts."""
 
 import time
 import weakref
@@ -14,7 +14,7 @@ from howfar.runtime.locks import cached_property
 
 _TRIES = 5
 _LONGEST_WAIT = 120  # seconds
-_PASSING_TROUBLE = (429, 502, 503, 504)
+_TRANSIENT_STATUSES = (429, 502, 503, 504)
 _DROPPED = httpx.ReadError, httpx.WriteError, httpx.RemoteProtocolError
 
 
@@ -70,7 +70,7 @@ class Service(Source):
                 reply = dict(response.json())
             except ValueError, TypeError:
                 reply = {"error": "the reply is not a JSON object"}
-            if not (response.status_code in _PASSING_TROUBLE or self._is_busy(reply)):
+            if not (response.status_code in _TRANSIENT_STATUSES or self._is_busy(reply)):
                 break
             wait = _retry_after(response, 2 ** (attempt - 1))
             if attempt == _TRIES or wait > _LONGEST_WAIT:

@@ -9,7 +9,13 @@ from howfar.runtime.locks import Lock
 
 
 class CountError(OSError):
-    """A source did not give a complete count."""
+    """A source did not give a complete count. It is an `OSError`, like other failures of a network.
+
+    >>> import howfar as hf
+    >>> hf.NGD(lambda terms: -1, total=100).count("cat")
+    Traceback (most recent call last):
+    howfar.counts.source.CountError: the function <lambda> gave -1 as the count of ('cat',)
+    """
 
 
 class Source(ABC):
@@ -20,14 +26,23 @@ class Source(ABC):
         self._lock = Lock()
 
     def count(self, *terms: str) -> float:
-        """How many documents hold all of the terms. Without terms, how many there are."""
+        """How many documents hold all of the `terms`. Without terms, how many there are.
+
+        In this example, a stand-in answers for the server.
+
+        >>> import httpx, howfar as hf
+        >>> reply = {"count": 42, "_shards": {"total": 1, "successful": 1, "failed": 0}}
+        >>> server = httpx.MockTransport(lambda request: httpx.Response(200, json=reply))
+        >>> source = hf.OpenSearch("https://example.org", "articles", "body", transport=server)
+        >>> source.count("cat", "dog")
+        42
+        """
         key = tuple(sorted(set(terms)))
         with self._lock:
             if key not in self._known:
                 found: Any = self._ask(key)
-                if isinstance(found, bool) or not (
-                    isinstance(found, Real) and 0 <= float(found) < 1e300
-                ):
+                is_number = isinstance(found, Real) and not isinstance(found, bool)
+                if not (is_number and 0 <= float(found) < 1e300):
                     raise CountError(f"{self!r} gave {found!r:.60} as the count of {key}")
                 self._known[key] = found
             return self._known[key]

@@ -35,10 +35,8 @@ class CpuEngine(Engine):
         run: Run,
     ) -> Any:
         if out is None:
-            other, chosen = (
-                left if right is None else right,
-                None if dtype is None else float_type(dtype),
-            )
+            other = left if right is None else right
+            chosen = None if dtype is None else float_type(dtype)
             found = in_one_call(metric.picks, left, other, "matrix", similarity, chosen, run)
             if found is not None:
                 return found if right is not None else _of_one_collection(found, metric, condensed)
@@ -140,9 +138,8 @@ def write_matrix(comparison: Comparison, target: np.ndarray, mirrored: bool, run
             scan.write(tile, values, 0, 0)
             place(values, tile.rows, tile.columns, rows, target, mirrored)
 
-    scan.map(
-        write_in_place if target.flags.c_contiguous and not condensed else write_through_buffer
-    )
+    in_place = target.flags.c_contiguous and not condensed
+    scan.map(write_in_place if in_place else write_through_buffer)
 
 
 def _of_one_collection(square: np.ndarray, metric: Metric, condensed: bool) -> np.ndarray:
@@ -169,10 +166,11 @@ def band(
     comparison = metric._compare(list(given), similarity)
     width = comparison.shape[1]
     triangle = condensed or (len(given) == 1 and metric.symmetric and comparison.compiled)
-    first = rows.start * triangle
+    first = rows.start if triangle else 0
     values = np.empty((len(rows), width - first), dtype)
     scan = Scan(comparison, ACCURACY[dtype], Run(workers, progress=False), triangle)
     for part in cut(rows, scan.tiling.height):
-        for tile in scan.tiles(Strip(part, range(part.start * triangle, width), 0)):
+        columns = range(part.start if triangle else 0, width)
+        for tile in scan.tiles(Strip(part, columns, 0)):
             scan.write(tile, values, part.start - rows.start, tile.columns.start - first)
     return values, triangle

@@ -13,9 +13,9 @@ def matrix_for(
     shape: tuple[int, ...], single: bool, dtype: Any, out: Any = None, *inputs: Any
 ) -> np.ndarray:
     if out is None:
-        return _allocate(
-            shape, float_type((SINGLE if single else DOUBLE) if dtype is None else dtype)
-        )
+        if dtype is None:
+            dtype = SINGLE if single else DOUBLE
+        return _allocate(shape, float_type(dtype))
     _check_out(out, shape, dtype, *inputs)
     return out
 

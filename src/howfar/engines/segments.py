@@ -60,7 +60,8 @@ class Segment(NamedTuple):
         if self.removed is None:
             return Contents(batch, keys, self.numbers)
         kept = np.flatnonzero(~self.removed)
-        return Contents(taken(batch, kept), keys and taken(keys, kept), self.numbers[kept])
+        kept_keys = None if keys is None else taken(keys, kept)
+        return Contents(taken(batch, kept), kept_keys, self.numbers[kept])
 
     def compacted(self) -> Segment:
         return self if self.removed is None else Segment.of(self.contents(), self.items.metric)
@@ -111,8 +112,11 @@ class Segments(tuple[Segment, ...]):
     """None is empty. Those of one form are in the order of their numbers."""
 
     def plus(self, new: Segment) -> Segments:
-        kept, parts, size = list(self), [new], new.size
-        form, most = form_of(new.items.given()[0]), most_items(new.sample)
+        """The new segment takes in the last few of its form, while those are small beside it."""
+        kept, parts = list(self), [new]
+        size = new.size
+        form = form_of(new.items.given()[0])
+        most = most_items(new.sample)
         for n in reversed(range(len(self))):
             if self[n].size > min(max(_GROWTH * size, _ALWAYS_JOINED), most - size):
                 break
@@ -136,25 +140,29 @@ class Segments(tuple[Segment, ...]):
 
     def nearest(self, request: Request, query: Query, run: Run) -> Ranked:
         """A few queries need no plan. Each segment then adds to what the last one found."""
-        queries, choice, k = request.queries, choices.current(), query.k
+        queries, k = request.queries, query.k
+        choice = choices.current()
         is_plain = type(queries) is np.ndarray and queries.ndim == 2 and request.keys is None
         is_short = is_plain and len(queries) * k <= _MOST_AT_ONCE and not run.is_watched
         found: list[Ranked] = []
         others = []
         for segment in self:
             excluded = segment.excluded(request.among)
-            wanted = segment.size if excluded is segment.removed else _count_of_others(excluded)
+            wanted = segment.size if excluded is segment.removed else _count_unflagged(excluded)
             if not wanted:
                 continue
-            for way in segment.items.few_queries(queries, query.similarity) if is_short else ():
+            shortcuts = segment.items.few_queries(queries, query.similarity) if is_short else ()
+            for way in shortcuts:
                 if way.name in choice.allowed and way.pays(len(queries), wanted, k):
                     break
             else:
                 others.append((segment, excluded))
                 continue
             choice.settle(way.name)
-            earlier, shape = k * len(found), (len(queries), k)
-            found = found or [Ranked(np.empty(shape, np.int64), np.empty(shape))]
+            earlier = k if found else 0  # neighbours that each query has already
+            if not found:
+                shape = len(queries), k
+                found = [Ranked(np.empty(shape, np.int64), np.empty(shape))]
             flags = NONE_EXCLUDED if excluded is None else excluded.view(np.uint8)
             way.nearest(
                 np.ascontiguousarray(queries), query, segment.numbers, flags, found[0], earlier
@@ -199,7 +207,7 @@ def _searches(
         yield comparison, blocks, numbers, own_run
 
 
-def _count_of_others(flags: Any) -> int:
+def _count_unflagged(flags: Any) -> int:
     return len(flags) - int(np.count_nonzero(flags))
 
 
@@ -212,5 +220,5 @@ def _as_one(parts: list[Segment]) -> Segment:
     if len(parts) == 1:
         return parts[0]
     batches, keys, numbers = map(list, zip(*(part.contents() for part in parts), strict=True))
-    contents = Contents(joined(batches), keys[0] and joined(keys), joined(numbers))
+    contents = Contents(joined(batches), None if keys[0] is None else joined(keys), joined(numbers))
     return Segment.of(contents, parts[0].items.metric)

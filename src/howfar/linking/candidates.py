@@ -18,7 +18,8 @@ _UNSHARED = 10
 
 def listed_each(records: Records) -> int:
     """How many candidates a record may get."""
-    return int(np.clip(_PAIRS // max(records.size, 1), 12 if records.size < LARGE else 6, 100))
+    fewest = 12 if records.size < LARGE else 6
+    return int(np.clip(_PAIRS // max(records.size, 1), fewest, 100))
 
 
 def candidates(records: Records, lexicon: Lexicon, run: Run) -> tuple[np.ndarray, np.ndarray]:
@@ -28,16 +29,15 @@ def candidates(records: Records, lexicon: Lexicon, run: Run) -> tuple[np.ndarray
     keys = holders.tocsr()
     weights = lexicon.surprise_at(np.diff(holders.indptr)) ** 2
     scales = (1 / np.sqrt(keys @ weights + _UNSHARED)).astype(np.float32)
+    # A record without a block gets one of its own.
     blocks = np.where(records.blocks < 0, -1 - np.arange(count), records.blocks)
 
     def search(own: range, among: Any, k: int) -> list[tuple[np.ndarray, np.ndarray]]:
         sides = _lists(keys), _lists(among)
 
         def best(part: range) -> tuple[np.ndarray, np.ndarray]:
-            others, scores = (
-                np.zeros((len(part), k), np.int32),
-                np.zeros((len(part), k), np.float32),
-            )
+            others = np.zeros((len(part), k), np.int32)
+            scores = np.zeros((len(part), k), np.float32)
             scratch = np.zeros(count, np.float32), np.empty(count + 1, np.int32)
             best_sharers(part.start, *sides, weights, scales, blocks, *scratch, others, scores)
             found = scores > 0
@@ -54,9 +54,8 @@ def candidates(records: Records, lexicon: Lexicon, run: Run) -> tuple[np.ndarray
         found = []
         for own, among in (range(lefts), ~is_left), (range(lefts, count), is_left):
             each = int(np.clip(_PAIRS / 4 // max(len(own), 1), 3, 30))
-            found += search(
-                own, (scipy.sparse.diags_array(among, dtype=np.float32) @ keys).tocsc(), each
-            )
+            other_side = (scipy.sparse.diags_array(among, dtype=np.float32) @ keys).tocsc()
+            found += search(own, other_side, each)
     pairs, scores = (np.concatenate(column) for column in zip(*found, strict=True))
     most = int(2 * (_PAIRS + _PAIRS_A_RECORD * count))  # most pairs are found from both ends
     if len(pairs) > most:

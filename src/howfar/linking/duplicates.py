@@ -20,11 +20,8 @@ def group_numbers(previous: Any, count: int) -> np.ndarray:
     if len(numbers) != count:
         raise ValueError(f"previous has {len(numbers):,} group numbers for {count:,} rows")
     for number in numbers:
-        if not (
-            isinstance(number, int | float | np.integer)
-            and -1 <= number < 2**53
-            and number % 1 == 0
-        ):
+        is_number = isinstance(number, int | float | np.integer)
+        if not (is_number and -1 <= number < 2**53 and number % 1 == 0):
             raise ValueError(
                 f"previous must hold whole numbers from 0 up, or None, not {number!r:.40}"
             )
@@ -34,15 +31,14 @@ def group_numbers(previous: Any, count: int) -> np.ndarray:
 def duplicates_in(
     given: Tables, least: float, decided: Any, earlier: np.ndarray | None, run: Run
 ) -> Duplicates:
-    count, least = len(given.blocks), checked_probability(least)
+    count = len(given.blocks)
+    least = checked_probability(least)
     decisions = Decisions.of(decided, (count, count))
     _require_consistent(decisions, count, earlier)
     with closing(Meter(100, run.progress)) as meter:  # in per cent
-        apart = (
-            np.zeros(count, np.int64)
-            if earlier is None
-            else np.unique(earlier, return_inverse=True)[1]
-        )
+        apart = np.zeros(count, np.int64)
+        if earlier is not None:
+            apart = np.unique(earlier, return_inverse=True)[1]
         evidence = Evidence(given, decisions, apart, run, meter)
         found = Duplicates(grouping.Grouping(evidence, meter), least, earlier)
         meter.advance(5)
@@ -81,7 +77,8 @@ class Duplicates(Found):
         least: float,
         earlier: np.ndarray | None,
     ) -> None:
-        evidence, self._learned = learned.evidence, learned
+        self._learned = learned
+        evidence = learned.evidence
         super().__init__(evidence, learned.probabilities, least, None)
         self._earlier = np.full(len(evidence.records.of_row), -1) if earlier is None else earlier
         self.groups = self.groups_at(least)
@@ -99,9 +96,10 @@ class Duplicates(Found):
         return best[records.of_row]
 
     def groups_at(self, min_probability: float) -> np.ndarray:
-        """The groups under another cut, without learning again."""
+        """The groups under another `min_probability`, without learning again."""
         records, earlier = self._evidence.records, self._earlier
-        kept, count = np.full(records.size, -1), len(earlier)
+        count = len(earlier)
+        kept = np.full(records.size, -1)
         kept[records.of_row] = earlier
         least = checked_probability(min_probability)
         roots = self._learned.roots_at(least, kept)[records.of_row]
@@ -109,10 +107,9 @@ class Duplicates(Found):
         alone = ((records.blocks < 0) & (np.bincount(records.of_row) > 1))[records.of_row]
         roots = np.where(alone & (earlier < 0), records.size + np.arange(count), roots)
 
-        numbers, first_rows = (
-            np.full(records.size + count, -1),
-            np.zeros(records.size + count, np.int64),
-        )
+        # Earlier groups keep their numbers, and new ones follow in order of first appearance.
+        numbers = np.full(records.size + count, -1)
+        first_rows = np.zeros(records.size + count, np.int64)
         np.maximum.at(numbers, roots, earlier)
         first_rows[roots[::-1]] = np.arange(count)[::-1]
         new = roots[(first_rows[roots] == np.arange(count)) & (numbers[roots] < 0)]
@@ -125,7 +122,8 @@ class Duplicates(Found):
 
     def merged(self) -> Any:
         """A row for each group, with each column's commonest value and its `members`."""
-        (frame,), rows = self.frames, pl.Series(np.arange(len(self.groups)))
+        (frame,) = self.frames
+        rows = pl.Series(np.arange(len(self.groups)))
         chosen = {
             cells.name: cells[merging.commonest_rows(tables.text_of(cells), self.groups)]
             for cells in frame.iter_columns()

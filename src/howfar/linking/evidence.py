@@ -1,6 +1,7 @@
 """The candidate pairs of one table or two, with their features, and what is learned from them."""
 
 from collections.abc import Iterable
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -9,7 +10,7 @@ import scipy
 
 from howfar.linking import loops, prior
 from howfar.linking.candidates import candidates, distinct
-from howfar.linking.features import COSINE, IDENTICAL, OF_ROWS, Features
+from howfar.linking.features import COSINE, IDENTICAL, OF_A_COLUMN, OF_ROWS, Features
 from howfar.linking.lexicon import Lexicon
 from howfar.linking.records import Records, as_records
 from howfar.linking.regression import logistic_weights
@@ -18,8 +19,8 @@ from howfar.runtime.progress import Meter
 from howfar.runtime.threads import Run
 
 _MOST_LEARNED_FROM = 30_000
-_A_DECISION = 25.0
-"""So many pairs whose labels are only guessed."""
+_WEIGHT_OF_A_DECISION = 25.0
+"""A pair whose label is only guessed weighs 1."""
 _FEWEST_BYTES = 12
 
 
@@ -78,14 +79,14 @@ class Evidence:
         meter.advance(25)
         self._lexicon = Lexicon(records, run) if records.columns else None
         self.left = self.right = np.empty(0, np.int64)
-        self.features = np.empty((len(OF_ROWS) + 4 * len(records.columns), 0), np.float32)
+        self.features = np.empty((len(OF_ROWS) + OF_A_COLUMN * len(records.columns), 0), np.float32)
         self._room = self.features
-        self.say = (records.size / (records.size + 50)) ** 2
+        self.credibility = (records.size / (records.size + 50)) ** 2
         """How much the table's own labels count. A handful of rows must not overturn the prior."""
         self.forget()
-        self.is_scant = self._are_scant(records)
+        self.is_uninformative = self._are_uninformative(records)
         if records.lefts is None:
-            records.blocks[self.is_scant] = -1
+            records.blocks[self.is_uninformative] = -1
         if self._lexicon:
             meter.advance(15)
             pairs = candidates(records, self._lexicon, run)
@@ -97,19 +98,20 @@ class Evidence:
         self.decided = self.include(*ends)
 
     def forget(self) -> None:
-        self.weights = self._start = np.zeros(len(self.features))
+        """Sets the weights back to the prior's."""
+        self.weights = self._prior = np.zeros(len(self.features))
         self.weights[: len(OF_ROWS)] = [prior.OF_PAIRS[name] for name in OF_ROWS]
 
-    def _are_scant(self, records: Records) -> np.ndarray:
+    def _are_uninformative(self, records: Records) -> np.ndarray:
         """Records with nothing, or with one short value where others have much more."""
         if (lexicon := self._lexicon) is None:
             return np.ones(records.size, bool)
-        scant = np.count_nonzero(lexicon.cells, axis=1) <= 1
-        cells = lexicon.cells[scant]
-        told = (cells > 0) @ lexicon.information
+        flags = np.count_nonzero(lexicon.cells, axis=1) <= 1
+        cells = lexicon.cells[flags]
+        information = (cells > 0) @ lexicon.information
         sizes = lexicon.sizes[cells] @ np.where(lexicon.is_text, 1, 2)
-        scant[scant] = (sizes < _FEWEST_BYTES) & (told < 0.7 * lexicon.usual_information)
-        return scant
+        flags[flags] = (sizes < _FEWEST_BYTES) & (information < 0.7 * lexicon.usual_information)
+        return flags
 
     def places(self, left: np.ndarray, right: np.ndarray) -> np.ndarray:
         """Where these pairs of records are among the candidates, or -1."""
@@ -141,18 +143,18 @@ class Evidence:
         return places
 
     def odds(self) -> np.ndarray:
-        """Their logarithms, by what has been learned so far."""
+        """The candidates' log odds, by what has been learned so far."""
         return _weighed(self.weights, self.features)
 
     def likeness(self, trust: float) -> np.ndarray:
         """From 0 to 1, before anything is learned: the cosine, and so much of the prior's view."""
-        prior_view = scipy.special.expit(_weighed(self._start, self.features) / 3 + 0.5)
+        prior_view = scipy.special.expit(_weighed(self._prior, self.features) / 3 + 0.5)
         blend = (1 - trust) * self.features[COSINE] + trust * prior_view
         return np.where(self.are_identical, np.float32(1), blend)
 
     @property
     def are_identical(self) -> np.ndarray:
-        return (self.features[IDENTICAL] > 0) & ~self.is_scant[self.left]
+        return (self.features[IDENTICAL] > 0) & ~self.is_uninformative[self.left]
 
     def learn(self, labels: np.ndarray, known: np.ndarray | bool = True) -> None:
         """Fits the weights to the pairs whose labels are `known`, and to the decisions."""
@@ -161,15 +163,17 @@ class Evidence:
         chances *= min(1, _MOST_LEARNED_FROM / max(chances.sum(), 1))
         sample = np.flatnonzero(np.random.default_rng(0).random(len(labels)) < chances)
         sample = sample[~np.isin(sample, self.decided)]
-        pull = np.ones(len(self.weights))
-        pull[0] = 0.1
+        labels = np.append(labels[sample], self.decisions.same).astype(float)
+        counts = np.append(1 / chances[sample], np.full(len(self.decided), _WEIGHT_OF_A_DECISION))
+        penalties = np.ones(len(self.weights))
+        penalties[OF_ROWS.index("constant")] = 0.1
         with one_blas_thread():
             self.weights = logistic_weights(
                 self.features[:, np.append(sample, self.decided)],
-                np.append(labels[sample], self.decisions.same).astype(float),
-                self.say * np.append(1 / chances[sample], np.full(len(self.decided), _A_DECISION)),
-                self._start,
-                pull,
+                labels,
+                self.credibility * counts,
+                self._prior,
+                penalties,
             )
 
     def settled(self, probabilities: np.ndarray) -> np.ndarray:
@@ -190,16 +194,16 @@ class Evidence:
     def shares(self, left: np.ndarray, right: np.ndarray) -> dict[Any, np.ndarray]:
         """Each column's share of these pairs' evidence. It is negative where it speaks against."""
         actual, agreeing, differing = self._what_if(left, right)
-        told = actual - (agreeing + differing) / 2
-        told /= np.abs(told).sum(axis=0) + 1e-9
-        return self._by_name(told, np.zeros(len(left)))
+        effects = actual - (agreeing + differing) / 2
+        effects /= np.abs(effects).sum(axis=0) + 1e-9
+        return self._by_name(effects, np.zeros(len(left)))
 
     def importance(self, left: np.ndarray, right: np.ndarray) -> dict[Any, float]:
         """What share each column has in telling these pairs from others."""
         step = len(left) // 2000 + 1
         _, agreeing, differing = self._what_if(left[::step], right[::step])
-        told = (agreeing - differing).sum(axis=1).clip(0)
-        return self._by_name((told / (told.sum() or 1)).tolist(), 0.0)
+        effects = (agreeing - differing).sum(axis=1).clip(0)
+        return self._by_name((effects / (effects.sum() or 1)).tolist(), 0.0)
 
     def _by_name(self, values: Any, otherwise: Any) -> dict[Any, Any]:
         names = (column.name for column in self.records.columns)
@@ -210,11 +214,11 @@ class Evidence:
         odds = np.zeros((3, len(self.records.columns), len(left)))
         if (lexicon := self._lexicon) is None:
             return odds
-        features, a, b = Features(lexicon), lexicon.cells[left], lexicon.cells[right]
+        features = Features(lexicon)
+        a, b = lexicon.cells[left], lexicon.cells[right]
         odds[:] = _weighed(self.weights, features.of_cells(a, b))
-        for column, (first, count) in enumerate(
-            zip(lexicon.firsts, np.diff(lexicon.firsts), strict=False)
-        ):
+        for column, (first, stop) in enumerate(pairwise(lexicon.firsts)):
+            count = stop - first
             both = np.flatnonzero((a[:, column] > 0) & (b[:, column] > 0))
             own, other = a[both], b[both]
             remote = first + (own[:, column] - first + count // 2) % count

@@ -40,15 +40,18 @@ OF_ROWS = (
     "only swapped",
     "identical",
 )
-"""The features that every table has. Four more follow for each column: whether both have it, its
-likeness by grams and by edits, and the surprise of equal values."""
+"""The features that every table has."""
+OF_A_COLUMN = 4
+"""So many more follow for each column: whether both records have it, its likeness by grams and by
+edits, and the surprise of equal values."""
 COSINE, IDENTICAL = OF_ROWS.index("cosine"), OF_ROWS.index("identical")
 _AT_ONCE = 2**14
 
 
 class Features:
     def __init__(self, lexicon: Lexicon) -> None:
-        self._lexicon, self._own = lexicon, threading.local()
+        self._lexicon = lexicon
+        self._of_thread = threading.local()
 
     def of_pairs(self, left: np.ndarray, right: np.ndarray, found: np.ndarray, run: Run) -> None:
         """Writes a row for each feature."""
@@ -64,11 +67,12 @@ class Features:
     def of_cells(self, a: np.ndarray, b: np.ndarray) -> np.ndarray:
         """For two arrays with a row of values for each pair."""
         lexicon = self._lexicon
-        a_sums, a_shares, a_swaps = self._cover(a, b)
-        b_sums, b_shares, b_swaps = self._cover(b, a)
+        a_sums, a_shares, a_swaps = self._overlap(a, b)
+        b_sums, b_shares, b_swaps = self._overlap(b, a)
         a, b = a.T.copy(), b.T.copy()
         both = (a > 0) & (b > 0)
-        grams, edits = np.sqrt(a_shares * b_shares), ((a == b) & both).astype(np.float32)
+        grams = np.sqrt(a_shares * b_shares)
+        edits = ((a == b) & both).astype(np.float32)
         for column, is_number in enumerate(lexicon.is_number):
             differ = np.flatnonzero(both[column] & (a[column] != b[column]))
             x, y = a[column, differ].astype(np.int64), b[column, differ].astype(np.int64)
@@ -88,7 +92,8 @@ class Features:
         whole["lone word replaced"] = lone * whole["word replaced"]
         whole["lone code replaced"] = lone * whole["code replaced"]
         # Flat 1 and Flat 2, or a red shirt and a blue one: however common, the word is the point.
-        swapped = (a_swaps & b_swaps == 1)[lexicon.is_text]
+        # Only the lowest bit is common if both cells have a swap, and the words share no initial.
+        swapped = ((a_swaps & b_swaps) == 1)[lexicon.is_text]
         is_noisy = (both & (edits < 1))[lexicon.is_text] & ~swapped
         whole["swapped"] = swapped.any(axis=0)
         whole["only swapped"] = whole["swapped"] & ~is_noisy.any(axis=0)
@@ -98,15 +103,21 @@ class Features:
             dtype=np.float32,
         )
 
-    def _cover(self, own: np.ndarray, other: np.ndarray) -> tuple[np.ndarray, ...]:
-        lexicon, state = self._lexicon, self._own
+    def _overlap(self, own: np.ndarray, other: np.ndarray) -> tuple[np.ndarray, ...]:
+        """What `measure_overlap` writes, with a column for each pair."""
+        lexicon, state = self._lexicon, self._of_thread
         if not hasattr(state, "marks"):
             sizes = len(lexicon.words.weights), len(lexicon.grams.weights)
-            state.marks, state.pairs = loops.Marks(*(np.zeros(n, np.int64) for n in sizes)), 1
-        sums, shares = np.zeros((len(own), loops.SUMS), np.float32), np.empty(own.shape, np.float32)
+            state.marks = loops.Marks(*(np.zeros(n, np.int64) for n in sizes))
+            state.pairs = 1
+        sums = np.zeros((len(own), loops.SUMS), np.float32)
+        shares = np.empty(own.shape, np.float32)
+        swaps = np.empty(own.shape, np.int64)
         tokens = lexicon.words, lexicon.grams, lexicon.is_code, lexicon.initials
-        swaps, is_short = np.empty(own.shape, np.int64), lexicon.is_short.view(np.uint8)
-        loops.cover(own, other, *tokens, is_short, state.marks, state.pairs, sums, shares, swaps)
+        is_short = lexicon.is_short.view(np.uint8)
+        loops.measure_overlap(
+            own, other, *tokens, is_short, state.marks, state.pairs, sums, shares, swaps
+        )
         state.pairs += len(own)
         return sums.T.copy(), shares.T.copy(), swaps.T
 
@@ -120,10 +131,8 @@ class Features:
         def shares(found: int, among: int) -> tuple[np.ndarray, np.ndarray]:
             return a[found] / (a[among] + 1e-9), b[found] / (b[among] + 1e-9)
 
-        grams, words = (
-            shares(loops.GRAMS_FOUND, loops.GRAMS),
-            shares(loops.WORDS_FOUND, loops.WORDS),
-        )
+        grams = shares(loops.GRAMS_FOUND, loops.GRAMS)
+        words = shares(loops.WORDS_FOUND, loops.WORDS)
         comparable = shares(loops.COMPARABLE_FOUND, loops.COMPARABLE)
         have_codes = (a[loops.CODES] > 0) & (b[loops.CODES] > 0)
         cosine = np.sqrt(grams[0] * grams[1])
@@ -156,10 +165,8 @@ class Features:
         weights = both * (lexicon.information * (lexicon.is_short | lexicon.is_number))[:, None]
         compared = weights.sum(axis=0) + 1e-9
         likeness = np.maximum(grams * ~lexicon.is_number[:, None], edits)
-        agreement, conflict = (
-            np.clip(2.5 * likeness - 1.5, 0, 1),
-            np.clip(1.75 - 2.5 * likeness, 0, 1),
-        )
+        agreement = np.clip(2.5 * likeness - 1.5, 0, 1)
+        conflict = np.clip(1.75 - 2.5 * likeness, 0, 1)
         conflicts = (weights * conflict).sum(axis=0)
         evidence = (agreement * surprise).sum(axis=0)
         return {

@@ -10,6 +10,8 @@ from howfar.linking.spelling import Kind
 from howfar.measures import parameters
 from howfar.search.found import ScoredPairs
 
+_MOST_LISTED = 10
+
 
 def checked_probability(least: float) -> float:
     return parameters.number("min_probability", least, "above 0, up to 1", lambda p: 0 < p <= 1)
@@ -46,7 +48,7 @@ class Found:
         return evidence.importance(some, some)
 
     def explain(self, i: int, j: int) -> dict[Any, float]:
-        """Each column's share of the evidence on two rows, negative where it speaks against."""
+        """Each column's share of the evidence on rows `i` and `j`, negative if against them."""
         for row, records in zip((i, j), self._records, strict=True):
             if not 0 <= row < len(records):
                 raise ValueError(f"there is no row {row}. There are {len(records):,}")
@@ -58,7 +60,7 @@ class Found:
         return self._evidence.shares(self._records[0][left], self._records[1][right])
 
     def doubtful_pairs(self, count: int = 50) -> ScoredPairs:
-        """The rows whose probabilities are nearest to the cut, the nearest first."""
+        """The `count` pairs of rows nearest to `min_probability`, the nearest first."""
         evidence, scores = self._evidence, self._probabilities
         places = np.flatnonzero(
             (scores > min(0.01, self._least / 2)) & (scores < max(0.995, self._least))
@@ -73,7 +75,7 @@ class Found:
         return ScoredPairs(left, right - self._lefts, scores[places])
 
     def doubtful(self, count: int = 50) -> Any:
-        """The most doubtful pairs side by side, with their positions in `left` and `right`."""
+        """The `count` most doubtful pairs side by side, with positions in `left` and `right`."""
         return self._side_by_side(self.doubtful_pairs(count))
 
     def _side_by_side(self, pairs: ScoredPairs) -> Any:
@@ -89,16 +91,17 @@ class Found:
         kinds, importance = self._evidence.records.kinds, self.importance
         compared = [column.name for column in self._evidence.records.columns]
         compared.sort(key=lambda name: -importance[name])
-        told = [f"{name} {importance[name]:.0%} ({kinds[name]})" for name in compared]
+        used = [f"{name} {importance[name]:.0%} ({kinds[name]})" for name in compared]
         unused = [
             f"{name} ({kind if kind in (Kind.BLANK, Kind.IDENTIFIER) else 'too many columns'})"
             for name, kind in kinds.items()
             if name not in compared
         ]
-        lists = {"evidence": told, "no evidence": unused}
-        return [
-            f"{title}: {', '.join(names[:10])}"
-            + (f" and {len(names) - 10:,} more" if names[10:] else "")
-            for title, names in lists.items()
-            if names
-        ]
+        lists = {"evidence": used, "no evidence": unused}
+        return [f"{title}: {_first_few(names)}" for title, names in lists.items() if names]
+
+
+def _first_few(names: list[str]) -> str:
+    more = len(names) - _MOST_LISTED
+    listed = ", ".join(names[:_MOST_LISTED])
+    return f"{listed} and {more:,} more" if more > 0 else listed

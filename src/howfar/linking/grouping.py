@@ -22,8 +22,11 @@ _LARGEST_COMPLETED = 40
 class Grouping:
     def __init__(self, evidence: Evidence, meter: Meter) -> None:
         """It advances the meter by 15."""
-        self.evidence, self._share = evidence, 1.0
-        count, likeness = evidence.records.size, evidence.likeness(trust=0.5)
+        self.evidence = evidence
+        self._share = 1.0
+        """Of the pairs across two groups, so many must be alike."""
+        count = evidence.records.size
+        likeness = evidence.likeness(trust=0.5)
         likeness *= 1 - 0.45 * self._are_variants()  # or they would make a hill at the top
         merges = average_merges(self._listed(likeness, 0.1), np.arange(count), 0.15, self._across)
         valley = first_valley(merges.scores, count)
@@ -52,7 +55,7 @@ class Grouping:
 
     def _weigh(self) -> None:
         # Only a table of some size can show that its variants are duplicates.
-        doubt = 3 * (1 - self.evidence.say) * self._are_variants()
+        doubt = 3 * (1 - self.evidence.credibility) * self._are_variants()
         self.probabilities = self.evidence.settled(
             scipy.special.expit(self.evidence.odds() - doubt)
         )
@@ -73,8 +76,9 @@ class Grouping:
             self._weigh()
 
     def roots_at(self, least: float, earlier: np.ndarray | None = None) -> np.ndarray:
-        """Each record's group's first. `earlier` numbers the groups that must stay, or is -1."""
-        count, (left, right, same) = self.evidence.records.size, self.evidence.decisions
+        """The first record of each one's group. `earlier` numbers the groups that must stay."""
+        count = self.evidence.records.size
+        left, right, same = self.evidence.decisions
         roots = required_groups(count, left[same], right[same], earlier)
         scores = np.where(self.evidence.are_identical, _CERTAIN, self.probabilities)
         scores[self.evidence.decided[~same]] = -np.inf
@@ -83,7 +87,8 @@ class Grouping:
         return connected(count, merges.left, merges.right)[roots]
 
     def _listed(self, scores: np.ndarray, floor: float) -> ScoredPairs:
-        kept, evidence = np.abs(scores) > floor, self.evidence
+        evidence = self.evidence
+        kept = np.abs(scores) > floor
         return ScoredPairs(evidence.left[kept], evidence.right[kept], scores[kept].astype(float))
 
     def _across(self, a: np.ndarray, b: np.ndarray) -> np.ndarray:

@@ -18,7 +18,8 @@ from howfar.runtime.threads import Run
 from howfar.simd.scratch import MIXER
 
 LARGE = 200_000  # records
-_MEETINGS, _MEETINGS_A_RECORD = 150_000_000, 40
+_COMPARISONS, _COMPARISONS_A_RECORD = 150_000_000, 40
+"""The budget of comparisons. A key that n records hold takes n² of them."""
 _MOST_COMBINATIONS = 30
 
 
@@ -30,7 +31,7 @@ def _ones(members: np.ndarray, starts: np.ndarray, width: int) -> Any:
 def rare_keys(records: Records, lexicon: Lexicon, run: Run) -> Any:
     """A matrix of records by keys."""
     count = records.size
-    meetings = _MEETINGS / max(1, count / LARGE) ** 2 + _MEETINGS_A_RECORD * count
+    budget = _COMPARISONS / max(1, count / LARGE) ** 2 + _COMPARISONS_A_RECORD * count
     chosen = list(islice(_combinations(lexicon), _MOST_COMBINATIONS))
     # In a small table, grams find what has a typo in several cells.
     room = 0 if count < LARGE else _MOST_COMBINATIONS - len(chosen)
@@ -40,8 +41,9 @@ def rare_keys(records: Records, lexicon: Lexicon, run: Run) -> Any:
     def combined(key: tuple[tuple[int, ...], int | None, int]) -> Any:
         columns, column, half = key
         cells = [lexicon.cells[:, each] for each in columns]
-        cells += [] if column is None else [halves[column][half]]
-        return _sharing(cells, records.blocks, meetings / (len(chosen) + len(halved)))
+        if column is not None:
+            cells.append(halves[column][half])
+        return _sharing(cells, records.blocks, budget / (len(chosen) + len(halved)))
 
     every = [*((columns, None, 0) for columns in chosen), *halved]
     parts = run.map(combined, every, run.threads_for(50 * count * len(every)), 0)
@@ -49,8 +51,8 @@ def rare_keys(records: Records, lexicon: Lexicon, run: Run) -> Any:
         cells = lexicon.cells[:, lexicon.is_short]
         values = _ones(cells.ravel(), np.arange(count + 1) * cells.shape[1], len(lexicon.counts))
         words = _matrix(lexicon.words)
-        grams = _matrix(lexicon.grams)[:, _rare(lexicon.gram_counts, meetings)]
-        parts.append(values @ words[:, _rare(lexicon.word_counts, meetings / 2)])
+        grams = _matrix(lexicon.grams)[:, _rare(lexicon.gram_counts, budget)]
+        parts.append(values @ words[:, _rare(lexicon.word_counts, budget / 2)])
         parts.append(values @ (words[:, :-1] @ grams))
     keys = scipy.sparse.hstack([part.tocsc() for part in parts], format="csc")
     keys.data[:] = 1
@@ -61,12 +63,12 @@ def _matrix(tokens: Tokens) -> Any:
     return _ones(tokens.codes, tokens.starts, len(tokens.weights))
 
 
-def _rare(counts: np.ndarray, meetings: float) -> np.ndarray:
-    """The keys that several records have, as far as their holders meet no more often than this."""
+def _rare(counts: np.ndarray, budget: float) -> np.ndarray:
+    """The keys that several records have, as many of the rarest as fit a budget of comparisons."""
     shared = np.flatnonzero(counts > 1)
     sizes = counts[shared].astype(np.int64)
     keys_of_size = np.bincount(sizes)
-    largest = np.cumsum(keys_of_size * np.arange(len(keys_of_size)) ** 2).searchsorted(meetings)
+    largest = np.cumsum(keys_of_size * np.arange(len(keys_of_size)) ** 2).searchsorted(budget)
     return shared[sizes < max(int(largest), 16)]
 
 
@@ -82,8 +84,8 @@ def _combinations(lexicon: Lexicon) -> Iterator[tuple[int, ...]]:
         for chosen in sorted(
             combinations(columns, size), key=lambda each: -information[list(each)].sum()
         ):
-            told = information[list(chosen)]
-            if told.sum() > 0.85 and told.sum() - told.min() < 0.95:
+            each = information[list(chosen)]
+            if each.sum() > 0.85 and each.sum() - each.min() < 0.95:
                 yield chosen
     yield tuple(range(len(information)))
 
@@ -98,18 +100,20 @@ def _with_halves(lexicon: Lexicon) -> Iterator[tuple[tuple[int, ...], int, int]]
                 yield from ((chosen, column, half) for half in (0, 1))
 
 
-def _sharing(columns: list[np.ndarray], blocks: np.ndarray, meetings: float) -> Any:
+def _sharing(columns: list[np.ndarray], blocks: np.ndarray, budget: float) -> Any:
     """A matrix with a column for each rare combination of these cells."""
     hashes, present = blocks * MIXER, np.ones(len(blocks), bool)
     for cells in columns:
-        hashes = (hashes ^ hashes >> 31 ^ cells) * MIXER
+        hashes = (hashes ^ (hashes >> 31) ^ cells) * MIXER
         present &= cells != 0
     # Sorting numbers is several times quicker than sorting their positions.
     bits = len(blocks).bit_length()
-    ordered = np.sort((hashes >> bits << bits | np.arange(len(blocks)))[present])
+    low_bits = (1 << bits) - 1
+    with_positions = (hashes & ~low_bits) | np.arange(len(blocks))
+    ordered = np.sort(with_positions[present])
     hashes = ordered >> bits
     starts = np.flatnonzero(np.diff(hashes, prepend=hashes[:1] - 1))
     sizes = np.diff(starts, append=len(ordered))
-    rare = _rare(sizes, meetings)
-    members = ordered[spread(starts[rare], sizes[rare])] & (1 << bits) - 1
+    rare = _rare(sizes, budget)
+    members = ordered[spread(starts[rare], sizes[rare])] & low_bits
     return _ones(members, starts_of(sizes[rare]), len(blocks)).T

@@ -13,8 +13,9 @@ from howfar.measures.edit_distances import OSA
 from howfar.runtime.threads import Run
 from howfar.shapes.alignment.comparison import SequenceComparison
 
-# Characters of a value that count. The start of a longer one has told it apart by then.
+# Characters of a value that count. The start of a longer one has totals it apart by then.
 _MOST_CUT, MOST_EDITED = 2000, 100
+_FIRST_OF_CJK = 0x3000
 _MISSING = pl.Series([""])
 
 
@@ -22,7 +23,8 @@ class Lexicon:
     """Value 0 is the missing one."""
 
     def __init__(self, records: Records, run: Run) -> None:
-        columns, self._rows = records.columns, records.size + UNSEEN_ROWS
+        columns = records.columns
+        self._rows = records.size + UNSEEN_ROWS
         firsts = 1 + starts_of([len(column.values) for column in columns])
         self.cells = np.stack(
             [
@@ -46,10 +48,10 @@ class Lexicon:
         """How many cells have a lower value."""
         self.surprise = self.surprise_at(self.counts)
         self.surprise[0] = 0
-        told = np.add.reduceat(self.surprise * self.counts, firsts[:-1])
-        self.information = (told / np.add.reduceat(self.counts, firsts[:-1])).astype(np.float32)
+        totals = np.add.reduceat(self.surprise * self.counts, firsts[:-1])
+        self.information = (totals / np.add.reduceat(self.counts, firsts[:-1])).astype(np.float32)
         """For each column, the mean surprise of its cells."""
-        self.usual_information = told.sum() / records.size
+        self.usual_information = totals.sum() / records.size
 
         self.numbers = np.concatenate([[np.nan], *map(_numbers, columns)])
         steps = [self._cut_into_words, self._ready_for_edits]
@@ -65,7 +67,9 @@ class Lexicon:
         self.is_code = _are_codes(spellings)
         # A typo or an abbreviation keeps a word's first letter. That says nothing of other words.
         firsts = spellings.codes[spellings.starts[:-1]].astype(np.int64)
-        self.initials = np.where((self.is_code == 0) & (firsts < 0x3000), 2 << firsts % 61, 0)
+        has_initial = (self.is_code == 0) & (firsts < _FIRST_OF_CJK)
+        self.initials = np.where(has_initial, 2 << (firsts % 61), 0)
+        """A bit for each word's first letter. The lowest is left to `measure_overlap`."""
 
     def _ready_for_edits(self, columns: list[Column]) -> None:
         squeezed = pl.concat([_MISSING, *map(_squeezed, columns)])

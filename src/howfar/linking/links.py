@@ -19,32 +19,35 @@ from howfar.runtime.threads import Run
 def partners_for(one_to_one: bool, all_pairs: bool) -> Partners:
     if one_to_one and all_pairs:
         raise ValueError("give one_to_one or all_pairs, not both")
-    return "one_to_one" if one_to_one else "all_pairs" if all_pairs else "best"
+    if one_to_one:
+        return "one_to_one"
+    return "all_pairs" if all_pairs else "best"
 
 
 def links_in(given: Tables, partners: Partners, least: float, decided: Any, run: Run) -> Links:
     rows, columns = (len(next(iter(texts.values()))) for texts in given.texts)
-    decisions, least = Decisions.of(decided, (rows, columns)), checked_probability(least)
+    decisions = Decisions.of(decided, (rows, columns))
+    least = checked_probability(least)
     _require_consistent(decisions, partners)
     with closing(Meter(100, run.progress)) as meter:  # in per cent
         through = decisions._replace(right=decisions.right + rows)
         evidence = Evidence(given, through, np.zeros(rows + columns, np.int64), run, meter)
-        found = Links(
-            evidence, pairing.probabilities_of(evidence, partners), least, (rows, columns), partners
-        )
+        probabilities = pairing.probabilities_of(evidence, partners)
+        found = Links(evidence, probabilities, least, (rows, columns), partners)
         meter.advance(20)
     return found
 
 
 def _require_consistent(decisions: Decisions, partners: Partners) -> None:
     said: dict[tuple[int, int], bool] = {}
-    partner_of: list[dict[int, int]] = [{}, {}]
+    right_of: dict[int, int] = {}
+    left_of: dict[int, int] = {}
     for left, right, same in zip(*(column.tolist() for column in decisions), strict=True):
         if said.setdefault((left, right), same) != same:
             raise ContradictionError(left, right, "are said to be the same, and to differ")
-        if same and partners != "all_pairs" and partner_of[0].setdefault(left, right) != right:
+        if same and partners != "all_pairs" and right_of.setdefault(left, right) != right:
             raise ContradictionError(left, right, "are the same, but the first has another partner")
-        if same and partners == "one_to_one" and partner_of[1].setdefault(right, left) != left:
+        if same and partners == "one_to_one" and left_of.setdefault(right, left) != left:
             raise ContradictionError(
                 left, right, "are the same, but the second has another partner"
             )
@@ -69,8 +72,9 @@ class Links(Found):
         self.pairs = self.pairs_at(least)
 
     def pairs_at(self, min_probability: float) -> Pairs:
-        """The pairs under another cut, without learning again."""
-        evidence, ranks = self._evidence, self._probabilities.copy()
+        """The pairs under another `min_probability`, without learning again."""
+        evidence = self._evidence
+        ranks = self._probabilities.copy()
         ranks[evidence.decided] *= 2  # a person's word goes before equal cells
         chosen = np.flatnonzero(ranks >= checked_probability(min_probability))
         chosen = chosen[np.argsort(-ranks[chosen], kind="stable")]
@@ -91,10 +95,10 @@ class Links(Found):
         if self._partners == "one_to_one":
             taken = np.empty((3, len(left)), np.int64)
             loops.take_in_turn(left, right, sizes, np.zeros_like(sizes), taken)
-            counts = taken[0]
+            counts, left_offsets, right_offsets = taken
             return (
-                rows[spread(starts[left] + taken[1], counts)],
-                rows[spread(starts[right] + taken[2], counts)],
+                rows[spread(starts[left] + left_offsets, counts)],
+                rows[spread(starts[right] + right_offsets, counts)],
                 counts,
             )
         each = sizes[right] if self._partners == "all_pairs" else np.ones_like(right)
@@ -115,9 +119,9 @@ class Links(Found):
         """Each pair's lead over the best other of its left row. Equal right rows leave none."""
         left, right, scores = self.pairs
         best = self._evidence.highest(self._probabilities, 2, 0.0)[self._records[0][left]]
-        rivals = np.where(scores.astype(np.float32) >= best[:, 0], best[:, 1], best[:, 0])
+        runners_up = np.where(scores.astype(np.float32) >= best[:, 0], best[:, 1], best[:, 0])
         has_twin = np.bincount(self._records[1])[self._records[1][right]] > 1
-        return np.where(has_twin, np.minimum(scores - rivals, 0), scores - rivals)
+        return np.where(has_twin, np.minimum(scores - runners_up, 0), scores - runners_up)
 
     def to_frame(self) -> Any:
         """The pairs side by side, with their positions in `left` and `right`."""

@@ -7,7 +7,7 @@ from howfar.items.loops.texts import item
 from howfar.items.loops.vocabulary import cut_word_grams, script_at
 from howfar.simd.primitives import Array, get, put
 
-# What `cover` sums for a pair.
+# What `measure_overlap` sums for a pair.
 GRAMS, GRAMS_FOUND, WORDS, WORDS_FOUND, CODES, CODES_FOUND, CODE_GRAMS_FOUND = range(7)
 COMPARABLE, COMPARABLE_FOUND, WORST_WORD, BEST_WORD, WORST_CODE, BEST_CODE, SUMS = range(7, 14)
 _SHORT_CODE = 4
@@ -47,7 +47,8 @@ class Marks(NamedTuple):
 
 def _mark(marks: Array, token: int, pair: int, column: int) -> None:
     earlier = get(marks, token)
-    put(marks, token, (earlier if earlier >> 32 == pair else pair << 32) | 1 << column)
+    mark = earlier if earlier >> 32 == pair else pair << 32
+    put(marks, token, mark | (1 << column))
 
 
 def _columns_with(marks: Array, token: int, pair: int) -> int:
@@ -59,12 +60,12 @@ def _add(sums: Array, at: int, amount: float) -> None:
     put(sums, at, get(sums, at) + amount)
 
 
-def _raise(sums: Array, at: int, amount: float) -> None:
+def _keep_larger(sums: Array, at: int, amount: float) -> None:
     put(sums, at, max(float(get(sums, at)), amount))
 
 
 @Kernel
-def cover(
+def measure_overlap(
     own: Array,
     other: Array,
     words: Tokens,
@@ -102,11 +103,13 @@ def cover(
                     places = _columns_with(marks.grams, gram, pair)
                     size += weight
                     found += weight * (places != 0)
-                    in_place += weight * (places >> column & 1)
-                in_all, anywhere = in_all + size, anywhere + found
+                    in_place += weight * ((places >> column) & 1)
+                in_all += size
+                anywhere += found
                 if not get(is_short, column):
                     continue
-                weight, share = float(get(words.weights, word)), found / size
+                weight = float(get(words.weights, word))
+                share = found / size
                 whole = 1.0 if _columns_with(marks.words, word, pair) else 0.0
                 # 1995 is no typo of 1996, nor VII of VIII.
                 if get(is_code, word) and item(grams.codes, grams.starts, word).size <= _SHORT_CODE:
@@ -119,14 +122,14 @@ def cover(
                 lacking = weight * (1.0 - share) * (1.0 - share) * (get(other[n], column) != 0)
                 _add(total, WORDS, weight)
                 _add(total, WORDS_FOUND, weight * whole)
-                _raise(total, BEST_WORD, weight * whole)
-                _raise(total, WORST_WORD, lacking)
+                _keep_larger(total, BEST_WORD, weight * whole)
+                _keep_larger(total, WORST_WORD, lacking)
                 if get(is_code, word):
                     _add(total, CODES, size)
                     _add(total, CODES_FOUND, size * whole)
                     _add(total, CODE_GRAMS_FOUND, found)
-                    _raise(total, BEST_CODE, size * share * share * share)
-                    _raise(total, WORST_CODE, (1.0 - whole) * (get(other[n], column) != 0))
+                    _keep_larger(total, BEST_CODE, size * share * share * share)
+                    _keep_larger(total, WORST_CODE, (1.0 - whole) * (get(other[n], column) != 0))
             put(swaps[n], column, swap if kept and 0 < lost <= _MOST_SWAPPED else 0)
             put(shares[n], column, in_place / in_all if in_all else 0.0)
             if get(is_short, column):

@@ -1,4 +1,4 @@
-"""Weighs each pair of two tables' records against its rivals, learning from the surest."""
+"""Weighs each pair of two tables' records against its competitors, learning from the surest."""
 
 from typing import Literal
 
@@ -27,7 +27,7 @@ def probabilities_of(evidence: Evidence, partners: Partners) -> np.ndarray:
 
 
 def standing_of(evidence: Evidence, partners: Partners) -> dict[str, np.ndarray]:
-    """Features of each pair beside its rivals. Teaches the evidence on the way."""
+    """Features of each pair beside its competitors. Teaches the evidence on the way."""
     likeness = evidence.likeness(trust=0.25)
     leads = _leads(evidence, likeness, floor=0.15)
     alike, known = _first_labels(evidence, likeness, leads)
@@ -41,7 +41,8 @@ def standing_of(evidence: Evidence, partners: Partners) -> dict[str, np.ndarray]
     learned_leads = _leads(evidence, odds, floor=-8.0)
     if partners != "best":
         leads, learned_leads = np.sort(leads, axis=0), np.sort(learned_leads, axis=0)
-    leads, learned_leads = np.clip(5 * leads, -1, 1), np.clip(learned_leads, -4, 4) / 3
+    leads = np.clip(5 * leads, -1, 1)
+    learned_leads = np.clip(learned_leads, -4, 4) / 3
     marginal = scipy.special.logit(_marginals(evidence, odds + 4, partners).clip(0.02, 0.98)) / 2
     conflicts = evidence.features[OF_ROWS.index("conflicts")]
     return {
@@ -84,9 +85,14 @@ def _standout(evidence: Evidence, likeness: np.ndarray, leads: np.ndarray) -> fl
 def _first_labels(
     evidence: Evidence, likeness: np.ndarray, leads: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Pairs that are clearly each other's best are alike, and their rivals are not."""
-    left, right, is_best = evidence.left, evidence.right, leads >= 0
-    mutual, sureness = is_best[0] & is_best[1], likeness + leads.min(axis=0)
+    """Which pairs are alike, and for which that is known.
+
+    Pairs that are clearly each other's best are alike, and their competitors are not.
+    """
+    left, right = evidence.left, evidence.right
+    is_best = leads >= 0
+    mutual = is_best[0] & is_best[1]
+    sureness = likeness + leads.min(axis=0)
     if not mutual.any():
         return mutual, mutual
     alike = mutual & (sureness >= max(np.quantile(sureness[mutual], 0.2), 0.3))
@@ -102,7 +108,8 @@ def _first_labels(
 def _marginals(evidence: Evidence, odds: np.ndarray, partners: Partners) -> np.ndarray:
     """By belief propagation, as if each record had one partner at most. Then the rest may share."""
     left, right, count = evidence.left, evidence.right, evidence.records.size
-    weights, right_free = np.exp(odds.clip(-25, 20), dtype=float), np.ones(len(odds))
+    weights = np.exp(odds.clip(-25, 20), dtype=float)
+    right_free = np.ones(len(odds))
 
     def is_free(ends: np.ndarray, claims: np.ndarray) -> np.ndarray:
         return 1 / (1 + (np.bincount(ends, claims, count)[ends] - claims).clip(0))

@@ -75,7 +75,7 @@ def as_records(
     if len(columns) > MOST_COLUMNS:
         columns = sorted(columns, key=lambda column: -len(column.values))[:MOST_COLUMNS]
     kinds = {column.name: column.kind for column in every}
-    lefts = int(np.count_nonzero(rows < first_side)) if tables[1:] else None
+    lefts = int(np.count_nonzero(rows < first_side)) if len(tables) == 2 else None
     return Records(columns, kinds, of_row, blocks[rows], lefts)
 
 
@@ -95,19 +95,18 @@ def _column(name: Any, cells: pl.Series) -> Column:
     given, places = _numbered(cells, in_order=False)
     kind = kind_of(given)
     if kind is Kind.NUMBER:
-        numbers = quantities(given) + 0.0
-        values, again = _numbered(numbers)
+        numbers = quantities(given) + 0.0  # which makes -0.0 equal to 0.0
+        values, renumbered = _numbered(numbers)
         # Words among the numbers still tell rows apart.
         words = numbers.is_null().arg_true().to_numpy()
         words = words[given[words].arg_sort().to_numpy()]
-        again[words] = len(values) + np.arange(len(words))
+        renumbered[words] = len(values) + np.arange(len(words))
         values = pl.concat([values.cast(pl.String), given[words]])
         values = values.str.replace_all(r"\s", "_")
     else:
-        values, again = _numbered(respelled(given))
-    return Column(
-        name, kind if len(values) else Kind.BLANK, values, np.append(again, np.int32(-1))[places]
-    )
+        values, renumbered = _numbered(respelled(given))
+    places = np.append(renumbered, np.int32(-1))[places]  # -1 stays -1
+    return Column(name, kind if len(values) else Kind.BLANK, values, places)
 
 
 def _numbered(cells: pl.Series, in_order: bool = True) -> tuple[pl.Series, np.ndarray]:

@@ -34,9 +34,8 @@ def text_of(column: Any) -> pl.Series:
 
 
 def _names(option: Any) -> list[Any]:
-    return (
-        list(option) if isinstance(option, Iterable) and not isinstance(option, str) else [option]
-    )
+    is_several = isinstance(option, Iterable) and not isinstance(option, str)
+    return list(option) if is_several else [option]
 
 
 def _names_columns(by: Any, frames: list[Any]) -> bool:
@@ -87,7 +86,7 @@ def blocks_of(frames: list[Any], by: Any) -> np.ndarray:
             _require(frame, _names(by))
         keys = [frame.select(_names(by)).to_native() for frame in frames]
         by = as_by(keys)
-    blocks = as_blocks(by, None, frames[1] if frames[1:] else None, shape)
+    blocks = as_blocks(by, None, frames[1] if len(frames) == 2 else None, shape)
     assert blocks is not None
     labels = np.concatenate(blocks.both_labels()[: len(frames)])
     return np.where(labels == len(blocks.starts) - 2, -1, labels)

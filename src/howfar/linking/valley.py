@@ -7,6 +7,7 @@ chance. Without a clear hill near the top, there may be no duplicates at all.
 import numpy as np
 
 CAUTIOUS = 0.93
+"""Stands for the valley where none shows."""
 _HEIGHTS = np.arange(95, 20, -1) / 100
 _NEAR_TOP = np.count_nonzero(_HEIGHTS >= 0.72)
 _TOP = 0.84
@@ -33,7 +34,8 @@ def first_valley(heights: np.ndarray, items: int) -> float:
             break
         valley = peak + cost[peak:end].argmin()
         # A small hill that is short of the top is more likely of sequels and new editions.
-        is_high, share = _HEIGHTS[peak] >= _TOP, np.sum(heights >= _HEIGHTS[valley]) / items
+        is_high = _HEIGHTS[peak] >= _TOP
+        share = np.sum(heights >= _HEIGHTS[valley]) / items
         is_slight = share < 0.08 and density[valley] > 0.003 * items
         if density[valley] < 0.65 * density[peak] and (is_high or not is_slight):
             return float(_HEIGHTS[valley])

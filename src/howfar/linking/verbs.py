@@ -1,4 +1,4 @@
-"""`dedupe` and `link`. They import their work only when they run, since Polars sets variables."""
+"""`dedupe` and `link`. They import Polars only when they run, as it sets environment variables."""
 
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
@@ -24,9 +24,10 @@ def dedupe(
 ) -> Duplicates:
     """Estimates which rows are the same thing, learning from the table how much each column counts.
 
-    `on` names the columns, and `by` those that must be equal. Each of the `decisions` is two rows'
-    positions and whether they are the same. `previous` has each row's earlier group number, which
-    it keeps, or None for a new row.
+    `table` is a pandas, Polars or Arrow table. `on` names the columns to compare, and `by` those
+    that must be equal. Pairs below `min_probability` are left out. Each of the `decisions` is two
+    rows' positions and whether they are the same. `previous` has each row's earlier group number,
+    which it keeps, or None for a new row.
 
     >>> import polars as pl, howfar as hf
     >>> names = ["José García", "Mary Smith", "Jose Garcia"]
@@ -37,7 +38,8 @@ def dedupe(
     from howfar.linking.duplicates import duplicates_in, group_numbers
     from howfar.linking.evidence import Tables
 
-    frames, run = [tables.frame_of(table)], Run(workers, progress)
+    frames = [tables.frame_of(table)]
+    run = Run(workers, progress)
     given = Tables(
         tables.compared_texts(frames, on, by), on is not None, tables.blocks_of(frames, by)
     )
@@ -62,9 +64,11 @@ def link(
 ) -> Links:
     """Estimates each left row's right row, or that it has none, learning from the two tables.
 
-    `one_to_one` uses each right row once, and `all_pairs` lets a row have several partners. `on`
-    names the columns, or maps the left names to the right ones. `by` names those that must be
-    equal. Each of the `decisions` is two rows' positions and whether they are the same.
+    `left` and `right` are pandas, Polars or Arrow tables. `on` names the columns to compare, or
+    maps the left names to the right ones. `by` names those that must be equal. `one_to_one` uses
+    each right row once, and `all_pairs` lets a row have several partners. Pairs below
+    `min_probability` are left out. Each of the `decisions` is two rows' positions and whether they
+    are the same.
 
     >>> import polars as pl, howfar as hf
     >>> shop = pl.DataFrame({"title": ["Sony PS-LX350H turntable", "Garden hose, 20 m"]})
@@ -77,7 +81,8 @@ def link(
     from howfar.linking.evidence import Tables
     from howfar.linking.links import links_in, partners_for
 
-    frames, run = [tables.frame_of(left), tables.frame_of(right)], Run(workers, progress)
+    frames = [tables.frame_of(left), tables.frame_of(right)]
+    run = Run(workers, progress)
     given = Tables(
         tables.compared_texts(frames, on, by), on is not None, tables.blocks_of(frames, by)
     )

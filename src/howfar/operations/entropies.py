@@ -16,7 +16,12 @@ from howfar.measures import parameters
 def entropy(counts: Any, base: float = 2) -> float:
     """Shannon's entropy of counts or probabilities, which are scaled to sum to 1.
 
-    0 log 0 counts 0. NaN if there is nothing to scale.
+    `base` is that of the logarithm, so the default gives bits. 0 log 0 counts 0. The result is NaN
+    if there is nothing to scale.
+
+    >>> import howfar as hf
+    >>> hf.entropy([5, 5])
+    1.0
     """
     parameters.number("base", base, "above 0, other than 1", lambda b: 0 < b < inf and b != 1)
     weights = as_numbers(counts).astype(np.float64)
@@ -35,7 +40,14 @@ def entropy(counts: Any, base: float = 2) -> float:
 
 
 def label_entropy(labels: Iterable[Hashable], base: float = 2) -> float:
-    """The entropy of how often each label occurs. All missing values count as one label."""
+    """The entropy of how often each label occurs. All missing values count as one label.
+
+    `base` is that of the logarithm. The labels of a string are its letters.
+
+    >>> import howfar as hf
+    >>> hf.label_entropy(["cat", "dog", "dog", "cat"])
+    1.0
+    """
     listed = labels if isinstance(labels, str) else as_list(labels)
     counts = Counter(None if is_missing(label) else label for label in listed)
     return entropy(list(counts.values()), base)

@@ -30,7 +30,8 @@ class Explanation:
 def explain(operation: Callable[..., Any], /, *arguments: Any, **options: Any) -> Explanation:
     """The strategy that this call would take, and those that it would pass over.
 
-    It packs the items and builds and tries their filter, but stops before the search itself.
+    `operation` is a function such as `nearest`, and gets the other arguments. It packs the items
+    and builds and tries their filter, but stops before the search itself.
 
     >>> import numpy as np, howfar as hf
     >>> points = np.random.default_rng(0).random((50_000, 2))

@@ -19,7 +19,14 @@ _TEXTS = str, bytes, bytearray
 
 
 class Hits(NamedTuple):
-    """Four arrays, in order of pattern and start: `text[start:stop]` is at that distance."""
+    """Four arrays, in order of pattern and start: `text[start:stop]` is at that distance.
+
+    `pattern` is the position of each hit's pattern among those given.
+
+    >>> import howfar as hf
+    >>> hf.find(["cat", "dog"], "a dig, a cat", max_distance=1)
+    Hits(pattern=array([0, 1]), start=array([9, 2]), stop=array([12,  5]), distance=array([0, 1]))
+    """
 
     pattern: np.ndarray
     start: np.ndarray
@@ -35,7 +42,9 @@ def find(
     workers: int | None = None,
     progress: Progress = None,
 ) -> Hits:
-    """Where one pattern, or each of a list, occurs with at most so many Levenshtein edits.
+    """Where one pattern, or each of a list, occurs in `text` with at most `max_distance` edits.
+
+    Edits are Levenshtein's. The text and the patterns are strings, bytes or lists of tokens.
 
     An occurrence ends where ending one letter sooner or later would be no closer, and is the
     longest stretch at that distance. Of those with one start, the closest and then the longest is
@@ -58,7 +67,7 @@ def find(
 def find_in_texts(
     patterns: Any, texts: list[Any], max_distance: int, run: Run
 ) -> tuple[np.ndarray, Hits]:
-    """With each hit's text, from whose start its places count."""
+    """Which text each hit is in, and the hits, whose places count from that text's start."""
     max_distance = parameters.whole_number("max_distance", max_distance, 0)
     packed, whole = _packed(patterns, texts)
     for n in np.flatnonzero((packed.lengths() == 0) & (packed.missing == 0))[:1]:
@@ -76,8 +85,7 @@ def _packed(patterns: Any, texts: list[Any]) -> tuple[Sequences, Texts]:
         coded = as_coded([patterns, [texts[0][:0]]], PLAIN)
         if isinstance(coded, list):
             content = b"".join(texts) if bytes in kinds else lent_bytes("".join(texts))
-            return coded[0], Texts(
-                np.frombuffer(content, np.uint8), starts_of(list(map(len, texts)))
-            )
+            starts = starts_of(list(map(len, texts)))
+            return coded[0], Texts(np.frombuffer(content, np.uint8), starts)
     packed, whole = as_sequences([patterns, texts])
     return packed, Texts(whole.codes, whole.starts)

@@ -26,10 +26,15 @@ def groups(
 ) -> np.ndarray:
     """A group number for each item, in order of first appearance.
 
-    Groups are the connected components of the pairs that meet the threshold. With
-    `linkage="leader"` nothing chains: each item joins the first leader that it matches itself, or
-    becomes one. `linkage="average"` merges the closest groups while the mean score across them
-    meets the threshold. `by` gives each item a key; only equal keys are compared.
+    Groups are the connected components of the pairs that meet the threshold, which is
+    `max_distance` or `min_similarity`. With `linkage="leader"` nothing chains: each item joins the
+    first leader that it matches itself, or becomes one. `linkage="average"` merges the closest
+    groups while the mean score across them meets the threshold. `by` gives each item a key; only
+    equal keys are compared.
+
+    >>> import howfar as hf
+    >>> hf.groups(["cat", "dog", "cart", "dogs"], "levenshtein", max_distance=1)
+    array([0, 1, 0, 1])
     """
     if linkage not in ("single", "leader", "average"):
         raise ValueError(f"linkage must be 'single', 'leader' or 'average', not {linkage!r}")

@@ -37,12 +37,18 @@ class _State(NamedTuple):
     key_columns: Names = None
     """The order in which the items' named columns first came, and the keys'."""
 
+    @property
+    def settings(self) -> tuple[Any, ...]:
+        """The fields after the segments. Files and pickles hold them in this order."""
+        return self[2:]
+
 
 class Index:
     """A copy of `items`, packed for `metric`, which is fitted on them if it needs that.
 
-    Its searches give what `nearest` and `within` would, and may run on several threads at once.
-    The first of them builds a filter for the rest. With `by`, a search may keep to equal keys.
+    Its searches give what `nearest` and `within` would, and may run on several threads at once. The
+    first of them builds a filter for the rest. `by` gives each item a key, so that a search may
+    keep to equal keys.
 
     >>> import howfar as hf
     >>> hf.Index(["apple", "maple", "grape"], "levenshtein").nearest(["ample"], k=1).indices
@@ -52,12 +58,13 @@ class Index:
     _file: IndexFile
 
     def __init__(self, items: Any, metric: MetricLike = "euclidean", *, by: Any = None) -> None:
-        self._state, self._lock = _State(resolve(metric), Segments(), 0, by is not None), Lock()
+        self._state = _State(resolve(metric), Segments(), numbered=0, is_keyed=by is not None)
+        self._lock = Lock()
         self.add(items, by=by)
 
     @classmethod
     def open(cls, path: str | os.PathLike[str]) -> Self:
-        """The index that `save` wrote. The file is mapped, and checked at the first use.
+        """The index that `save` wrote to `path`. The file is mapped, and checked at the first use.
 
         >>> import howfar as hf, pathlib, tempfile
         >>> path = pathlib.Path(tempfile.mkdtemp(), "fruit.index")
@@ -68,7 +75,8 @@ class Index:
         from howfar.storage.index_file import IndexFile
 
         index = cls.__new__(cls)
-        index._file, index._lock = IndexFile(Path(path)), Lock()
+        index._file = IndexFile(Path(path))
+        index._lock = Lock()
         return index
 
     @cached_property
@@ -78,7 +86,9 @@ class Index:
         return _State(metric, segments, *settings)
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        """Writes the items, the metric and the filters. An earlier index stays until that is done.
+        """Writes the items, the metric and the filters to `path`.
+
+        An earlier index there stays until the new one is whole. Any other file is not replaced.
 
         >>> import howfar as hf, pathlib, tempfile
         >>> path = pathlib.Path(tempfile.mkdtemp(), "points.index")
@@ -89,17 +99,22 @@ class Index:
         from howfar.storage.index_file import save
 
         state = self._state
-        save(Path(path), state.metric, state.segments, state[2:])
+        save(Path(path), state.metric, state.segments, state.settings)
 
     @property
     def metric(self) -> Metric:
-        """With its fitted statistics, which later changes leave as they are."""
+        """The metric with its fitted statistics, which later changes leave as they are.
+
+        >>> import howfar as hf
+        >>> hf.Index(["apple"], "levenshtein").metric.name
+        'levenshtein'
+        """
         return self._state.metric
 
     def __reduce__(self) -> tuple[Any, ...]:
         state = self._state
         contents = [tuple(segment.contents()) for segment in state.segments]
-        return Index, ([], state.metric), (contents, *state[2:])
+        return Index, ([], state.metric), (contents, *state.settings)
 
     def __setstate__(self, stored: tuple[Any, ...]) -> None:
         contents, *rest = stored
@@ -118,7 +133,7 @@ class Index:
         return f"<Index of {len(self):,} items under {self.metric!r}>"
 
     def add(self, items: Any, *, by: Any = None) -> np.ndarray:
-        """Takes more items, with their keys if it has any, and gives their numbers.
+        """Takes more items, with their keys as `by` if the index has keys, and gives their numbers.
 
         >>> import howfar as hf
         >>> hf.Index(["apple", "maple"], "levenshtein").add(["grape", "pear"])
@@ -130,7 +145,7 @@ class Index:
             return np.arange(earlier.numbered, self._state.numbered)
 
     def remove(self, numbers: Any) -> None:
-        """Drops these items. The others keep their numbers, and no number is given out again.
+        """Drops the items with these `numbers`. The others keep theirs, and none is used again.
 
         >>> import howfar as hf
         >>> index = hf.Index(["apple", "maple", "grape"], "levenshtein")
@@ -156,7 +171,10 @@ class Index:
         workers: int | None = None,
         progress: Progress = None,
     ) -> Neighbors:
-        """The `k` best items for each query. `among` is a mask or the numbers of those to search.
+        """The `k` best items for each query.
+
+        `similarity`, `max_distance` and `min_similarity` are as in `nearest`. `by` has the queries'
+        keys. `among` is a mask or the numbers of the items to search.
 
         >>> import howfar as hf
         >>> hf.Index([[0], [1], [5]]).nearest([[0]], k=1, among=[1, 2])
@@ -180,6 +198,9 @@ class Index:
     ) -> Pairs:
         """Every pair of a query and an item that meets the threshold.
 
+        The threshold is `max_distance` or `min_similarity`. `by` has the queries' keys. `among` is
+        a mask or the numbers of the items to search.
+
         >>> import howfar as hf
         >>> hf.Index([[0], [1], [5]]).within([[0]], max_distance=1).right
         array([0, 1])
@@ -190,7 +211,7 @@ class Index:
         return Pairs.of_search(found, (rows, state.numbered), False)
 
 
-def _opened(state: _State, items: Any, by: Any) -> tuple[Any, list[Any] | None]:
+def _with_keys(state: _State, items: Any, by: Any) -> tuple[Any, list[Any] | None]:
     """The items and their keys, with any named columns in the index's order."""
     if by is not None and not state.is_keyed:
         raise ValueError("this Index has no keys. Give by= when you make it")
@@ -203,15 +224,16 @@ def _request(state: _State, queries: Any, by: Any, among: Any) -> Request:
     mask = None if among is None else as_mask(among, state.numbered)
     if by is None and type(queries) is np.ndarray:
         return Request(state.metric, queries, None, mask)
-    return Request(state.metric, *_opened(state, queries, by), mask)
+    return Request(state.metric, *_with_keys(state, queries, by), mask)
 
 
 def _with_items(state: _State, items: Any, by: Any) -> _State:
     if by is None and state.is_keyed:
         raise ValueError("this Index has keys, so new items need theirs as by=")
-    items, keys = _opened(state, items, by)
-    earlier = state.segments[-1].sample if state.segments else []
-    batch, metric, segments = state.metric.as_batch(items, earlier), state.metric, state.segments
+    items, keys = _with_keys(state, items, by)
+    metric, segments = state.metric, state.segments
+    earlier = segments[-1].sample if segments else []
+    batch = metric.as_batch(items, earlier)
     if not (size := size_of(batch)):
         return state  # a metric is fitted on the first items that come
     if segments:
@@ -221,9 +243,12 @@ def _with_items(state: _State, items: Any, by: Any) -> _State:
     metric = metric.fit(batch) if metric.needs_fit else metric
     for part in cut(range(size), most_items(batch)):
         rows = slice(part.start, part.stop)
-        own = snapshot(taken(batch, rows)), keys and snapshot(keys[rows])
-        numbers = state.numbered + np.arange(part.start, part.stop)
-        segments = segments.plus(Segment.of(Contents(*own, numbers), metric))
+        contents = Contents(
+            snapshot(taken(batch, rows)),
+            None if keys is None else snapshot(keys[rows]),
+            state.numbered + np.arange(part.start, part.stop),
+        )
+        segments = segments.plus(Segment.of(contents, metric))
     return _State(
         metric,
         segments,

@@ -23,11 +23,16 @@ def within(
     progress: Progress = None,
     engine: EngineLike = "cpu",
 ) -> Pairs:
-    """Every pair that meets the threshold, which is inclusive and sets the unit of the scores.
+    """Every pair of a `left` item and a `right` item that meets the threshold.
 
-    Without `right`, each pair of `left` comes once, lower index first; a metric that is not
+    The threshold is `max_distance` or `min_similarity`. It is inclusive, and sets the unit of the
+    scores. Without `right`, each pair of `left` comes once, lower index first; a metric that is not
     symmetric gives both orders. `by` gives each item a key, or is a pair of both sides' keys; only
     equal keys are compared.
+
+    >>> import howfar as hf
+    >>> hf.within(["cat", "dog", "cart"], metric="levenshtein", max_distance=1)
+    Pairs(left=array([0]), right=array([2]), scores=array([1.]))
     """
     run, chosen = Run(workers, progress), resolve(metric)
     query = all_passing(chosen, max_distance, min_similarity, "within")

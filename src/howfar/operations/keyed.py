@@ -27,8 +27,6 @@ def without_keys(metric: Metric, left: Any, right: Any | None, by: Any) -> tuple
         left, by = without_key(metric, left, by)
         return left, right, by
     first, second = both_keys(by)
-    (left, first), (right, second) = (
-        without_key(metric, left, first),
-        without_key(metric, right, second),
-    )
+    left, first = without_key(metric, left, first)
+    right, second = without_key(metric, right, second)
     return left, right, (first, second)

@@ -26,14 +26,21 @@ def match(
     progress: Progress = None,
     engine: EngineLike = "cpu",
 ) -> Pairs:
-    """Each left item with its best right item, unless none meets the threshold.
+    """Each `left` item with its best `right` item, unless none meets the threshold.
 
-    `one_to_one=True` uses each right item once, for the greatest total similarity over the pairs
-    that meet the threshold. `by` is a pair of both sides' keys; only equal keys are compared.
+    The threshold is `max_distance` or `min_similarity`, and sets the unit of the scores. Without
+    one they are distances, unless `similarity=True`. `one_to_one=True` uses each right item once,
+    for the greatest total similarity over the pairs that meet the threshold. `by` is a pair of both
+    sides' keys; only equal keys are compared.
+
+    >>> import howfar as hf
+    >>> hf.match(["aple", "kiwi"], ["pear", "apple"], "levenshtein", max_distance=2)
+    Pairs(left=array([0]), right=array([1]), scores=array([1.]))
     """
     if right is None:
         raise TypeError("match needs two collections. For duplicates within one, use groups")
-    chosen, left, right = resolve(metric), rereadable(left), rereadable(right)
+    chosen = resolve(metric)
+    left, right = rereadable(left), rereadable(right)
     run = Run(workers, progress)
     query = any_passing(chosen, max_distance, min_similarity, similarity)
     query = query if one_to_one else query._replace(k=1)

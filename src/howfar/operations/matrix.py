@@ -26,9 +26,15 @@ def pairwise(
 ) -> np.ndarray:
     """The matrix of `left` against `right`, or against itself.
 
-    `condensed=True` gives the upper triangle as one row, like SciPy's `pdist`. The result is
-    float32 for float32 or float16 vectors and float64 otherwise, unless `dtype` or `out` says
-    which. `out` may be a memory-mapped file.
+    It holds distances, unless `similarity=True`. `condensed=True` gives the upper triangle as one
+    row, like SciPy's `pdist`. The result is float32 for float32 or float16 vectors and float64
+    otherwise, unless `dtype` or `out` says which. `out` is an array to fill, and may be a
+    memory-mapped file.
+
+    >>> import howfar as hf
+    >>> hf.pairwise([[0, 0], [3, 4]])
+    array([[0., 5.],
+           [5., 0.]])
     """
     run, chosen = Run(workers, progress), resolve(metric)
     if condensed and right is not None:

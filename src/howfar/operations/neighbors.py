@@ -27,9 +27,14 @@ def nearest(
 ) -> Neighbors:
     """The `k` best items for each query. Ties go to the lowest index.
 
-    Without `items`, each query is compared with the other queries. A threshold leaves out worse
-    items and sets the unit of the scores. Short rows are padded with -1 and NaN.
-    `by` gives each item a key, or is a pair of both sides' keys; only equal keys are compared.
+    Without `items`, each query is compared with the other queries. Scores are distances, unless
+    `similarity=True`. A threshold, `max_distance` or `min_similarity`, leaves out worse items and
+    sets the unit of the scores. Short rows are padded with -1 and NaN. `by` gives each item a key,
+    or is a pair of both sides' keys; only equal keys are compared.
+
+    >>> import howfar as hf
+    >>> hf.nearest(["cot"], ["dog", "cat", "horse"], "levenshtein", k=2)
+    Neighbors(indices=array([[1, 0]]), scores=array([[1., 2.]]))
     """
     run, chosen = Run(workers, progress), resolve(metric)
     query = best_of(chosen, k, max_distance, min_similarity, similarity)

@@ -16,12 +16,22 @@ _OF_NUMBERS = "vectors", "series", "samples"
 
 
 def distance(a: Any, b: Any, metric: MetricLike = "euclidean") -> float:
-    """How far apart two items are: 0 for equal ones, NaN if undefined."""
+    """How far apart the items `a` and `b` are: 0 for equal ones, NaN if undefined.
+
+    >>> import howfar as hf
+    >>> hf.distance("kitten", "sitting", "levenshtein")
+    3.0
+    """
     return resolve(metric).distance(a, b)
 
 
 def similarity(a: Any, b: Any, metric: MetricLike = "euclidean") -> float:
-    """How alike two items are: 1 for equal ones, NaN if undefined."""
+    """How alike the items `a` and `b` are: 1 for equal ones, NaN if undefined.
+
+    >>> import howfar as hf
+    >>> hf.similarity("cart", "cat", "levenshtein")
+    0.75
+    """
     return resolve(metric).similarity(a, b)
 
 
@@ -37,6 +47,8 @@ def paired(
 ) -> np.ndarray:
     """The score of `left[i]` against `right[i]`, for each i. One side may be a single item.
 
+    Scores are distances, unless `similarity=True`.
+
     >>> import howfar as hf
     >>> hf.paired("cat", ["cart", "dog"], "levenshtein")
     array([1., 3.])
@@ -47,9 +59,9 @@ def paired(
         raise TypeError("paired needs two collections. For one against itself, use pairwise")
     if isinstance(right, str) and chosen.compares in _OF_NUMBERS:
         raise TypeError(f"{right!r:.40} is no item for {chosen.name}. Write metric= before a name")
-    is_one = _is_one_item(left, chosen), _is_one_item(right, chosen)
-    if is_one[0] != is_one[1]:  # two rows of numbers may as well be meant number by number
-        left, right = ([left], right) if is_one[0] else (left, [right])
+    left_is_one, right_is_one = _is_one_item(left, chosen), _is_one_item(right, chosen)
+    if left_is_one != right_is_one:  # two rows of numbers may as well be meant number by number
+        left, right = ([left], right) if left_is_one else (left, [right])
     return engine_for(engine, left, right).paired(left, right, chosen, similarity, run)
 
 

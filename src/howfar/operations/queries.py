@@ -19,17 +19,20 @@ def any_passing(
     k: int = 0,
 ) -> Query:
     """The threshold may be left out."""
-    bounded, limit = metric.best_similarity < inf, inf
+    bounded = metric.best_similarity < inf
+    limit = inf
     if max_distance is not None:
         if min_similarity is not None or similarity:
             raise ValueError(
                 "a search is by distance or by similarity. "
                 "With max_distance, leave out min_similarity and similarity=True"
             )
-        limit = parameters.number("max_distance", max_distance, *(_FROM_ZERO if bounded else _ANY))
+        rule = _FROM_ZERO if bounded else _ANY
+        limit = parameters.number("max_distance", max_distance, *rule)
     elif min_similarity is not None:
         rule = _UP_TO_ONE if bounded else _ANY
-        similarity, limit = True, -parameters.number("min_similarity", min_similarity, *rule)
+        similarity = True
+        limit = -parameters.number("min_similarity", min_similarity, *rule)
     return Query(bool(similarity), limit, k, bounded=bounded)
 
 

@@ -23,6 +23,10 @@ class _Found:
     def of_search(
         cls, arrays: Any, shape: tuple[int, int], one_collection: bool, mirrored: bool = False
     ) -> Self:
+        """For the library's own use: a result that knows the `shape` of what was searched.
+
+        `mirrored` says that each pair stands for both of its orders.
+        """
         found = tuple.__new__(cls, arrays)  # type: ignore[type-var]  # half the time of a call
         found._shape, found._one_collection, found._mirrored = shape, one_collection, mirrored
         return found
@@ -36,6 +40,11 @@ class _Found:
         `left` and `right` replace positions by labels, or by a frame's rows as `left_<column>` and
         `right_<column>`. For a search within one collection, `left` serves both. The table is of
         their library, or else Polars; `backend` may name "pandas", "polars" or "pyarrow".
+
+        >>> import howfar as hf
+        >>> words = ["cat", "dog", "cart"]
+        >>> hf.within(words, metric="levenshtein", max_distance=1).to_frame(words).rows()
+        [('cat', 'cart', 1.0)]
         """
         from howfar.operations.tables import joined_table
 
@@ -62,6 +71,11 @@ class _Found:
         """A SciPy `csr_array` in which every pair found is stored, even at a score of 0.
 
         It is symmetric for `within` on one collection, as DBSCAN needs of distances.
+
+        >>> import howfar as hf
+        >>> hf.within([[0], [2]], max_distance=5).to_sparse().toarray()
+        array([[0., 2.],
+               [2., 0.]])
         """
         from scipy.sparse import csr_array
 
@@ -78,20 +92,39 @@ class _Found:
 
 
 class Neighbors(Ranked, _Found):
-    """Each query's best items, best first. A short row is padded with -1 and NaN."""
+    """Each query's best items, best first. A short row is padded with -1 and NaN.
+
+    `indices` has the items' positions and `scores` their scores, with a row for each query.
+
+    >>> import howfar as hf
+    >>> indices, scores = hf.nearest([[0]], [[5], [1]], k=3)
+    >>> indices, scores
+    (array([[ 1,  0, -1]]), array([[ 1.,  5., nan]]))
+    """
 
     def _entries(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         return Ranked(*map(_on_host, self)).without_padding()
 
     def as_pairs(self) -> Pairs:
-        """Without the padding, and best first within a row."""
+        """The same as `Pairs`: without the padding, and best first within a row.
+
+        >>> import howfar as hf
+        >>> hf.nearest([[0]], [[5], [1]], k=3).as_pairs()
+        Pairs(left=array([0, 0]), right=array([1, 0]), scores=array([1., 5.]))
+        """
         if self._shape is None:
             return Pairs(*self._entries())
         return Pairs.of_search(self._entries(), self._shape, self._one_collection)
 
 
 class Pairs(ScoredPairs, _Found):
-    """Pairs of positions with their scores, sorted by (left, right)."""
+    """Pairs of positions with their scores, sorted by (left, right).
+
+    >>> import howfar as hf
+    >>> left, right, scores = hf.within([[0], [9], [1]], max_distance=2)
+    >>> left, right, scores
+    (array([0]), array([2]), array([1.]))
+    """
 
     def _entries(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         return ScoredPairs(*map(_on_host, self))

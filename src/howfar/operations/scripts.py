@@ -17,10 +17,20 @@ from howfar.shapes.alignment.scripts import Scripts
 from howfar.shapes.grids.path_loops import ACROSS, DIAGONAL, DOWN
 
 _DEFAULT = "levenshtein"
-_OPERATIONS = {DIAGONAL: "replace", DOWN: "delete", ACROSS: "insert", -1: "match"}
+_MATCH = -1
+"""In place of a diagonal move between equal tokens."""
+_OPERATIONS = {DIAGONAL: "replace", DOWN: "delete", ACROSS: "insert", _MATCH: "match"}
 
 
 class Edit(NamedTuple):
+    """One step of `edits`: what is done, and where in each sequence.
+
+    >>> import howfar as hf
+    >>> (edit,) = hf.edits("cat", "cut")
+    >>> edit.operation, edit.source, edit.target
+    ('replace', 1, 1)
+    """
+
     operation: Literal["replace", "delete", "insert", "match"]
     source: int
     """The place in `a`, as it was before any edit."""
@@ -36,6 +46,8 @@ def edits(a: Any, b: Any, metric: MetricLike = _DEFAULT, *, tokens: Tokens = PLA
 
     Under `smith_waterman` and `needleman_wunsch` it lists each column of a best alignment, equal
     tokens too. Under `dtw` and `frechet` it lists each pair of steps on a best path as a match.
+
+    `tokens` says how strings are cut, such as into `Words()`. Places then count those tokens.
 
     >>> import howfar as hf
     >>> hf.edits("cart", "cat")
@@ -79,6 +91,7 @@ def _alignment(metric: PricedMetric, a: Any, b: Any) -> list[Edit]:
     moves, rows, columns = path[path[:, 1:].any(axis=1)].T  # the first cell pairs two blanks
     sources, targets = rows - (moves != ACROSS), columns - (moves != DOWN)
     paired = np.flatnonzero(moves == DIAGONAL)
-    moves[paired[first.codes[sources[paired]] == second.codes[targets[paired]]]] = -1
+    are_equal = first.codes[sources[paired]] == second.codes[targets[paired]]
+    moves[paired[are_equal]] = _MATCH
     operations: Any = map(_OPERATIONS.get, moves.tolist())
     return list(map(Edit, operations, sources.tolist(), targets.tolist(), strict=True))

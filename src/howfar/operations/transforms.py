@@ -11,8 +11,13 @@ from howfar.measures.moments import moments, whitening
 def zscore(data: Any, *, ddof: int = 1) -> np.ndarray:
     """Each column less its mean, over its standard deviation. A constant column becomes 0.
 
-    With the default `ddof`, Euclidean distances of the result are `seuclidean` ones. Rows with
-    NaN or infinity are left out of the statistics and become NaN.
+    `ddof` is 1 for a sample's deviation, or 0 for a population's. With the default, Euclidean
+    distances of the result are `seuclidean` ones. Rows with NaN or infinity are left out of the
+    statistics and become NaN.
+
+    >>> import howfar as hf
+    >>> hf.zscore([1, 2, 3])
+    array([-1.,  0.,  1.])
     """
     if ddof not in (0, 1):
         raise ValueError(f"ddof must be 0 or 1, not {ddof!r}")
@@ -27,10 +32,14 @@ def zscore(data: Any, *, ddof: int = 1) -> np.ndarray:
 
 
 def whiten(data: Any, *, pseudo_inverse: bool = False) -> np.ndarray:
-    """Centred principal components, largest first, each at unit variance.
+    """The centred principal components of the rows, largest first, each at unit variance.
 
     Euclidean distances of the result are Mahalanobis distances. A singular covariance raises,
     unless `pseudo_inverse=True` drops the components that do not vary.
+
+    >>> import howfar as hf
+    >>> hf.whiten([[1, 9], [2, 4], [3, 5], [6, 1]]).std(axis=0, ddof=1)
+    array([1., 1.])
     """
     rows = as_vectors(data).rows
     if not len(rows):
@@ -46,13 +55,25 @@ def whiten(data: Any, *, pseudo_inverse: bool = False) -> np.ndarray:
 
 
 def manhattan_to_chebyshev(points: Any) -> np.ndarray:
-    """(x, y) → (x−y, x+y): Chebyshev distances of the result are the Manhattan distances."""
+    """(x, y) → (x−y, x+y): Chebyshev distances of the result are the Manhattan distances.
+
+    `points` is one point, or rows of them.
+
+    >>> import howfar as hf
+    >>> hf.manhattan_to_chebyshev([3, 1])
+    array([2., 4.])
+    """
     x, y = _coordinates(points)
     return np.stack([x - y, x + y], axis=-1)
 
 
 def chebyshev_to_manhattan(points: Any) -> np.ndarray:
-    """The inverse of `manhattan_to_chebyshev`."""
+    """The inverse of `manhattan_to_chebyshev`, for one point or rows of them.
+
+    >>> import howfar as hf
+    >>> hf.chebyshev_to_manhattan([2, 4])
+    array([3., 1.])
+    """
     u, v = _coordinates(points)
     return np.stack([v / 2 + u / 2, v / 2 - u / 2], axis=-1)
 

@@ -33,16 +33,21 @@ def merges(square: np.ndarray) -> np.ndarray:
 
 
 def newick(distances: ArrayLike, labels: Sequence[Any] | None = None) -> str:
-    """The tree in the Newick format. A path between two leaves is their groups' mean distance."""
+    """The tree of a square matrix of `distances`, by average linkage, in the Newick format.
+
+    `labels` names the leaves, which are otherwise numbered. A path between two leaves is as long as
+    their groups' mean distance.
+
+    >>> import howfar as hf
+    >>> hf.newick([[0, 2, 6], [2, 0, 6], [6, 6, 0]], ["a", "b", "c"])
+    '(c:3,(a:1,b:1):2);'
+    """
     square, names = named_square(distances, labels)
     if (undefined := ~np.isfinite(square)).any():
         raise ValueError(
             f"a tree needs finite distances, which {names[undefined.sum(axis=1).argmax()]!r} lacks"
         )
-    texts = {
-        n: name if re.fullmatch(r"([^\W_]|[./+-])+", name) else "'" + name.replace("'", "''") + "'"
-        for n, name in enumerate(names)
-    }
+    texts = dict(enumerate(map(_quoted_if_needed, names)))
     heights = [0.0] * len(names)
     for first, second, distance, _ in merges(square):
         branches = (
@@ -51,3 +56,9 @@ def newick(distances: ArrayLike, labels: Sequence[Any] | None = None) -> str:
         texts[len(heights)] = f"({','.join(branches)})"
         heights.append(distance / 2)
     return texts.popitem()[1] + ";"
+
+
+def _quoted_if_needed(name: str) -> str:
+    if re.fullmatch(r"([^\W_]|[./+-])+", name):
+        return name
+    return "'" + name.replace("'", "''") + "'"

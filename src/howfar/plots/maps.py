@@ -16,10 +16,13 @@ _SPOTS += [(-6, 0, "right", "center"), (0, 18, "center", "bottom"), (0, -18, "ce
 
 def plot_map(chart: Map, names: Sequence[str]) -> Any:
     """The largest clusters are named by their central rows, and the rows of a small table too."""
-    figure, count = new_figure(12, 9), len(chart.places)
-    axes, order = figure.subplots(), np.argsort(chart.labels >= 0, kind="stable")
-    places, size = chart.places[order], np.clip(60_000 / count, 1.5, 45)
-    colours, centres = _colours(chart), chart.places[chart.centres]
+    figure = new_figure(12, 9)
+    axes = figure.subplots()
+    count = len(chart.places)
+    order = np.argsort(chart.labels >= 0, kind="stable")  # noise goes underneath
+    places, centres = chart.places[order], chart.places[chart.centres]
+    size = np.clip(60_000 / count, 1.5, 45)
+    colours = _colours(chart)
     if not chart.is_to_scale:
         _draw_discs(axes, chart, colours)
     axes.scatter(places.real, places.imag, size, colours[order], lw=0, rasterized=count > 2000)
@@ -52,7 +55,8 @@ def _draw_discs(axes: Any, chart: Map, colours: np.ndarray) -> None:
     from matplotlib.patches import Circle
 
     for centre in chart.centres:
-        middle, members = chart.places[centre], chart.places[chart.labels == chart.labels[centre]]
+        middle = chart.places[centre]
+        members = chart.places[chart.labels == chart.labels[centre]]
         radius = abs(members - middle).max() + 0.05 * len(chart.places) ** 0.5
         axes.add_patch(
             Circle((middle.real, middle.imag), radius, color=colours[centre], alpha=0.12)
@@ -60,8 +64,10 @@ def _draw_discs(axes: Any, chart: Map, colours: np.ndarray) -> None:
 
 
 def _caption(chart: Map) -> str:
-    layout = "Each cluster is a disc, and alike clusters lie near each other."
-    layout = "Distances are roughly to scale." if chart.is_to_scale else layout
+    if chart.is_to_scale:
+        layout = "Distances are roughly to scale."
+    else:
+        layout = "Each cluster is a disc, and alike clusters lie near each other."
     return (
         f"{layout} A ring marks a cluster's most central row.\n"
         "Pale rows are nearer to another cluster, and grey ones are in none."
@@ -70,12 +76,12 @@ def _caption(chart: Map) -> str:
 
 def _names(chart: Map, names: Sequence[str]) -> Iterator[tuple[complex, str, dict[str, Any]]]:
     """The most important first."""
-    is_small, sizes = len(names) <= _MOST_NAMED_ROWS, np.bincount(chart.labels + 1)
+    sizes = np.bincount(chart.labels + 1)
     large, plain = {"size": 10}, {"size": 8, "color": "0.3"}
     for centre in chart.centres:
         text = f"{shortened(names[centre])} ({sizes[chart.labels[centre] + 1]:,})"
         yield chart.places[centre], text, large
-    if is_small:
+    if len(names) <= _MOST_NAMED_ROWS:
         for row in np.setdiff1d(np.arange(len(names)), chart.centres):
             yield chart.places[row], shortened(names[row]), plain
     elif not chart.is_to_scale:

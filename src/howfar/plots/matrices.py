@@ -15,9 +15,18 @@ _MOST_LABELS, _MOST_CELLS = 150, 1500
 def plot_matrix(
     distances: ArrayLike, labels: Sequence[Any] | None = None, unit: str = "distance"
 ) -> Any:
-    """A heat map in the order of its tree. Undefined and infinite distances are grey."""
+    """A Matplotlib figure: a square matrix of `distances` as a heat map, in the order of its tree.
+
+    `labels` names the items, and `unit` the colour bar. Undefined and infinite distances are grey.
+
+    >>> import howfar as hf
+    >>> words = ["cat", "cart", "dog"]
+    >>> hf.plot_matrix(hf.pairwise(words, metric="levenshtein"), words, "edits")
+    <Figure size ...>
+    """
     square, names = named_square(distances, labels)
-    count, finite = len(square), np.isfinite(square)
+    count = len(square)
+    finite = np.isfinite(square)
     tree = merges(np.where(finite, square, square.max(initial=0, where=finite)))
     tree[:, 2] -= tree[:, 2].min(initial=0)  # SciPy refuses negative heights
     labelled = count <= _MOST_LABELS
@@ -49,7 +58,8 @@ def _draw_tree(axes: Any, tree: np.ndarray) -> np.ndarray:
     from scipy.cluster.hierarchy import leaves_list
 
     order = leaves_list(tree)
-    nodes, lines = [(0.0, float(place)) for place in np.argsort(order)], []
+    nodes = [(0.0, float(place)) for place in np.argsort(order)]
+    lines = []
     for first, second, height, _ in tree:
         a, b = nodes[int(first)], nodes[int(second)]
         lines.append([a, (height, a[1]), (height, b[1]), b])

@@ -16,9 +16,19 @@ def plot_scores(
     threshold: float | None = None,
     title: str = "",
 ) -> Any:
-    """A histogram, in which a good threshold is a valley. `correct` marks the true pairs."""
-    figure, values = new_figure(7, 4), np.asarray(scores, np.float64).ravel()
-    axes, finite = figure.subplots(), np.isfinite(values)
+    """A Matplotlib figure: a histogram of `scores`, in which a good threshold is a valley.
+
+    `correct` has a flag for each score, which marks the true pairs. `threshold` draws a line, and
+    `title` goes above.
+
+    >>> import howfar as hf
+    >>> hf.plot_scores([0.2, 0.3, 0.9], [False, False, True], threshold=0.6)
+    <Figure size ...>
+    """
+    figure = new_figure(7, 4)
+    axes = figure.subplots()
+    values = np.asarray(scores, np.float64).ravel()
+    finite = np.isfinite(values)
     if correct is None:
         axes.hist(values[finite], bins=40, color=BLUE)
     else:
@@ -36,9 +46,16 @@ def plot_scores(
 
 
 def plot_outliers(distances: ArrayLike, labels: Sequence[Any] | None = None, named: int = 5) -> Any:
-    """Each row's distance, with the names of the farthest."""
-    figure, values = new_figure(8, 4), np.asarray(distances, np.float64).ravel()
-    axes, names = figure.subplots(), list(range(len(values)) if labels is None else labels)
+    """A Matplotlib figure of each row's distance, with the `labels` of the `named` farthest.
+
+    >>> import howfar as hf
+    >>> hf.plot_outliers([0.5, 0.8, 4.0], ["plum", "pear", "melon"], named=1)
+    <Figure size ...>
+    """
+    figure = new_figure(8, 4)
+    axes = figure.subplots()
+    values = np.asarray(distances, np.float64).ravel()
+    names = list(range(len(values)) if labels is None else labels)
     farthest = np.argsort(-values, kind="stable")[: min(named, np.isfinite(values).sum())]
     axes.scatter(
         range(len(values)), values, s=14 if len(values) < 2000 else 2, color=BLUE, rasterized=True

@@ -22,7 +22,7 @@ from howfar.runtime.threads import cut
 from howfar.simd.cpu import CACHE_LINE
 
 _FIRST_NAME, _MANIFEST = "howfar-index", "manifest.json"
-_NAME_AT = 30  # in a ZIP archive, the first member's
+_NAME_AT = 30  # where a ZIP archive has its first member's name
 _AT_ONCE = 2**24  # bytes, between which Ctrl-C gets in
 
 
@@ -68,7 +68,8 @@ def writing(path: Path) -> Iterator[Writer]:
         raise FileExistsError(f"{path} is not an index, so it is not replaced. Choose another name")
     with replacing(path) as draft, zipfile.ZipFile(draft, "w") as archive:
         archive.writestr(_FIRST_NAME, "Open this file with howfar.Index.open.\n")
-        yield (writer := Writer(archive))
+        writer = Writer(archive)
+        yield writer
         archive.writestr(_MANIFEST, json.dumps(writer.manifest))
 
 

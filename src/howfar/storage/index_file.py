@@ -47,7 +47,7 @@ def _written(encoder: values.Encoder, segment: Segment) -> dict[str, Extent]:
     batch, keys, numbers = segment.contents()
     # Numbers without a gap would take as much room as a short vector.
     is_run = numbers[-1] - numbers[0] < len(numbers)
-    packed, filters = _parted(segment.items.prepared)
+    packed, filters = _split(segment.items.prepared)
     return {
         "numbers": encoder.write([int(numbers[0]), len(numbers)] if is_run else numbers),
         "contents": encoder.write([batch, keys]),
@@ -57,17 +57,17 @@ def _written(encoder: values.Encoder, segment: Segment) -> dict[str, Extent]:
     }
 
 
-def _parted(prepared: Prepared) -> tuple[Any, Any]:
+def _split(prepared: Prepared) -> tuple[Any, Any]:
     """The packed items and the filters. A record has a dict of each."""
     if not isinstance(prepared.packed, dict):
         return prepared.packed, prepared.filters.so_far()
-    columns = {name: _parted(column) for name, column in prepared.packed.items()}
+    columns = {name: _split(column) for name, column in prepared.packed.items()}
     packed = {name: parts[0] for name, parts in columns.items()}
     return packed, {name: parts[1] for name, parts in columns.items()}
 
 
 def _prepared(packed: Any, filters: Any) -> Prepared:
-    """The reverse of `_parted`."""
+    """The reverse of `_split`."""
     if not isinstance(packed, dict):
         return Prepared(packed, KeptFilters(filters))
     columns = {name: _prepared(own, filters.get(name, {})) for name, own in packed.items()}
@@ -96,7 +96,9 @@ class IndexFile:
 
     def _segment(self, metric: Metric, parts: dict[str, Any]) -> Segment:
         numbers = self._read(parts["numbers"])
-        numbers = numbers[0] + np.arange(numbers[1]) if isinstance(numbers, list) else numbers
+        if isinstance(numbers, list):
+            first, count = numbers
+            numbers = first + np.arange(count)
         given: Callable[[], Any] = partial(self._read, parts["contents"])
         if self._manifest["packed_by"] != _packing_code(metric):
             batch, keys = given()
@@ -123,7 +125,9 @@ def _own_code() -> str:
     """A digest, since code changes within a version. A frozen program has only its version."""
     hashed = xxhash.xxh3_64(howfar.__version__.encode())
     folders = [resources.files("howfar") / name for name in _PACKAGES_THAT_PACK]
-    for folder in filter(lambda folder: folder.is_dir(), folders):
+    for folder in folders:  # which grows as subfolders are found
+        if not folder.is_dir():
+            continue
         for entry in sorted(folder.iterdir(), key=lambda entry: entry.name):
             if entry.name.endswith(".py"):
                 hashed.update(entry.read_bytes())

@@ -76,7 +76,8 @@ class Encoder:
         return self._writer.add(np.frombuffer(packed, np.uint8))
 
     def _array(self, array: np.ndarray) -> list[Any]:
-        if np.ma.isMaskedArray(array) or not (array.dtype.isbuiltin < 2 or is_half(array.dtype)):
+        is_extension_type = array.dtype.isbuiltin == 2 and not is_half(array.dtype)
+        if np.ma.isMaskedArray(array) or is_extension_type:
             array = in_numpy(array)
         if array.dtype.kind in "OTV" and not is_half(array.dtype):
             return _tagged("objects", list(array.shape), array.ravel().tolist())

@@ -60,9 +60,7 @@ def run(
     if kind == "vectors":
         items = [_vector(each, keeps_shape=isinstance(named, SeriesMetric)) for each in given]
     elif kind == "files":
-        items = [
-            _file(Path(path), compares or "files", encoding) for path in given
-        ]
+        items = [_file(Path(path), compares or "files", encoding) for path in given]
     if named is None and measuring.param:
         raise ValueError("--param needs --metric")
 

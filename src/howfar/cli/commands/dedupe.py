@@ -7,12 +7,12 @@ import numpy as np
 import polars as pl
 
 from howfar.cli import learned, scoring, writing
+from howfar.cli.added import added_by_dedupe
+from howfar.cli.columns import table_of
 from howfar.cli.inputs import note_on_keys
 from howfar.cli.job import Job
 from howfar.cli.options import Learning, Reading, Running, Threshold
 from howfar.cli.previous import with_previous
-from howfar.cli.added import added_by_dedupe
-from howfar.cli.columns import table_of
 from howfar.cli.sides import Side
 from howfar.cli.terminal import say
 from howfar.items.cells import as_text

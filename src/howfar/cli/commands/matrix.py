@@ -54,9 +54,7 @@ def run(
             pl.Series(name, column, nan_to_null=True)
             for name, column in zip(names, scores.T, strict=True)
         ]
-        writing.write_table(
-            table_of([labels, *columns]), output
-        )
+        writing.write_table(table_of([labels, *columns]), output)
     say(f"{job}: {'similarities' if similarity else 'distances'} among {len(labels):,} items")
 
 

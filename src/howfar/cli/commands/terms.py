@@ -29,7 +29,8 @@ def related(term: str, candidates: list[str], services: Services, output: Path |
     distances = pairwise([term], candidates, metric)[0]
     counts = list(map(metric.count, candidates))
     together = [
-        metric.count(term, each) if count else 0 for each, count in zip(candidates, counts, strict=True)
+        metric.count(term, each) if count else 0
+        for each, count in zip(candidates, counts, strict=True)
     ]
     table = writing.with_added(
         pl.DataFrame({"candidate": candidates}), distance=distances, hits=counts, together=together

@@ -63,9 +63,8 @@ def as_blocks(data: Any, by: Any, count: int, client: Any, like: Any = None) -> 
     """
     if not is_dask_collection(data):
         size = size_of(data)
-        starts = (
-            np.unique(np.linspace(0, size, count + 1).astype(int)) if size else np.zeros(2, int)
-        )
+        cuts = np.linspace(0, size, count + 1).astype(int)
+        starts = np.unique(cuts) if size else np.zeros(2, int)
         parts = [as_node(taken(data, slice(*span))) for span in pairwise(starts.tolist())]
     elif hasattr(data, "chunks"):
         data = data.rechunk(dict.fromkeys(range(1, data.ndim), -1)) if data.ndim > 1 else data
@@ -77,9 +76,8 @@ def as_blocks(data: Any, by: Any, count: int, client: Any, like: Any = None) -> 
     spans = list(pairwise(starts.tolist()))
     keys = [by] * len(parts)
     if not (by is None or isinstance(by, str)):
-        every = key_column(
-            by.compute(scheduler=client) if is_dask_collection(by) else by, None, like
-        )
+        given = by.compute(scheduler=client) if is_dask_collection(by) else by
+        every = key_column(given, None, like)
         if len(every) != starts[-1]:
             raise ValueError(
                 f"by has {len(every):,} keys for {starts[-1]:,} items. It needs one for each"

@@ -51,7 +51,8 @@ class DaskEngine(Engine):
 
     def __init__(self, client: Any) -> None:
         self._client = client
-        self._tasks = _TASKS_A_THREAD * (sum(client.nthreads().values()) or 1 if client else 2)
+        threads = max(sum(client.nthreads().values()), 1) if client else 2
+        self._tasks = _TASKS_A_THREAD * threads
 
     def held(self, items: Any) -> Any:
         if isinstance(items, Delayed):
@@ -69,7 +70,8 @@ class DaskEngine(Engine):
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", "Sending large graph")  # see `as_node`
             futures = self._client.compute(results)
-        meter, found = Meter(len(futures), run.progress), {}
+        meter = Meter(len(futures), run.progress)
+        found = {}
         try:
             for future, result in as_completed(futures, with_results=True, loop=self._client.loop):
                 found[future.key] = result
@@ -99,32 +101,35 @@ class DaskEngine(Engine):
         ready = self._ready(metric, sides)
         needed = 1 if is_dask_collection(sides[-1]) else size_of(sides[-1]) // _MOST_IN_A_BLOCK + 1
         if right is None:
-            count = max(needed, round((self._tasks * (2 if query.triangle else 1)) ** 0.5 / 2) * 2)
+            cells = 2 * self._tasks if query.triangle else self._tasks
+            count = max(needed, 2 * round(cells**0.5 / 2))  # the grid's side, made even
             rows = columns = as_blocks(sides[0], by, count, self._client)
         else:
             rows = as_blocks(sides[0], keys[0], self._tasks, self._client, keys[1])
             columns = as_blocks(sides[1], keys[1], needed, self._client)
         indexes = [_task(PreparedItems.of, block.items, ready, block.keys) for block in columns]
 
-        def meet(down: Block, across: Block, index: Any) -> Any:
-            meeting = tasks.Meeting(query, down.start, across.start, run.workers or 1)
-            return _task(partial(work, meeting), down.items, down.keys, index)
+        def task_for(down: Block, across: Block, index: Any) -> Any:
+            pair = tasks.BlockPair(query, down.start, across.start, run.workers or 1)
+            return _task(partial(work, pair), down.items, down.keys, index)
 
-        filled = [pair for pair in zip(columns, indexes, strict=True) if pair[0].size] or [
-            (columns[0], indexes[0])
-        ]
+        # Empty blocks are left out, but a side always keeps one.
+        indexed = list(zip(columns, indexes, strict=True))
+        filled_columns = [(block, index) for block, index in indexed if block.size] or indexed[:1]
+        filled_rows = [block for block in rows if block.size] or rows[:1]
         grid = [
             [
-                meet(down, across, index)
-                for across, index in filled
+                task_for(down, across, index)
+                for across, index in filled_columns
                 if not query.triangle or across.start >= down.start
             ]
-            for down in [block for block in rows if block.size] or rows[:1]
+            for down in filled_rows
         ]
         return grid, (sum(block.size for block in rows), sum(block.size for block in columns))
 
     def nearest(self, request: SearchRequest) -> tuple[Ranked, Shape]:
-        (grid, shape), query = self._grid(tasks.best, request), request.query
+        grid, shape = self._grid(tasks.best, request)
+        query = request.query
         require_memory(32.0 * shape[0] * query.k, f"the answer with k={query.k:,}", "Lower k")
         merged = [_reduced(partial(best_of_several, query.sign), row) for row in grid]
         found = self._computed(merged, request.run)
@@ -181,11 +186,10 @@ class DaskEngine(Engine):
             return self._lazy(sides, metric, similarity, dtype, run)
         # Every worker gets both sides whole, and so chooses the very tiles that one machine would.
         rows, columns = size_of(sides[0]), size_of(sides[-1])
-        ready, whole = self._ready(metric, sides), list(map(as_node, sides))
-        single = _is_single(metric, sides)
-        out = matrix_for(
-            (rows * (rows - 1) // 2,) if condensed else (rows, columns), single, dtype, out, *sides
-        )
+        ready = self._ready(metric, sides)
+        whole = list(map(as_node, sides))
+        shape = (rows * (rows - 1) // 2,) if condensed else (rows, columns)
+        out = matrix_for(shape, _is_single(metric, sides), dtype, out, *sides)
         bands = cut(range(rows), rows // self._tasks + 1) if out.size else []
         band = partial(
             cpu.band,

@@ -20,19 +20,20 @@ from howfar.search.tasks import Search
 from howfar.search.within import passing_pairs
 
 
-class Meeting(NamedTuple):
+class BlockPair(NamedTuple):
     """A block of queries and a block of items, which may be the same one."""
 
     query: Query
     top: int
     first: int
+    """Where the queries start in their collection, and where the items do."""
     workers: int
 
     @property
     def run(self) -> Run:
         return Run(self.workers, progress=False)
 
-    def opened(
+    def search_arguments(
         self, queries: Any, keys: Any, index: PreparedItems
     ) -> tuple[Comparison, Query, Run, Any]:
         query = self.query if self.top == self.first else self.query._replace(skipped=Skip.NOTHING)
@@ -40,18 +41,18 @@ class Meeting(NamedTuple):
         return comparison, query, self.run, blocks
 
 
-def best(meeting: Meeting, *given: Any) -> tuple[np.ndarray, np.ndarray]:
-    indices, scores = best_items(*meeting.opened(*given))
-    return np.where(indices < 0, -1, indices + meeting.first), scores
+def best(pair: BlockPair, *given: Any) -> tuple[np.ndarray, np.ndarray]:
+    indices, scores = best_items(*pair.search_arguments(*given))
+    return np.where(indices < 0, -1, indices + pair.first), scores
 
 
 def passing(
-    meeting: Meeting, queries: Any, keys: Any, index: PreparedItems, weighed: bool
+    pair: BlockPair, queries: Any, keys: Any, index: PreparedItems, weighed: bool
 ) -> list[np.ndarray]:
     """Rows, columns and scores, and with `weighed` the similarities too."""
-    left, right, scores = passing_pairs(*meeting.opened(queries, keys, index))
+    left, right, scores = passing_pairs(*pair.search_arguments(queries, keys, index))
     weights = [scored(index.compare(queries, True, keys)[0], left, right)] if weighed else []
-    return [left + meeting.top, right + meeting.first, scores, *weights]
+    return [left + pair.top, right + pair.first, scores, *weights]
 
 
 def in_order(*found: list[np.ndarray]) -> list[np.ndarray]:
@@ -61,18 +62,17 @@ def in_order(*found: list[np.ndarray]) -> list[np.ndarray]:
     return [column[order] for column in columns]
 
 
-def links(meeting: Meeting, queries: Any, keys: Any, index: PreparedItems) -> np.ndarray:
+def links(pair: BlockPair, queries: Any, keys: Any, index: PreparedItems) -> np.ndarray:
     """No more pairs than items, which connect just what the blocks' pairs do."""
-    comparison, query, run, blocks = meeting.opened(queries, keys, index)
+    comparison, query, run, blocks = pair.search_arguments(queries, keys, index)
     rows, columns = comparison.shape
-    items = np.arange(rows) + meeting.top
-    if meeting.top == meeting.first:
+    items = np.arange(rows) + pair.top
+    if pair.top == pair.first:
         comparison = index.metric.compare(queries, None, query.similarity)
-        roots = grouped(
-            comparison, query, run, as_blocks(keys, queries, None, comparison.shape), "single"
-        )
+        blocks = as_blocks(keys, queries, None, comparison.shape)
+        roots = grouped(comparison, query, run, blocks, "single")
     else:
-        items = np.append(items, np.arange(columns) + meeting.first)
+        items = np.append(items, np.arange(columns) + pair.first)
         roots = components(Search(comparison, query, run, blocks), apart=True)
     return np.stack([items, items[roots]])[:, roots != np.arange(len(roots))]
 
