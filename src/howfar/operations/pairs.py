@@ -20,7 +20,7 @@ def distance(a: Any, b: Any, metric: MetricLike = "euclidean") -> float:
 
     >>> import howfar as hf
     >>> hf.distance("kitten", "sitting", "levenshtein")
-    3.0
+    3
     """
     return resolve(metric).distance(a, b)
 
