@@ -67,8 +67,9 @@ lint: .venv/has-dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-docs: .venv/has-package
+docs: .venv/has-dev
 	$(BIN)/python docs/metric_table.py
+	$(BIN)/python docs/reference.py
 
 bench: .venv/has-bench
 	$(BIN)/python -m benchmarks $(ARGS)

@@ -57,13 +57,13 @@ def _paragraphs(thing: Any) -> Iterator[str]:
 
 
 def _methods(cls: type, public: dict[str, Any]) -> Iterator[tuple[str, Any]]:
-    """Those that are documented, and not under a public base class."""
+    """Those with an example, properties too, unless a public base class has them."""
     for base in cls.__mro__:
         if base is not cls and (base in public.values() or "howfar" not in base.__module__):
             continue
         for name, member in vars(base).items():
-            function = getattr(member, "__func__", member)
-            if not name.startswith("_") and ">>>" in (function.__doc__ or ""):
+            is_method = hasattr(member, "__get__") and not name.startswith("_")
+            if is_method and ">>>" in (member.__doc__ or ""):
                 yield name, getattr(cls, name)
 
 

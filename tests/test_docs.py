@@ -1,4 +1,4 @@
-"""The docs' examples run, and the metric table is the registry's."""
+"""The docs' examples run, and the generated pages are current."""
 
 import doctest
 import re
@@ -9,10 +9,12 @@ from pathlib import Path
 
 import pytest
 
+import howfar as hf
+
 ROOT = Path(__file__).parents[1]
-PAGES = pytest.mark.parametrize(
-    "page", [ROOT / "README.md", *ROOT.glob("docs/*.md")], ids=lambda page: page.name
-)
+# The reference's examples are the docstrings'.
+WRITTEN = [page for page in sorted(ROOT.glob("docs/*.md")) if page.name != "reference.md"]
+PAGES = pytest.mark.parametrize("page", [ROOT / "README.md", *WRITTEN], ids=lambda page: page.name)
 
 
 def blocks(page, language):
@@ -35,9 +37,16 @@ def test_command_examples(page, python, monkeypatch):
         assert doctest.OutputChecker().check_output(expected.strip(), found, doctest.ELLIPSIS)
 
 
-def test_the_metric_table_is_current():
-    page = runpy.run_path(str(ROOT / "docs" / "metric_table.py"))["page"]()
-    assert (ROOT / "docs" / "metrics.md").read_text("utf-8") == page, "run `make docs`"
+@pytest.mark.parametrize(("script", "name"), [("metric_table", "metrics"), ("reference",) * 2])
+def test_the_generated_pages_are_current(script, name):
+    page = runpy.run_path(str(ROOT / "docs" / f"{script}.py"))["page"]()
+    assert (ROOT / "docs" / f"{name}.md").read_text("utf-8") == page, "run `make docs`"
+
+
+def test_every_public_name_has_an_example():
+    entries = (ROOT / "docs/reference.md").read_text("utf-8").split("\n### ")[1:]
+    assert len(entries) > len(hf.__all__)
+    assert [entry.split()[0] for entry in entries if ">>> " not in entry] == []
 
 
 def test_docstring_examples(monkeypatch, tmp_path):

@@ -110,3 +110,9 @@ def test_series_without_labels_go_by_their_numbers(howfar):
     assert matrix.rows() == [(0, 0, 0, 3), (1, 0, 0, 3), (2, 3, 3, 0)]
     clusters = pl.read_csv(io.StringIO(howfar("cluster in.csv -m frechet -k 2")))
     assert clusters["cluster_name"].to_list() == [0, 0, 2]
+
+
+def test_a_long_text_is_cut_short_as_a_name(howfar):
+    content = f"text\n{'ab' * 200}\n{'cd' * 50}\n"
+    found = table(howfar("cluster in.csv --on text -k 2", content))
+    assert found["cluster_name"].to_list() == ["ab" * 49 + "a…", "cd" * 50]

@@ -1,13 +1,11 @@
 """What all four functions promise."""
 
-import doctest
 import tracemalloc
 
 import numpy as np
 import pytest
 
 import howfar as hf
-from howfar.clustering import verbs
 from tests.clustering.test_spanning_tree import blobs
 
 
@@ -18,10 +16,6 @@ def silhouette(items, *arguments, **options):
 each_function = pytest.mark.parametrize(
     "function", [hf.spanning_tree, hf.hdbscan, hf.kmedoids, silhouette]
 )
-
-
-def test_the_examples_in_docstrings():
-    assert doctest.testmod(verbs) == (0, 8)
 
 
 @each_function

@@ -1,5 +1,3 @@
-import doctest
-
 import numpy as np
 import pandas as pd
 import pytest
@@ -13,7 +11,6 @@ from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 import howfar as hf
-from howfar.compat import sklearn
 from howfar.compat.sklearn import HDBSCAN, KMedoids, NeighborsTransformer
 from tests.clustering.test_spanning_tree import blobs
 
@@ -23,10 +20,6 @@ WORDS = ["cat", "cart", "carts", "bird", "bard", "birds"]
 @parametrize_with_checks([HDBSCAN(), KMedoids(), KMedoids(3, metric="manhattan")])
 def test_they_are_estimators(estimator, check):
     check(estimator)
-
-
-def test_the_examples_in_docstrings():
-    assert doctest.testmod(sklearn) == (0, 25)
 
 
 def test_hdbscan_takes_scikit_learns_arguments():

@@ -49,7 +49,8 @@ def test_a_damaged_entry_is_replaced(run, tmp_path):
 )
 def test_an_edit_to_any_contributing_file_is_noticed(run, tmp_path, file, old, new):
     copy = tmp_path / "site" / "howfar"
-    shutil.copytree(Path(hf.__file__).parent, copy, ignore=shutil.ignore_patterns("__pycache__"))
+    ignored = shutil.ignore_patterns("__pycache__")
+    shutil.copytree(Path(hf.__file__).parent, copy, ignore=ignored, copy_function=shutil.copyfile)
     before = sorted(copy.rglob("*"))
     assert run(PYTHONPATH=copy.parent) == COMPILED
     assert sorted(copy.rglob("*")) == before  # so the installation may be read-only

@@ -249,3 +249,10 @@ def test_a_word_that_is_swapped_makes_another_thing():
     ]
     for names in flats, shirts, ["100 North Main Street, Dayton", "100 South Main Street, Dayton"]:
         assert len(set(hf.dedupe(pl.DataFrame({"name": names})).groups)) == len(names)
+
+
+@pytest.mark.parametrize("form", [list, pl.Series, pd.Series, pa.array])
+def test_one_column_needs_no_table(form):
+    names = form(["José García", "Mary Smith", None, "Jose Garcia"])
+    assert hf.dedupe(names).groups.tolist() == [0, 1, 2, 0]
+    assert hf.link(names[:2], names[2:]).pairs.right.tolist() == [1]

@@ -225,3 +225,11 @@ def test_a_key_column_is_not_compared(library):
         assert found.indices.tolist() == [[0, 2], [1, -1], [0, 2], [3, -1]]
     names = library.DataFrame({"name": ["abc", "abd", "abc"], "town": ["x", "x", "y"]})
     assert hf.groups(names, "levenshtein", max_distance=1, by="town").tolist() == [0, 0, 1]
+
+
+@pytest.mark.parametrize(
+    "form", [np.asarray, pd.Series, pl.Series, lambda times: pl.DataFrame({"at": times})]
+)
+def test_keys_a_nanosecond_apart_differ(form):
+    times = np.array([0, 1, 2, 1, 0], "M8[ns]")
+    assert hf.groups([[0]] * 5, max_distance=0, by=form(times)).tolist() == [0, 1, 2, 1, 0]

@@ -257,7 +257,7 @@ def cluster(
     plot: Plot = None,
     output: Output = None,
 ) -> None:
-    """Find clusters of alike rows or files, and name each by its most central one.
+    """Find clusters of alike rows or files, and name them.
 
     Example: howfar cluster languages/ -k 8 --plot families.png -o families.csv
     """
@@ -337,7 +337,7 @@ def outliers(
     plot: Plot = None,
     output: Output = None,
 ) -> None:
-    """Add each row's Mahalanobis distance to the mean of the numeric columns.
+    """Add each row's Mahalanobis distance to the mean.
 
     Example: howfar outliers fruit.csv --id name --top 3 --plot outliers.png
     """

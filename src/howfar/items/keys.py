@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator
 from datetime import date, datetime
-from itertools import count
+from itertools import count, filterfalse
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -139,16 +139,33 @@ def key_column(by: Any, items: Any, like: Any = None) -> list[Any]:
     A frame's columns follow the order of those of `like`, if the two have the same names.
     """
     if isinstance(by, str):
-        return _comparable(table_column(items, by))
+        return _named_keys(items, by)
     if (frame := as_frame(by)) is not None:
         order = getattr(as_frame(like), "columns", [])
         names = order if set(order) == set(frame.columns) else frame.columns
-        return list(zip(*(_comparable(table_column(by, name)) for name in names), strict=True))
-    if isinstance(by, np.ndarray) and by.dtype.kind == "M":
-        by = by.astype("M8[us]")  # finer units would become plain integers
+        return list(zip(*(_named_keys(by, name) for name in names), strict=True))
     if isinstance(by, np.ndarray) and by.ndim == 2:
-        return list(map(tuple, by.tolist()))
-    return _comparable(as_list(by))
+        return list(zip(*(key_column(column, None) for column in by.T), strict=True))
+    is_times = isinstance(by, np.ndarray) and by.dtype.kind == "M"
+    # Finer units would become plain integers.
+    keys = as_list(by.astype("M8[us]") if is_times else by)
+    return _to_the_nanosecond(_comparable(keys), by)
+
+
+def _named_keys(table: Any, name: Any) -> list[Any]:
+    keys, frame = _comparable(table_column(table, name)), as_frame(table)
+    return keys if frame is None else _to_the_nanosecond(keys, frame.get_column(name))
+
+
+def _to_the_nanosecond(keys: list[Any], column: Any) -> list[Any]:
+    """Python's times end at microseconds, so a finer one is replaced by its spelling."""
+    if not isinstance(next(filterfalse(is_missing, keys), None), datetime):
+        return keys
+    times = np.asarray(column)
+    if times.dtype.kind != "M":
+        return keys
+    is_finer = (times != times.astype("M8[us]")) & ~np.isnat(times)
+    return [str(times[n]) if finer else keys[n] for n, finer in enumerate(is_finer.tolist())]
 
 
 def _comparable(keys: list[Any]) -> list[Any]:

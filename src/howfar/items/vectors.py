@@ -246,7 +246,10 @@ def _from_objects(array: np.ndarray) -> np.ndarray:
 
 def _not_numbers(kind: str) -> str:
     if kind in "UST":
-        return "this metric compares numbers, not text. Convert the text, or choose a metric for it"
+        return (
+            "this metric compares numbers, not text. Convert the text, or choose a metric for it, "
+            "such as tfidf_cosine or levenshtein"
+        )
     if kind == "c":
         return "complex numbers are not supported. Pass the real and imaginary parts as columns"
     return "this metric compares real numbers. Convert dates, durations and records to numbers"

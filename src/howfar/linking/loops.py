@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 from howfar.compiler import Kernel
 from howfar.items.loops.texts import item
-from howfar.items.loops.vocabulary import cut_word_grams, script_at
+from howfar.items.loops.vocabulary import SPACED_SCRIPT, UNSPACED_SCRIPT, cut_word_grams, script_at
 from howfar.simd.primitives import Array, get, put
 
 # What `measure_overlap` sums for a pair.
@@ -16,16 +16,16 @@ _UNLIKE, _MOST_SWAPPED = 0.6, 3  # two Chinese characters are in three bigrams
 
 def cut_words_or_bigrams(text: Array, at: int, n: int, buffer: Array) -> Any:
     """Chinese and Japanese have no spaces, so each pair of neighbours stands for a word."""
-    if script_at(text, at) != 1:
+    if script_at(text, at) != SPACED_SCRIPT:
         return cut_word_grams(text, at, n, buffer)
     stop = at + 1
-    while script_at(text, stop) == 1:
+    while script_at(text, stop) == SPACED_SCRIPT:
         stop += 1
     return text[at:stop], stop
 
 
 def cut_grams_or_characters(text: Array, at: int, n: int, buffer: Array) -> Any:
-    if script_at(text, at) == 2:
+    if script_at(text, at) == UNSPACED_SCRIPT:
         return text[at : at + 1], at + 1
     return cut_word_grams(text, at, n, buffer)
 

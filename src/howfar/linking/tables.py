@@ -8,15 +8,23 @@ import numpy as np
 import polars as pl
 
 from howfar.items.cells import as_text, without_words_for_missing
-from howfar.items.frames import as_frame
+from howfar.items.frames import as_column, as_frame
 from howfar.items.keys import as_blocks
+
+_UNNAMED = "text"
 
 
 def frame_of(table: Any) -> Any:
-    """A Narwhals frame."""
-    frame = as_frame(table)
-    if frame is None:
-        raise TypeError(f"expected a pandas, Polars or Arrow table, not {type(table).__name__}")
+    """A Narwhals frame. A column or a list of strings is a table of one column."""
+    if (column := as_column(table)) is not None:
+        return column.alias(column.name or _UNNAMED).to_frame()
+    if isinstance(table, list) and all(isinstance(cell, str | None) for cell in table):
+        table = pl.DataFrame({_UNNAMED: table}, {_UNNAMED: pl.String})
+    if (frame := as_frame(table)) is None:
+        raise TypeError(
+            "expected a pandas, Polars or Arrow table or column, or a list of strings, "
+            f"not {table!r:.40}"
+        )
     return frame
 
 

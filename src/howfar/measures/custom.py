@@ -12,11 +12,10 @@ from howfar.measures import symmetry
 from howfar.measures.expressions import Expression
 from howfar.measures.vector import VectorMetric
 from howfar.runtime.locks import cached_property
-from howfar.shapes.dense.fold import similarity_at
 from howfar.shapes.dense.fold_loops import MAX, SHORT, SUM, Combiner, row_fold
 from howfar.shapes.dense.formula import DenseJob, Formula
 from howfar.shapes.dense.plan import FLOATS, Plan
-from howfar.shapes.scorer import Context
+from howfar.shapes.scorer import Context, similarity_at
 from howfar.simd.expressions import Node, compiled, without_constants
 from howfar.simd.primitives import Array, Function, Lanes, splat, where
 

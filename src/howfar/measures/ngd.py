@@ -19,8 +19,8 @@ from howfar.measures.base import Metric
 from howfar.runtime.locks import cached_property
 from howfar.search.comparison import Comparison
 from howfar.shapes.calls import Calls
-from howfar.shapes.dense.fold import similarity_at
 from howfar.shapes.dense.scorer_loops import from_counts
+from howfar.shapes.scorer import similarity_at
 from howfar.shapes.sparse.comparison import SparseComparison, of_products
 from howfar.simd.elementary import log1p
 from howfar.simd.primitives import Array, Function, Lanes, where

@@ -12,10 +12,10 @@ import numpy as np
 from howfar.measures import parameters
 from howfar.measures.vector import VectorMetric
 from howfar.search.comparison import ErrorBound
-from howfar.shapes.dense.fold import as_similarity, similarity_at
+from howfar.shapes.dense.fold import as_similarity
 from howfar.shapes.dense.formula import DenseJob, Formula
 from howfar.shapes.dense.plan import FLOATS, Plan
-from howfar.shapes.scorer import Context
+from howfar.shapes.scorer import Context, similarity_at
 from howfar.simd.elementary import angle, sine_of_degrees
 from howfar.simd.primitives import Array, Function, Lanes, Product, get, sqrt, where
 

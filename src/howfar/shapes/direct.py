@@ -57,7 +57,7 @@ class Direct:
 
     def aim(self, entry: Function, constants: Array, *own: int) -> None:
         """The entry finds its `own` numbers in the slots from `OWN` on."""
-        if getattr(sys, "_is_gil_enabled", lambda: True)():
+        if sys._is_gil_enabled():
             address = entry_address(entry, FASTCALL, "bare")
             values = address, id(self._general), constants.ctypes.data, constants.size, *own
             self._slots[: len(values)] = np.array(values)  # one step, so no thread sees half of it

@@ -7,7 +7,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from howfar.compiler import Kernel
-from howfar.simd.primitives import Array, Function, get, put
+from howfar.simd.primitives import Array, Function, Lanes, get, put
+
+
+def similarity_at(distance: Lanes) -> Lanes:
+    return 1.0 / (1.0 + distance)
 
 
 class Context(NamedTuple):

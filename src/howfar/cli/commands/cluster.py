@@ -18,6 +18,8 @@ from howfar.plots.maps import plot_map
 from howfar.runtime.threads import Run
 
 _MOST_LISTED = 5
+_LONGEST_NAME = 100
+"""Every row of a cluster repeats its name."""
 
 
 def run(job: Job, how: Clustering, plot: Path | None) -> None:
@@ -66,7 +68,9 @@ def _names(job: Job) -> pl.Series:
     """Each row's --id, or else its text, or else its number."""
     (side,) = job.sides
     if not side.is_labelled and (texts := job.texts) is not None:
-        return pl.Series(texts, dtype=pl.String)
+        whole = pl.Series(texts, dtype=pl.String)
+        shortened = whole.str.head(_LONGEST_NAME - 1) + "…"
+        return shortened.zip_with(whole.str.len_chars() > _LONGEST_NAME, whole)
     return side.labels()
 
 

@@ -3,6 +3,7 @@
 import io
 import re
 from pathlib import Path
+from tokenize import TokenError
 from typing import Any
 from urllib.parse import unquote
 
@@ -74,7 +75,7 @@ def _from_array(path: Path) -> Table:
     array: Any
     try:
         array = np.lib.format.read_array(stream) if stream else np.lib.format.open_memmap(path, "r")
-    except ValueError:
+    except ValueError, SyntaxError, TokenError:  # its header is parsed as Python
         raise ValueError("this is not a whole .npy file of numbers") from None
     as_vectors(array if array.ndim < 3 else array.reshape(len(array), -1))  # only as a check
     return Table(path, pl.DataFrame({"index": np.arange(len(array))}), items=array)

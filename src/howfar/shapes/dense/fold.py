@@ -21,7 +21,7 @@ from howfar.shapes.dense.fold_loops import (
 )
 from howfar.shapes.dense.formula import DenseJob, Formula, Shared, SparseForm
 from howfar.shapes.dense.plan import FLOATS, Plan, rounding_bound
-from howfar.shapes.scorer import Context
+from howfar.shapes.scorer import Context, similarity_at
 from howfar.simd.primitives import Array, Function, Lanes, add, by_precision, fma, splat, where
 
 # Covers the scorer's own rounding, and values too small for float32.
@@ -32,10 +32,6 @@ _SMALLER = 2.0**-32
 
 def total_itself(total: Lanes, constants: Array) -> Lanes:
     return total
-
-
-def similarity_at(distance: Lanes) -> Lanes:
-    return 1.0 / (1.0 + distance)
 
 
 class Second(NamedTuple):

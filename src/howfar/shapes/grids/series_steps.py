@@ -11,7 +11,7 @@ import numpy as np
 from howfar.items.series import series_at
 from howfar.runtime.threads import check_for_stop
 from howfar.shapes.grids.grid import Layout, Room, Steps
-from howfar.shapes.scorer import Context
+from howfar.shapes.scorer import Context, similarity_at
 from howfar.simd.primitives import (
     Array,
     Lanes,
@@ -37,7 +37,7 @@ def series_room(layout: Layout, columns: int, channels: int, band: int) -> Room:
 
 
 def in_unit(distance: float, constants: Array) -> float:
-    return 1.0 / (1.0 + distance) if constants[-1] else distance
+    return similarity_at(distance) if constants[-1] else distance
 
 
 def root_of_total(total: float, a_length: int, b_length: int, constants: Array) -> float:
