@@ -3,7 +3,7 @@ BIN := .venv/bin
 RAPIDFUZZ := 4.1.0
 
 .PHONY: demo test test-all test-slow test-rapidfuzz test-servers test-windows test-arm test-ptx
-.PHONY: gpu lint docs bench
+.PHONY: fuzz gpu lint docs bench
 
 demo: .venv/has-package
 	$(BIN)/howfar dedupe examples/museums.csv --on name,city --id id
@@ -55,6 +55,10 @@ test-ptx: .venv/cuda/ready
 	$(PYTHON) -m venv .venv/cuda
 	.venv/cuda/bin/pip install -q -e . "numba-cuda[cu12]" "numpy<2.5" mpmath pytest pytest-xdist
 	touch $@
+
+fuzz: .venv/has-dev
+	HOWFAR_ROUNDS=20000 NUMBA_BOUNDSCHECK=1 $(BIN)/pytest -q -n auto -m "" \
+		tests/items/test_odd_inputs.py tests/cli/test_damaged_files.py
 
 gpu: .venv/has-dev .venv/has-cuda
 	$(BIN)/pip install -q torch

@@ -54,9 +54,9 @@ def run_everything(items, metric):
 
 
 @pytest.mark.parametrize("specimen", VECTORS, ids=str)
-@pytest.mark.parametrize("dtype", [np.float32, np.float64])
-def test_vectors(compiled, specimen, dtype):
-    items = specimen.items(9, 0).astype(dtype)
+def test_vectors(compiled, specimen):
+    """Their tiles are in float32, and listed pairs are scored in float64."""
+    items = specimen.items(9, 0).astype(np.float32)
     run_everything(items, specimen.metric_for(items))
     assert compiled >= {*EVERY_JOBS, "fold_listed", "finish_listed"}
 

@@ -1,6 +1,6 @@
 """Any input, through any entry point, gives a result or a plain error.
 
-`HOWFAR_ROUNDS=20000 NUMBA_BOUNDSCHECK=1` makes a long run of it, with every access checked.
+`make fuzz` makes a long run of it, with every access checked.
 """
 
 import os
