@@ -138,3 +138,16 @@ def test_long_texts_have_room_for_their_sorted_words():
     items.append(items[1].translate(str.maketrans("abcdefgh", "stuvwxyz")) * 2)
     expected = rapidfuzz.process.cdist(items, items, scorer=rapidfuzz.fuzz.WRatio)
     assert_array_equal(process.cdist(items, items, scorer=fuzz.WRatio), expected)
+
+
+@pytest.mark.parametrize("odd", ["", "a\0b", "\ud800", None])
+@pytest.mark.parametrize("form", [list, pd.Series, lambda items: dict(enumerate(items, 5))])
+def test_choices_are_processed_as_rapidfuzz_does(form, odd):
+    choices = form(["Fish & Chips!", " É_té, ΟΔΟ-2 ", "\t", odd, "東京・タワー", "line\nbreak"])
+    for query in ("fish chips", "été οδο", "東京 タワー"):
+        options = {"scorer": rapidfuzz.fuzz.ratio, "limit": None}
+        assert process.extract(query, choices, processor=utils.default_process, **options) == (
+            rapidfuzz.process.extract(
+                query, choices, processor=rapidfuzz.utils.default_process, **options
+            )
+        )

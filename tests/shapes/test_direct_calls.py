@@ -37,6 +37,7 @@ METRICS = pytest.mark.parametrize(
         (hf.Levenshtein(), "abc"),
         (hf.TokenSet(), "abc"),
         (hf.Hamming(), "abc"),
+        (hf.WeightedEdit(2, 3, {("a", "b"): 0.5}), "abc"),
         (hf.Hamming(), VECTOR),
         (hf.Minkowski(1, weights=[1, 2, 3]), VECTOR),
         (hf.Mahalanobis(np.eye(3) + 1), VECTOR),

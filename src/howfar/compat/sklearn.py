@@ -157,7 +157,7 @@ def _own_distances(
         workers=workers,
         progress=False,
     )
-    if name == "cosine" and any((abs(side).sum(axis=1) == 0).any() for side in sides):
+    if name == "cosine" and any(((side != 0).sum(axis=1) == 0).any() for side in sides):
         np.nan_to_num(found, copy=False, nan=1.0)  # scikit-learn's distance to a zero vector
         if len(sides) == 1:
             np.fill_diagonal(found, 0)

@@ -18,6 +18,7 @@ from howfar.shapes.direct import Direct
 from howfar.shapes.grids.grid import Grid, Steps
 from howfar.shapes.grids.prices import Prices
 from howfar.shapes.grids.sequences import Priced, TokenComparison
+from howfar.shapes.grids.short_pairs import ShortTexts
 from howfar.shapes.grids.token_steps import BY_EQUALITY, BY_TABLE
 
 MAX_COST = 1e100
@@ -88,17 +89,13 @@ class PricedMetric(TokenMetric):
         return TokenComparison(own, packed, self._priced, None, similarity)
 
     def _score(self, a: Any, b: Any, similarity: bool, direct: Direct) -> float:
-        if type(a) is type(b) is str and (scorers := self._of_short):
-            score = scorers[similarity](a, b)
-            if score == score:
-                return score
+        if type(a) is type(b) is str and self.tokens == PLAIN:
+            self._of_short[similarity].serve(direct)
         return super()._score(a, b, similarity, direct)
 
     @cached_property
-    def _of_short(self) -> list[Callable[[Any, Any], float]]:
-        """The distance and the similarity of two short strings, unless those must be cut."""
-        if self.tokens != PLAIN:
-            return []
+    def _of_short(self) -> list[ShortTexts]:
+        """For the distance, and for the similarity."""
         has_price = self.has_price.view(np.uint8)
         return [self.on_grid([[""]], unit).of_short_pairs(has_price) for unit in (False, True)]
 

@@ -26,7 +26,7 @@ from howfar.shapes.scorer import Context
 from howfar.simd.primitives import Array, Function, get
 
 FASTCALL = (int, int, int)
-SLOTS = 13
+SLOTS = 32
 _ENTRY, _GENERAL, CONSTANTS, _CONSTANT_COUNT, OWN = range(5)
 # NumPy's ABI fixes these words after the object's header: data, ndim, shape, strides, base, dtype.
 _DATA, _NDIM, _SHAPE, _STRIDES, _BASE, _DTYPE = range(6)

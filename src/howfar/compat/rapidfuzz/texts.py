@@ -4,6 +4,10 @@ from collections.abc import Callable, Iterable
 from numbers import Real
 from typing import Any
 
+from numpy import timedelta64
+
+from howfar.compat.rapidfuzz.utils import default_process, default_process_all
+from howfar.items.frames import library_of
 from howfar.items.missing import is_missing
 
 type Processor = Callable[[Any], Any] | None
@@ -15,12 +19,19 @@ _FIRST_SPARE = 0xE0200
 def keys_and_items(choices: Any) -> tuple[list[Any] | None, list[Any]]:
     if not hasattr(choices, "items"):
         return None, processed(choices, None)
+    if type(choices) is dict:
+        return list(choices), list(choices.values())
+    if library_of(choices) == "pandas" and choices.ndim == 1:
+        return choices.index.tolist(), choices.tolist()
     return [key for key, _ in choices.items()], [item for _, item in choices.items()]
 
 
 def processed(items: Iterable[Any], processor: Processor) -> list[Any]:
+    items = items if type(items) is list else list(items)
     if processor is None:
-        return items if type(items) is list else list(items)
+        return items
+    if processor is default_process and (found := default_process_all(items)) is not None:
+        return found
     return [None if type(x) is not str and is_missing(x) else processor(x) for x in items]
 
 
@@ -31,7 +42,8 @@ def as_texts(*sides: list[Any]) -> list[list[str | None]]:
     def letter(member: Any) -> str:
         if isinstance(member, str | bytes) and len(member) == 1:
             return chr(ord(member))
-        if isinstance(member, Real) and hash(member) == member and 0 <= hash(member) < _FIRST_SPARE:
+        is_number = isinstance(member, Real) and not isinstance(member, timedelta64)
+        if is_number and hash(member) == member and 0 <= hash(member) < _FIRST_SPARE:
             return chr(hash(member))
         return letters.setdefault(member, chr(_FIRST_SPARE + len(letters)))
 

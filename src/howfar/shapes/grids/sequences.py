@@ -1,6 +1,6 @@
 """Two collections of sequences under a grid of token costs."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from copy import copy
 from math import inf
 from typing import Any, NamedTuple
@@ -14,7 +14,7 @@ from howfar.shapes.grids.grid import ONE_CELL, Grid, Layout, for_one_pair, for_p
 from howfar.shapes.grids.paths import best_path
 from howfar.shapes.grids.prices import Prices
 from howfar.shapes.grids.score_loops import Target, pair_score
-from howfar.shapes.grids.short_pairs import SHORT, in_one_room, of_texts, text_buffers
+from howfar.shapes.grids.short_pairs import SHORT, ShortTexts
 from howfar.shapes.grids.tiles import GridComparison
 from howfar.shapes.grids.token_steps import Table, token_room
 from howfar.shapes.ragged import listed_items
@@ -97,16 +97,14 @@ class TokenComparison(GridComparison):
         scores = listed_items(pair_score(self.grid, layout), self.grid.steps.item_at)
         return scores(left, right, context, rows, columns)
 
-    def of_short_pairs(self, has_price: np.ndarray) -> Callable[[Any, Any], float]:
+    def of_short_pairs(self, has_price: np.ndarray) -> ShortTexts:
         """Of strings whose code points all have a price. Its last entry stands for higher ones."""
         dtype, far = self._lanes(SHORT, SHORT)
         layout = for_one_pair(dtype)
         alphabet = max(len(has_price), len(self._table.deletions))
         room = token_room(self.grid.steps, layout, SHORT + 1, dtype, far, self._table, alphabet)
-        kernel = of_texts(pair_score(self.grid, layout))
-        return in_one_room(
-            kernel, Context(self._constants, scratch=room), has_price, text_buffers()
-        )
+        context = Context(self._constants, scratch=room)
+        return ShortTexts(pair_score(self.grid, layout), context, has_price)
 
     def panel_context(self, rows: int, columns: int) -> tuple[Context, Layout]:
         dtype, far = self._lanes(0, 0) if self._tries_bytes else self._lanes(rows, columns)

@@ -1,30 +1,34 @@
 """One short pair without packing it. The GIL is kept, so that all calls can share one room.
 
-NaN leaves the pair to the general way.
+NaN, or 0 from an entry, leaves the pair to the general way.
 """
 
 import sys
 from collections.abc import Callable
 from functools import cache, partial
-from math import nan
+from math import inf, nan
 from typing import Any
 
 import numpy as np
+from numpy import float64, int32, int64, uint8
 
 from howfar.compiler import Kernel
-from howfar.compiler.foreign import copy_text, text_length
+from howfar.compiler.foreign import array_at, copy_text, text_length
 from howfar.items.series import inspected
+from howfar.shapes.direct import CONSTANTS, OWN, SLOTS, Direct, boxed, listed, slots_of
+from howfar.shapes.grids.grid import NO_BAND, Room
+from howfar.shapes.grids.token_steps import Table
 from howfar.shapes.scorer import Context
 from howfar.simd.primitives import Array, Function, get
 
 SHORT = 1024
 
 
-def in_one_room(kernel: Kernel, context: Context, *more: Any) -> Callable[[Any, Any], float]:
+def in_one_room(kernel: Kernel, context: Context) -> Callable[[Any, Any], float]:
     if not sys._is_gil_enabled():
         return lambda a, b: nan
     unwatched = context._replace(scratch=context.scratch._replace(check=0))
-    return partial(kernel, unwatched, *more)
+    return partial(kernel, unwatched)
 
 
 @cache
@@ -39,8 +43,19 @@ def of_series(pair: Function) -> Kernel:
     return Kernel(score_series, keep_gil=True)
 
 
-def text_buffers() -> np.ndarray:
-    return np.empty((2, SHORT), np.int32)
+class ShortTexts:
+    """The entry by which `m.distance` scores two short strings, and the arrays that it reads."""
+
+    def __init__(self, pair: Function, context: Context, has_price: Array) -> None:
+        room, self._constants = context.scratch, context.constants
+        table = room.table
+        numbers = np.array([table.equal, table.unequal, table.extension, room.origin, room.far])
+        texts = np.empty(2 * SHORT, int32)
+        self._arrays = *room[:4], *table[:5], numbers, has_price, texts
+        self._entry = _text_entry(pair, room.states.dtype.type, room.columns.dtype.type)
+
+    def serve(self, direct: Direct) -> None:
+        direct.aim(self._entry, self._constants, *slots_of(*self._arrays))
 
 
 def _all_have_prices(text: Array, has_price: Array) -> bool:
@@ -51,18 +66,36 @@ def _all_have_prices(text: Array, has_price: Array) -> bool:
 
 
 @cache
-def of_texts(pair: Function) -> Kernel:
-    def score_texts(
-        context: Context, has_price: Array, buffers: Array, first: int, second: int
-    ) -> float:
+def _text_entry(pair: Function, lane_type: Any, token_type: Any) -> Function:
+    def room_in(own: Array) -> Room:
+        numbers = listed(own, 18, float64)
+        table = Table(
+            listed(own, 8, float64),
+            listed(own, 10, float64),
+            listed(own, 12, int64),
+            listed(own, 14, int64),
+            listed(own, 16, float64),
+            numbers[0],
+            numbers[1],
+            numbers[2],
+        )
+        states, columns = listed(own, 0, lane_type), listed(own, 2, token_type)
+        costs, tags = listed(own, 4, lane_type), listed(own, 6, int64)
+        return Room(states, columns, costs, tags, table, numbers[3], numbers[4], NO_BAND, 0)
+
+    def score_texts(address: int, first: int, second: int) -> int:
         a_length, b_length = text_length(first), text_length(second)
         if not (0 <= a_length <= SHORT and 0 <= b_length <= SHORT):
-            return nan
-        a, b = buffers[0][:a_length], buffers[1][:b_length]
+            return 0
+        slots = array_at(address, (SLOTS,), int64)
+        own = slots[OWN:]
+        has_price, texts = listed(own, 20, uint8), listed(own, 22, int32)
+        a, b = texts[:a_length], texts[SHORT : SHORT + b_length]
         copy_text(first, a)
         copy_text(second, b)
         if not (_all_have_prices(a, has_price) and _all_have_prices(b, has_price)):
-            return nan
-        return pair(a, b, context)
+            return 0
+        constants = listed(slots, CONSTANTS, float64)
+        return boxed(pair(a, b, Context(constants, constants[:0], room_in(own), inf)), False)
 
-    return Kernel(score_texts, keep_gil=True)
+    return score_texts
