@@ -141,7 +141,10 @@ def test_long_texts_have_room_for_their_sorted_words():
 
 
 @pytest.mark.parametrize("odd", ["", "a\0b", "\ud800", None])
-@pytest.mark.parametrize("form", [list, pd.Series, lambda items: dict(enumerate(items, 5))])
+@pytest.mark.parametrize(
+    "form",
+    [list, lambda items: pd.Series(items, dtype=object), lambda items: dict(enumerate(items, 5))],
+)
 def test_choices_are_processed_as_rapidfuzz_does(form, odd):
     choices = form(["Fish & Chips!", " É_té, ΟΔΟ-2 ", "\t", odd, "東京・タワー", "line\nbreak"])
     for query in ("fish chips", "été οδο", "東京 タワー"):
