@@ -1,5 +1,6 @@
 """The `howfar` command."""
 
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -89,7 +90,9 @@ def test_a_mistake_gets_one_line(howfar, options, content, message):
 
 
 def test_a_missing_or_damaged_file_is_named(howfar):
-    assert "nowhere.csv: No such file" in howfar("matrix nowhere.csv", status=1)
+    assert re.search(
+        "nowhere.csv: .*(No such file|not find|not found)", howfar("matrix nowhere.csv", status=1)
+    )
     Path("cut.npy").write_bytes(b"\x93NUMPY")
     assert "cut.npy: this is not a whole" in howfar("matrix cut.npy", status=1)
 

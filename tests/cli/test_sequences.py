@@ -67,11 +67,11 @@ def test_find_keeps_to_each_record(howfar):
         "p,two,1,7,1,CGAACG",
     ]
     assert "of 1 of 2 pattern" in howfar.messages
-    assert "No such file" in howfar("find typo.fa genome.fa", status=1)
+    assert "error: typo.fa: " in howfar("find typo.fa genome.fa", status=1)
 
 
 def test_find_in_a_text_and_in_a_table(howfar):
-    Path("book.txt").write_text("北京大学\n在北京的大学", "utf-8")
+    Path("book.txt").write_text("北京大学\n在北京的大学", "utf-8", newline="")
     Path("words.txt").write_text("北京大学\n", "utf-8")
     expected = ["北京大学,book.txt,0,4,0,北京大学", "北京大学,book.txt,6,11,1,北京的大学"]
     for patterns in ("北京大学", "words.txt"):

@@ -1,5 +1,6 @@
 """Hit counts from a local corpus, and the formula on them."""
 
+import os
 import pickle
 import random
 import shutil
@@ -46,7 +47,7 @@ def test_terms_are_whole_phrases_in_any_case_and_never_syntax():
 
 
 def test_a_file_is_built_reopened_and_added_to(tmp_path):
-    path = tmp_path / "odd ?#% name.db"
+    path = tmp_path / ("odd #% name.db" if os.name == "nt" else "odd ?#% name.db")
     hf.Corpus(iter(DOCUMENTS[:4]), path)
     hf.Corpus.open(path).add(DOCUMENTS[4:])
     assert counts(pickle.loads(pickle.dumps(hf.Corpus.open(path)))) == COUNTS

@@ -71,11 +71,17 @@ def test_reads_in_a_genome(retune, length, edits):
     genome = text(200_000, chance, "ACGT")
     starts = [0, 70_000 - length // 2, 200_000 - length, *chance.sample(range(190_000), 6)]
     reads = [mistyped(genome[at : at + length], chance, "ACGT", edits // 2) for at in starts]
+    # Only a short read can match elsewhere by chance, and the oracle is slow.
+    reach = len(genome) if length < 100 else 2 * length
+    fewest = {
+        read: edits_by_stop(read, genome[max(at - reach, 0) : at + reach]).min()
+        for read, at in zip(reads, starts, strict=True)
+    }
     for some in (reads, reads[1:2]):
         hits = rows(hf.find(some, genome, edits))
         assert all(Levenshtein.distance(some[n], genome[a:b]) == d for n, a, b, d in hits)
         for n, read in enumerate(some):
-            best = edits_by_stop(read, genome).min()
+            best = fewest[read]
             assert min((hit[3] for hit in hits if hit[0] == n), default=edits + 1) == min(
                 best, edits + 1
             )

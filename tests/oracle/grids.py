@@ -146,10 +146,10 @@ def local_blosum_scores(left, right):
 
 def edits_by_stop(pattern, text):
     """For each position, the fewest edits between the pattern and a part that stops there."""
-    letters, stops = np.array(list(text)), np.arange(len(text) + 1)
+    letters, stops = np.array(list(map(ord, text))), np.arange(len(text) + 1)
     row = np.zeros_like(stops)
     for letter in pattern:
         above, row = row, row + 1
-        row[1:] = np.minimum(row[1:], above[:-1] + (letters != letter))
+        row[1:] = np.minimum(row[1:], above[:-1] + (letters != ord(letter)))
         row = np.minimum.accumulate(row - stops) + stops
     return row

@@ -1,8 +1,10 @@
 """Writes a table in the format that a name asks for."""
 
 import csv
+import errno
 import gzip
 import io
+import os
 import sys
 from collections.abc import Iterator
 from pathlib import Path
@@ -43,13 +45,22 @@ def with_unit(table: pl.DataFrame, unit: str, output: Path | None) -> pl.DataFra
     return with_added(table, score_is=pl.repeat(unit, len(table), dtype=pl.String, eager=True))
 
 
+def _to_standard_output(table: pl.DataFrame) -> None:
+    """Through Python's own stream, so that a closed pipe raises the error that Typer hushes."""
+    try:
+        sys.stdout.buffer.writelines(_delimited(table, ","))
+        sys.stdout.buffer.flush()
+    except OSError as error:
+        if os.name == "nt" and error.errno == errno.EINVAL:  # its word for a closed pipe
+            error.errno = errno.EPIPE
+        raise
+
+
 def write_table(table: pl.DataFrame, output: Path | None) -> None:
     if output is None and sys.stdout.isatty():
         terminal.show(_with_distinct_names(table))
     elif output is None:
-        # Through Python's own stream, so that a closed pipe raises the error that Typer hushes.
-        sys.stdout.buffer.writelines(_delimited(table, ","))
-        sys.stdout.buffer.flush()
+        _to_standard_output(table)
     else:
         with about(output), replacing(output) as draft, draft.open("wb") as file:
             _write(table, output.name.lower(), file)
