@@ -70,7 +70,7 @@ def _methods(cls: type, public: dict[str, Any]) -> Iterator[tuple[str, Any]]:
 def _entry(name: str, thing: Any, public: dict[str, Any]) -> Iterator[str]:
     yield f"### `{name}`"
     if not (inspect.isclass(thing) and issubclass(thing, Exception)):
-        yield f"```python\n{_call(name, thing)}\n```"
+        yield f"```text\n{_call(name, thing)}\n```"
     yield from _paragraphs(thing)
     for method, function in _methods(thing, public) if inspect.isclass(thing) else ():
         label = f"{name}.{method}"
