@@ -10,6 +10,7 @@ from howfar.items.keys import as_blocks
 from howfar.measures.base import Metric
 from howfar.runtime.threads import Run
 from howfar.search.comparison import Comparison
+from howfar.search.found import Ranked
 from howfar.search.groups import components, grouped
 from howfar.search.loops.groups import connected
 from howfar.search.nearest import best_items
@@ -41,9 +42,9 @@ class BlockPair(NamedTuple):
         return comparison, query, self.run, blocks
 
 
-def best(pair: BlockPair, *given: Any) -> tuple[np.ndarray, np.ndarray]:
+def best(pair: BlockPair, *given: Any) -> Ranked:
     indices, scores = best_items(*pair.search_arguments(*given))
-    return np.where(indices < 0, -1, indices + pair.first), scores
+    return Ranked(np.where(indices < 0, -1, indices + pair.first), scores)
 
 
 def passing(
