@@ -83,3 +83,8 @@ def test_a_grid_search_reaches_the_metrics_parameters(metric):
     ours = GridSearchCV(Pipeline(steps), {"nn__metric__p": [1, 2, 9]}).fit(points, labels)
     theirs = GridSearchCV(KNeighborsClassifier(), {"p": [1, 2, 9]}).fit(points, labels)
     assert_allclose(ours.cv_results_["mean_test_score"], theirs.cv_results_["mean_test_score"])
+
+
+def test_a_connected_graph_refuses_negative_distances():
+    with pytest.raises(ValueError, match="from 0 up"):
+        NeighborsTransformer("inner_product", connected=True).fit_transform([[2], [3], [4]])

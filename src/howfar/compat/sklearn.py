@@ -315,6 +315,8 @@ def _by_distance(graph: Any) -> Any:
 
 def _connected(graph: Any, tree: Any) -> Any:
     """The tree's edges are added. They weigh no less than their distances, which go first."""
+    if (graph.data < 0).any():
+        raise ValueError("connected=True needs distances from 0 up, and some here are negative")
     for edges in (graph, tree):
         edges.data = edges.data.clip(np.finfo(np.float32).tiny)  # SciPy takes 0 for no edge
     near = graph.maximum(graph.T)
