@@ -74,3 +74,8 @@ def test_medoids_reach_as_many_items_as_they_can(scale):
 
     found = hf.kmedoids(range(19), apart, k=2)
     assert (found.medoids.tolist(), found.labels[-1]) == ([4, 13], -1)
+
+
+def test_a_cost_beyond_the_floats_is_infinite():
+    found = hf.kmedoids(np.array([[-8e307]] * 3 + [[0]] + [[8e307]] * 3), k=1)
+    assert (found.medoids.tolist(), found.cost) == ([3], np.inf)

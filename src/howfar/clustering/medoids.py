@@ -47,7 +47,8 @@ def medoid_clusters(comparison: Comparison, k: int, seed: int, run: Run) -> Medo
     for part in parts:
         medoids = search.refined(medoids, labels, distances, part)
         labels, distances = search.assigned(medoids)
-    return MedoidClusters(labels, medoids, float(distances[labels >= 0].sum()))
+    with np.errstate(over="ignore"):  # a cost beyond the floats is infinite
+        return MedoidClusters(labels, medoids, float(distances[labels >= 0].sum()))
 
 
 class _MedoidSearch:

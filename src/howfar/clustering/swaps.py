@@ -18,8 +18,9 @@ class Choice(NamedTuple):
 
 
 def make_finite(matrix: np.ndarray) -> None:
-    """In place. A point that no medoid reaches then costs more than all of the others can."""
-    if np.isfinite(matrix.min()) and np.isfinite(matrix.max()):
+    """In place, and a row's sum too. A point that no medoid reaches then outweighs all others."""
+    most = np.finfo(matrix.dtype).max / matrix.shape[1]
+    if -most < matrix.min() and matrix.max() < most:
         return
     is_finite = np.isfinite(matrix)
     matrix /= abs(matrix).max(initial=0, where=is_finite) or 1

@@ -218,7 +218,7 @@ def _recipe(name: str, sides: list[np.ndarray], options: dict[str, Any]) -> _Rec
         weights = parameters.per_column("w", weights)
         parameters.require_columns("weights", len(weights), columns)
     if name in _BOOLEAN:
-        sides = [side if side.dtype == bool else side != 0 for side in sides]
+        sides = [side.astype(bool, copy=False) for side in sides]
         return _of_booleans(name, sides, weights)
     if name == "hamming":
         return _hamming(sides, weights)
