@@ -21,7 +21,7 @@ from tests.engines.gpu_promises import VECTORS  # noqa: E402
 pytestmark = pytest.mark.filterwarnings("ignore::RuntimeWarning")  # no kernel fills its results
 
 H100 = 9, 0
-EVERY_JOBS = {"finish_tile", "mirror", "set_cutoffs", "list_wanted", "keep_best", "sort_heaps"}
+EVERY_JOBS = {"finish_tile", "set_cutoffs", "list_wanted", "keep_best", "sort_heaps"}
 _ptx = {}
 
 
@@ -57,17 +57,18 @@ def run_everything(items, metric):
 def test_vectors(compiled, specimen):
     """Their tiles are in float32, and listed pairs are scored in float64."""
     items = specimen.items(9, 0).astype(np.float32)
-    run_everything(items, specimen.metric_for(items))
+    run_everything(items, metric := specimen.metric_for(items))
     assert compiled >= {*EVERY_JOBS, "fold_listed", "finish_listed"}
+    assert ("mirror" in compiled) == metric.symmetric
 
 
 @pytest.mark.parametrize("metric", ["hamming", "jaccard", "yule", "cosine"])
 def test_bits(compiled, metric):
     run_everything(hf.Bits(np.eye(9, dtype=np.uint8)), metric)
-    assert compiled == {*EVERY_JOBS, "fold_square"}
+    assert compiled == {*EVERY_JOBS, "mirror", "fold_square"}
 
 
 @pytest.mark.parametrize("metric", ["levenshtein", "indel"])
 def test_strings(compiled, metric):
     run_everything(["cat", "cart"], metric)
-    assert compiled == {*EVERY_JOBS, "count_edits"}
+    assert compiled == {*EVERY_JOBS, "mirror", "count_edits"}
