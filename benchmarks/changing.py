@@ -30,15 +30,15 @@ def cases() -> Iterator[Case]:
     for share in (0.001, 0.01, 0.05, 0.5):
         mask = np.random.default_rng(0).random(COUNT) < share
         yield Case(
-            "Index.nearest with among=, against none",
+            "`Index.nearest` with `among=` 0.1% to half of 150,000",
             f"among {share}",
             1,
             lambda n, mask=mask: search(n, mask),
-            {"all items": search},
+            {"Our own, among all": search},
             None,
         )
     yield Case(
-        "Index.add, then a search",
+        "`Index.add`, then a search",
         "add and search",
         3,
         lambda n: (index.add(next(own)), search(n))[1],
@@ -46,7 +46,7 @@ def cases() -> Iterator[Case]:
     )
     removed = count()
     yield Case(
-        "Index.remove, then a search",
+        "`Index.remove`, then a search",
         "remove and search",
         3,
         lambda n: (index.remove(next(removed)), search(n))[1],

@@ -36,7 +36,7 @@ def _tree(row: str, label: str, target: float, rows: np.ndarray, min_samples: in
     if min_samples > 1 and rows.shape[1] <= 3:  # it has no plain tree, and a k-d tree only
         peers["fast_hdbscan"] = by_fast_hdbscan
     return Case(
-        f"spanning_tree, {row}",
+        f"`spanning_tree` of {row}",
         f"spanning_tree {label} min_samples={min_samples}",
         target,
         lambda n: hf.spanning_tree(rows, min_samples=min_samples, workers=n).scores,
@@ -55,18 +55,18 @@ def _medoids(label: str, rows: np.ndarray, metric: str, k: int) -> Case:
         return ours < 1.01 * theirs
 
     return Case(
-        f"kmedoids, {'from 10,000' if len(rows) >= 10_000 else 'up to 3,000'} items",
+        f"`kmedoids`, {'from 10,000' if len(rows) >= 10_000 else 'up to 3,000'} items",
         f"kmedoids {label} {len(rows)} {metric} k={k}",
         10,
         lambda n: hf.kmedoids(rows, metric, k=k, workers=n).cost,
-        {"FasterPAM": by_fasterpam},
+        {"kmedoids": by_fasterpam},
         agree,
     )
 
 
 def _silhouette(label: str, rows: np.ndarray, labels: Any, metric: str) -> Case:
     return Case(
-        "silhouette",
+        "`silhouette`, 300 to 12,000 items",
         f"silhouette {label} {len(rows)} {metric}",
         3,
         lambda n: hf.silhouette(rows, labels, metric, workers=n),
@@ -98,10 +98,10 @@ def cases() -> Iterator[Case]:
     yield _medoids("float32 images", floats, "cosine", 50)
     yield _tree("10,000 images", "images", 25, floats, 1)
     yield Case(
-        "hdbscan of 60,000 images, against our nearest",
+        "`hdbscan` of 60,000 images",
         "hdbscan images",
         0.25,
         lambda n: hf.hdbscan(train, workers=n),
-        {"nearest": lambda n: hf.nearest(train, k=10, workers=n)},
+        {"Our own `nearest`": lambda n: hf.nearest(train, k=10, workers=n)},
         None,
     )

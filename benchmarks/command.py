@@ -99,4 +99,5 @@ def cases() -> Iterator[Case]:
                 ours = _process(folder, "-m", "howfar", *line.split(), "-o", "out.csv", "--workers")
                 theirs = _process(folder, "-c", (READ_BOTH if "b.csv" in line else READ) + script)
                 label = f"howfar {job} {rows}x{items}"
-                yield Case("the command", label, 1, ours, {"script": theirs}, None)
+                row = f"From file to file, {'ten' if rows == 10 else 'thousands of'} rows"
+                yield Case(row, label, 1, ours, {"A script with pandas": theirs}, None)

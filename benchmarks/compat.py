@@ -44,7 +44,7 @@ def cases() -> Iterator[Case]:
                 on_cores(getattr(each, function), *sides, name) for each in (scipy, distance)
             )
             yield Case(
-                "SciPy's metrics through compat",
+                "`cdist` and `pdist`, all metrics, 1,000 × 100",
                 f"{function} {name}",
                 2,
                 ours,
@@ -57,7 +57,7 @@ def cases() -> Iterator[Case]:
             on_cores(each, a, b, name) for each in (sklearn.pairwise_distances, pairwise_distances)
         )
         yield Case(
-            "scikit-learn's metrics through compat",
+            "`pairwise_distances`",
             f"pairwise_distances {name}",
             1,
             ours,
@@ -68,9 +68,9 @@ def cases() -> Iterator[Case]:
         a, b = numbers.astype(dtype)
         metric = hf.Fold(lambda x, y: abs(x - y))
         yield Case(
-            "Fold abs(x - y) against manhattan",
+            "`Fold(lambda x, y: abs(x - y))`",
             f"Fold abs(x - y) {dtype.__name__}",
             0.3,
             lambda n, a=a, b=b, metric=metric: hf.pairwise(a, b, metric, workers=n),
-            {"manhattan": lambda n, a=a, b=b: hf.pairwise(a, b, "manhattan", workers=n)},
+            {"Our own `manhattan`": lambda n, a=a, b=b: hf.pairwise(a, b, "manhattan", workers=n)},
         )

@@ -14,7 +14,7 @@ from scipy.sparse.csgraph import connected_components
 
 import howfar as hf
 from benchmarks import harness, texts
-from benchmarks.harness import Case, Elsewhere, Result
+from benchmarks.harness import Case, Elsewhere, Figure, Result
 
 COUNT, THRESHOLD, HASHES = 100_000, 0.8, 128
 
@@ -42,7 +42,7 @@ def _groups(source: str, target: float, threads: int) -> Result:
     documents, metric = texts.documents(COUNT), hf.Jaccard(tokens=hf.Words(n=3, clean=True))
     items = documents if source == "text" else list(map(_shingles, documents))
     case = Case(
-        f"groups of documents, from {source}",
+        f"Jaccard `groups` of 100,000 documents, from their {source}",
         f"documents from {source}",
         target,
         lambda n: hf.groups(items, metric, min_similarity=THRESHOLD, workers=n),
@@ -52,7 +52,7 @@ def _groups(source: str, target: float, threads: int) -> Result:
     return harness.run(case, threads)
 
 
-def _folder(threads: int) -> Result:
+def _folder(threads: int) -> Figure:
     with tempfile.TemporaryDirectory() as folder:
         for n, text in enumerate(texts.documents(COUNT)):
             Path(folder, f"{n}.txt").write_text(text)
@@ -61,10 +61,8 @@ def _folder(threads: int) -> Result:
             start = time.perf_counter()
             subprocess.run(command, check=True, capture_output=True)
     seconds = time.perf_counter() - start
-    label = f"dedupe of a folder t={threads}"
-    return Result(
-        "dedupe of a folder, against a minute", label, 1, 60 / seconds, f"{seconds:.1f} s"
-    )
+    label = f"`howfar dedupe` of a folder of {COUNT:,} documents, `--workers {threads}`"
+    return Figure(label, f"{seconds:.1f} s")
 
 
 def cases() -> Iterator[Elsewhere]:

@@ -30,7 +30,7 @@ def _timed(kind: str, count: int, metric: str, edits: int, threads: int) -> Resu
     sides = [items[::2], items[1::2]] if kind.startswith("two") else [items]
     peer = symscan.get_neighbors_across if sides[1:] else symscan.get_neighbors_within
     case = Case(
-        f"within a few edits, {metric}",
+        f"`within` {'one edit' if edits == 1 else 'two edits'}, {metric}, 50,000 to a million",
         _label(kind, count, metric, edits),
         2,
         lambda n: len(hf.within(*sides, metric=metric, max_distance=edits, workers=n).left),

@@ -46,7 +46,7 @@ def _case(size: int, count: int, length: int, edits: int) -> Case:
 
     peers = {"Sassy": by_sassy} | ({"edlib": by_edlib} if size * count <= 10**7 else {})
     return Case(
-        "find, one pattern" if count == 1 else "find, many patterns",
+        f"`find`, one pattern in {size:,} letters" if count == 1 else "`find`, many patterns",
         f"find {count} of {length} in {size} within {edits}",
         1 if count == 1 else 2,
         ours,
@@ -60,7 +60,7 @@ def _partial_ratio(size: int, count: int) -> Case:
     text, patterns = genome.decode(), [read.decode() for read in reads]
     searcher = sassy.Searcher("iupac", rc=False)
     return Case(
-        "partial_ratio of reads in a genome, against Sassy's search",
+        "`partial_ratio` of reads in a genome, beside a search",
         f"partial_ratio {count} reads in {size}",
         1,
         lambda n: hf.pairwise(patterns, [text], "partial_ratio", workers=n),

@@ -68,7 +68,7 @@ def _warping(rows: int, columns: int, length: int, channels: int, window: Any) -
     label, metric = f"{rows}x{columns} of {length}x{channels} window={window}", hf.DTW(window)
     peers, is_lopsided = _warping_peers(left, right, window), min(rows, columns) == 1
     yield Case(
-        f"DTW, {LOPSIDED}" if is_lopsided else "DTW pairwise",
+        f"DTW, {LOPSIDED}" if is_lopsided else "DTW `pairwise`",
         f"dtw pairwise {label}",
         1 if is_lopsided else 15,
         lambda n: hf.pairwise(left, right, metric, workers=n),
@@ -76,7 +76,7 @@ def _warping(rows: int, columns: int, length: int, channels: int, window: Any) -
     )
     if not is_lopsided:
         yield Case(
-            "DTW nearest",
+            "DTW `nearest`",
             f"dtw nearest {label}",
             15,
             lambda n: hf.nearest(left, right, metric, k=1, workers=n).scores[:, 0],
@@ -131,7 +131,7 @@ def _aligned(rows: int, columns: int, length: int, metric: Any) -> Case:
     # Its striped method gives wrong scores where opening a gap costs no more than extending it.
     methods = ("striped", "scan") if metric.gap_open > metric.gap_extend else ("scan",)
     peers = {
-        f"parasail {method} {bits}": _by_parasail(left, right, metric, method, bits)
+        f"parasail: {method} {bits}": _by_parasail(left, right, metric, method, bits)
         for method in methods
         for bits in ("16", "sat")
     }
@@ -148,7 +148,7 @@ def _aligned(rows: int, columns: int, length: int, metric: Any) -> Case:
 
 def _one_pair(metric: Any, peer: str, score: Any, left: Any, right: Any) -> Case:
     return Case(
-        "One pair on a grid through m.similarity or m.distance",
+        "DTW, weighted edits and alignments through `m.distance`",
         f"one pair {metric.name} of {len(left[0])}",
         1,
         one_at_a_time(metric.similarity if peer == "parasail" else metric.distance, left, right),

@@ -10,10 +10,8 @@ import numpy as np
 
 import howfar as hf
 from benchmarks import texts
-from benchmarks.harness import Result
+from benchmarks.harness import Figure
 
-# Larger inputs leave the caches, and sorting them takes a logarithm longer.
-TARGET = 1 / 1.5
 QUERIES = 200
 
 
@@ -58,11 +56,17 @@ def _cost(work: Callable[..., Any]) -> np.ndarray:
     return np.array([min(times), peak])
 
 
-def cases() -> Iterator[Result]:
+def cases() -> Iterator[Figure]:
+    growths = {}
     for name, items, limit in _collections():
         small = _operations(name, items[: len(items) // 10], limit)
         for operation, work in _operations(name, items, limit).items():
-            growths = _cost(work) / _cost(small[operation])
-            for what, growth in zip(("time", "memory"), growths, strict=True):
-                row, label = f"{what} at ten times the size", f"{what} {operation} {name}"
-                yield Result(row, label, TARGET, 10 / growth, f"grows {growth:.1f} times")
+            growths[f"`{operation}` by {name}"] = _cost(work) / _cost(small[operation])
+    for n, what in enumerate(("Time", "Memory")):
+        times = {job: growth[n] for job, growth in growths.items()}
+        worst = max(times, key=times.get)
+        median = np.median(list(times.values()))
+        yield Figure(
+            f"{what} at ten times the items on one side, in {len(times)} jobs",
+            f"{median:.1f} times in the median, {times[worst]:.1f} for {worst}",
+        )

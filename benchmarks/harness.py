@@ -1,5 +1,6 @@
 """Checks that the answers agree, then times howfar and its peers in turns."""
 
+import gc
 import math
 import os
 import time
@@ -7,6 +8,7 @@ from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
 from multiprocessing import get_context
+from timeit import repeat
 from typing import Any
 
 import numpy as np
@@ -17,7 +19,9 @@ Work = Callable[[int], Any]
 
 _ROUNDS = 5
 _SECONDS_A_CONTENDER = 1.5
-_SHORTEST_TIMING = 0.005
+_SECONDS_A_TURN = 0.006
+_SHORTEST_TIMING = 0.001
+_NAP, _MOST_NAPS = 0.012, 25
 
 
 def close(ours: Any, theirs: Any) -> bool:
@@ -51,11 +55,26 @@ class Result:
     label: str
     target: float
     ratio: float
+    peer: str
+    """The fastest. What follows a colon tells one library's methods apart."""
+    threads: int
     detail: str
 
     def __str__(self) -> str:
         verdict = "" if self.ratio >= self.target else "  MISS"
-        return f"{self.ratio:6.2f}x / {self.target:.3g}x{verdict:<6} {self.label}: {self.detail}"
+        ratios = f"{self.ratio:6.2f}x / {self.target:.3g}x{verdict:<6}"
+        return f"{ratios} {self.label} t={self.threads}: {self.detail}"
+
+
+@dataclass
+class Figure:
+    """A measure that is no ratio of times, such as an accuracy or a size."""
+
+    label: str
+    value: str
+
+    def __str__(self) -> str:
+        return f"{self.label}: {self.value}"
 
 
 @dataclass
@@ -63,11 +82,11 @@ class Elsewhere:
     """A case that needs a process of its own, since a peer in Rust settles its threads once."""
 
     label: str
-    measure: Callable[..., Result]
+    measure: Callable[..., Result | Figure]
     """Of the arguments and the number of threads."""
     arguments: tuple[Any, ...]
 
-    def run(self, threads: int) -> Result:
+    def run(self, threads: int) -> Result | Figure:
         os.environ["RAYON_NUM_THREADS"] = str(threads)
         with ProcessPoolExecutor(1, get_context("spawn")) as pool:
             return pool.submit(self.measure, *self.arguments, threads).result()
@@ -75,8 +94,6 @@ class Elsewhere:
 
 def run(case: Case, threads: int) -> Result:
     contenders = {"howfar": case.ours, **case.peers}
-    # BLAS and OpenMP threads spin for a while after their work.
-    pause = 0.25 if threads > 1 and case.peers.keys() - {"SciPy", "RapidFuzz"} else 0
     with threadpool_limits(threads):
         expected = case.ours(threads)  # compiles
         best = {}
@@ -91,28 +108,31 @@ def run(case: Case, threads: int) -> Result:
             for name, work in contenders.items():
                 hopeless = name != "howfar" and best[name] > 3 * min(map(best.get, case.peers))
                 if turn * best[name] < _SECONDS_A_CONTENDER and (turn == 1 or not hopeless):
-                    time.sleep(pause)
+                    if threads > 1:
+                        _wait_until_idle()
                     best[name] = min(best[name], _timed(work, threads, best[name]))
     peer = min(case.peers, key=best.get)
     detail = ", ".join(
         f"{name} {_duration(seconds / case.calls)}" for name, seconds in best.items()
     )
-    row = on_threads(case.row, threads)
-    return Result(
-        row, f"{case.label} t={threads}", case.target, best[peer] / best["howfar"], detail
-    )
+    ratio = best[peer] / best["howfar"]
+    return Result(case.row, case.label, case.target, ratio, peer, threads, detail)
 
 
-def on_threads(row: str, threads: int) -> str:
-    return f"{row} ({'1 thread' if threads == 1 else 'all cores'})"
+def _wait_until_idle() -> None:
+    """BLAS and OpenMP threads spin for a while after their work, and would slow the next side."""
+    for _ in range(_MOST_NAPS):
+        before = time.process_time()
+        time.sleep(_NAP)
+        if time.process_time() - before < _NAP / 10:
+            return
 
 
 def _timed(work: Work, threads: int, expected: float) -> float:
+    """Short work is repeated, in several timings, of which some escape the machine's noise."""
     repeats = math.ceil(_SHORTEST_TIMING / expected)
-    start = time.perf_counter()
-    for _ in range(repeats):
-        work(threads)
-    return (time.perf_counter() - start) / repeats
+    timings = math.ceil(_SECONDS_A_TURN / (repeats * expected))
+    return min(repeat(lambda: work(threads), gc.enable, number=repeats, repeat=timings)) / repeats
 
 
 def _duration(seconds: float) -> str:
@@ -120,21 +140,3 @@ def _duration(seconds: float) -> str:
         pair for pair in [("s", 1), ("ms", 1e-3), ("µs", 1e-6), ("ns", 1e-9)] if seconds >= pair[1]
     )
     return f"{seconds / scale:.3g} {unit}"
-
-
-def summary(results: list[Result]) -> str:
-    """A Markdown table with a line for each row."""
-    lines = [
-        "| Work | Cases | Target | Geometric mean | Worst | Misses |",
-        "|---|---|---|---|---|---|",
-    ]
-    for row in dict.fromkeys(result.row for result in results):
-        group = [result for result in results if result.row == row]
-        mean = math.exp(sum(math.log(result.ratio) for result in group) / len(group))
-        worst = min(group, key=lambda result: result.ratio / result.target)
-        misses = sum(result.ratio < result.target for result in group)
-        lines.append(
-            f"| {row} | {len(group)} | {worst.target:.3g}× | {mean:.2f}× "
-            f"| {worst.ratio:.2f}× ({worst.label.rpartition(' t=')[0] or worst.label}) | {misses} |"
-        )
-    return "\n".join(lines)

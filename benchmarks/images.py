@@ -47,7 +47,7 @@ def _case(name: str, faiss_metric: int, target: float, queries: int) -> Case:
         return np.array_equal(found.indices[::500], expected) and close(found.scores, scores)
 
     return Case(
-        f"nearest, {queries:,} images, {name}",
+        f"`nearest` of {queries:,} among 60,000 images as bytes, {name}",
         f"nearest {name} Fashion-MNIST {queries}",
         target,
         lambda n: hf.nearest(test, train, name, k=K, workers=n),
@@ -61,5 +61,4 @@ def cases() -> Iterator[Case]:
         print("images: skipped; install Debian's dataset-fashion-mnist", file=sys.stderr)
         return
     yield _case("euclidean", faiss.METRIC_L2, 5, 10_000)
-    for queries in (1000, 10_000):  # scikit-learn takes minutes for them all
-        yield _case("cityblock", faiss.METRIC_L1, 2, queries)
+    yield _case("cityblock", faiss.METRIC_L1, 2, 1000)  # scikit-learn takes minutes for them all

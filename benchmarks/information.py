@@ -15,7 +15,7 @@ from scipy.cluster import hierarchy
 from scipy.stats import spearmanr
 
 import howfar as hf
-from benchmarks.harness import Case, Result
+from benchmarks.harness import Case, Figure
 from benchmarks.texts import DATA, DICTIONARY, column
 
 RELATIVES = {
@@ -63,18 +63,16 @@ def _speed(label: str, items: list[bytes]) -> Iterator[Case]:
         )
 
 
-def _partners(label: str, queries: list[str], items: list[str], right: list[set[int]]) -> Result:
+def _partners(label: str, queries: list[str], items: list[str], right: list[set[int]]) -> Figure:
     def share(metric: hf.NCD) -> float:
         best = hf.nearest(queries, items, metric, k=1).indices[:, 0]
         return np.mean([found in wanted for found, wanted in zip(best, right, strict=True)])
 
     ours, theirs = share(hf.NCD()), share(hf.NCD("zlib"))
-    return Result(
-        "NCD quality", f"ncd partners {label}", 1, ours / theirs, f"{ours:.1%}, zlib {theirs:.1%}"
-    )
+    return Figure(f"NCD finds the partner in {label}; with zlib", f"{ours:.1%}; {theirs:.1%}")
 
 
-def _relatives(folder: str) -> Result:
+def _relatives(folder: str) -> Figure:
     paths = sorted((DATA / folder).iterdir())
     names = np.array([path.stem for path in paths])
     nearest = dict(zip(names, names[hf.nearest(paths, metric="ncd").indices[:, 0]], strict=True))
@@ -83,10 +81,12 @@ def _relatives(folder: str) -> Result:
         tree = hierarchy.linkage(hf.pairwise(paths, metric="ncd", condensed=True), "average")
         branches = [set(names[node.pre_order()]) for node in hierarchy.to_tree(tree, rd=True)[1]]
         checks.append(PRIMATES in branches)
-    return Result("NCD quality", f"ncd relatives {folder}", 1, np.mean(checks), str(checks))
+    return Figure(
+        f"Known relatives that NCD finds in `{folder}`", f"{sum(checks)} of {len(checks)}"
+    )
 
 
-def _compression() -> Iterator[Case | Result]:
+def _compression() -> Iterator[Case | Figure]:
     abt, buy = (
         dict(
             zip(
@@ -131,17 +131,20 @@ def dictionary_entries() -> list[str]:
     return [whole[start : start + length].decode("latin-1") for start, length in spans]
 
 
-def _hits() -> Iterator[Case | Result]:
+def _hits() -> Iterator[Case | Figure]:
     entries = dictionary_entries()
     corpus = hf.Corpus(entries)
     metric, rated = hf.NGD(corpus), DATA / "wordsim353" / "combined.csv"
     scores = hf.paired(column(rated, "Word 1"), column(rated, "Word 2"), metric, similarity=True)
     people = np.array(column(rated, "Human (mean)"), float)
     rho = spearmanr(scores, people, nan_policy="omit").statistic
-    yield Result("NGD quality", "ngd WordSim-353", 0.55, rho, f"{np.isfinite(scores).sum()} pairs")
+    yield Figure(
+        "NGD on GCIDE against WordSim-353",
+        f"Spearman {rho:.2f}, on the {np.isfinite(scores).sum()} pairs whose words occur",
+    )
     cities = ["Chicago", "London", "New York", "Paris"]
     found = hf.pairwise(["big apple"], cities, metric)[0]
-    yield Result("NGD quality", "ngd big apple", 1, float(found.argmin() == 2), str(found))
+    yield Figure('The nearest of four cities to "big apple", by NGD', cities[found.argmin()])
 
     words = Counter(
         word for entry in entries[::10] for word in entry.lower().split() if word.isalpha()
@@ -153,7 +156,7 @@ def _hits() -> Iterator[Case | Result]:
             f"ngd {label} terms",
             50,
             lambda n, terms=terms: hf.pairwise(terms, metric=metric, condensed=True, workers=n),
-            {"FTS5": lambda n, terms=terms: _pair_by_pair(corpus, terms)},
+            {"An FTS5 query a pair": lambda n, terms=terms: _pair_by_pair(corpus, terms)},
             threads=(1,),
         )
 
@@ -169,7 +172,7 @@ def _pair_by_pair(corpus: hf.Corpus, terms: list[str]) -> np.ndarray:
     return hf.ngd_from_counts(*np.transpose(counts), len(corpus))
 
 
-def cases() -> Iterator[Case | Result]:
+def cases() -> Iterator[Case | Figure]:
     if not (DATA.exists() and DICTIONARY.with_suffix(".index").exists()):
         print("information: skipped; see docs/performance.md for the data", file=sys.stderr)
         return

@@ -40,7 +40,7 @@ def _strings(
         )
 
     yield Case(
-        "within and nearest on strings",
+        "`within` and `nearest` of strings, to 2 edits or from 0.85",
         f"within {label}",
         10,
         lambda n: len(hf.within(queries, items, name, workers=n, **limit).left),
@@ -49,7 +49,7 @@ def _strings(
     )
     if name == "levenshtein":
         yield Case(
-            "within and nearest on strings",
+            "`within` and `nearest` of strings, to 2 edits or from 0.85",
             f"nearest {label}",
             10,
             lambda n: hf.nearest(queries, items, name, workers=n, **limit),
@@ -69,7 +69,7 @@ def _best_strings(kind: str, queries: list[str], items: list[str]) -> Iterator[C
     ):
         ours, theirs, few = hf.Index(items, name), process.Matcher(items, scorer), queries[:50]
         yield Case(
-            "Index.nearest, one string",
+            "`Index.nearest`, one string",
             f"Index {name} {kind}",
             2,
             lambda n, ours=ours, few=few: [ours.nearest([query]).scores for query in few],
@@ -82,7 +82,7 @@ def _best_strings(kind: str, queries: list[str], items: list[str]) -> Iterator[C
             calls=len(few),
         )
         yield Case(
-            "nearest on strings, no threshold",
+            "`nearest` of strings, without a threshold",
             f"best {name} {kind}",
             2,
             lambda n, name=name: hf.nearest(queries[:3000], items, name, workers=n).scores,
@@ -113,11 +113,11 @@ def _minhash_peer(sets: list[set[str]]) -> int:
 def _built_on_within(titles: list[str], words: list[str]) -> Iterator[Case]:
     def case(label: str, ours: Any, within: Any) -> Case:
         return Case(
-            "groups, match and Record against within",
+            "`groups`, `match` and `Record`",
             label,
             1 / 1.5,
             ours,
-            {"within": within},
+            {"Our own `within`": within},
             None,
         )
 
@@ -175,7 +175,7 @@ def cases() -> Iterator[Case]:
     yield from _best_strings("words", words[:20_000], words[20_000:])
     yield from _best_strings("titles", titles[:500], titles[4000:])
     yield Case(
-        "TF-IDF within at 0.8",
+        "TF-IDF `within` 0.8, 40,000 titles",
         "tfidf titles",
         3,
         lambda n: hf.within(titles[:40_000], metric="tfidf_cosine", min_similarity=0.8, workers=n),
@@ -184,7 +184,7 @@ def cases() -> Iterator[Case]:
     )
     sets = [set(title.lower().split()) for title in titles]
     yield Case(
-        "Jaccard within at 0.7",
+        "Jaccard `within` 0.7, 64,000 titles' words",
         "jaccard titles",
         5,
         lambda n: hf.within(sets, metric="jaccard", min_similarity=0.7, workers=n),

@@ -7,7 +7,7 @@ import polars as pl
 
 import howfar as hf
 from benchmarks import linking_sets, texts
-from benchmarks.harness import Case, Result
+from benchmarks.harness import Case, Figure
 from benchmarks.linking_sets import Known
 from benchmarks.people import people
 
@@ -61,14 +61,14 @@ def by_splink(table: pl.DataFrame, rules: list[tuple[str, ...]], threads: int) -
     return groups.as_pandas_dataframe().sort_values("unique_id")["cluster_id"].to_numpy()
 
 
-def _against_splink(known: Known, target: float) -> Iterator[Case | Result]:
-    (table,), label = known.inputs, f"{known.source} {len(known.tables[0]):,}"
+def _against_splink(known: Known, target: float) -> Iterator[Case | Figure]:
+    (table,), label = known.inputs, f"`{known.source}`, {len(known.tables[0]):,}"
     rules = RULES[known.source]
     ours, theirs = known.f1(found_in(known)), known.f1(by_splink(table, rules, 2))
-    yield Result("F1 beside Splink's", f"F1 {label}", 1, ours / theirs, f"{ours:.4f}, {theirs:.4f}")
+    yield Figure(f"F1 on {label} rows; Splink's", f"{ours:.3f}; {theirs:.3f}")
     peers = {"Splink": lambda n: by_splink(table, rules, n)}
     yield Case(
-        f"dedupe {label}",
+        f"`dedupe` of {label} rows",
         f"dedupe {label}",
         target,
         lambda n: found_in(known, n),
@@ -78,20 +78,29 @@ def _against_splink(known: Known, target: float) -> Iterator[Case | Result]:
     )
 
 
-def _quality() -> Iterator[Result]:
+def _quality() -> Iterator[Figure]:
+    scores, wrong_shares = [], {"dedupe": {}, "link": {}}
     for known in linking_sets.every_set():
         if not known.variant:
-            f1 = known.f1(found_in(known))
-            yield Result("F1 on public sets", f"F1 {known.source}", 0.91, f1, f"{f1:.3f}")
+            scores.append(known.f1(found_in(known)))
+            yield Figure(f"F1 on `{known.source}`, {known.job}", f"{scores[-1]:.3f}")
         elif known.variant == "distinct":
             found, rows = found_in(known), len(known.tables[0])
-            wrong = rows - len(set(found)) if known.job == "dedupe" else len(set(found[0]))
-            target = 0.99 if known.job == "dedupe" else 0.95
-            row, label = f"rows left alone, {known.job}", f"alone {known.source} {known.job}"
-            yield Result(row, label, target, 1 - wrong / rows, f"{wrong:,} of {rows:,} are not")
+            if known.job == "dedupe":
+                wrong_shares["dedupe"][known.source] = 1 - len(set(found)) / rows
+            else:
+                wrong_shares["link"][known.source] = len(set(found[0])) / rows
+    yield Figure("Their mean F1; the target is 0.91", f"{np.mean(scores):.3f}")
+    for verb, shares in wrong_shares.items():
+        worst = max(shares, key=shares.get)
+        median = np.median(list(shares.values()))
+        yield Figure(
+            f"Rows that `{verb}` pairs where none has a partner",
+            f"{median:.1%} in the median, {shares[worst]:.1%} in `{worst}`",
+        )
 
 
-def cases() -> Iterator[Case | Result]:
+def cases() -> Iterator[Case | Figure]:
     if texts.DATA.exists():
         yield from _quality()
         yield from _against_splink(linking_sets.public("historical-people"), 2)

@@ -46,7 +46,7 @@ def _cases(name: str, kind: str, a: Any, b: Any) -> Iterator[Case]:
 
     def case(operation: str, ours: Work, peer: Work, agree: Any = agree, **more: Work) -> Case:
         label, peers = f"{operation} {name}: {kind}", {"RapidFuzz": peer, **more}
-        return Case(f"odd strings, {operation}", label, 1, ours, peers, agree)
+        return Case(f"Odd strings: {operation}", label, 1, ours, peers, agree)
 
     yield case(
         "pairwise",
@@ -74,7 +74,11 @@ def _cases(name: str, kind: str, a: Any, b: Any) -> Iterator[Case]:
     limit = float(np.quantile(scores, 0.98 if similarity else 0.02, method="nearest"))
     threshold = {"min_similarity" if similarity else "max_distance": limit}
     cutoff = (
-        limit * 100 if scorer.__name__.endswith("ratio") else limit if similarity else int(limit)
+        limit * 100
+        if scorer.__name__.lower().endswith("ratio")
+        else limit
+        if similarity
+        else int(limit)
     )
     yield case(
         "within",

@@ -69,7 +69,7 @@ def _cases(name: str, kind: str, a: Any, b: Any) -> Iterator[Case]:
 
     def case(operation: str, ours: Work, peers: dict[str, Work], agree: Any = close) -> Case:
         return Case(
-            f"odd vectors, {operation}", f"{operation} {name}: {kind}", 1, ours, peers, agree
+            f"Odd vectors: {operation}", f"{operation} {name}: {kind}", 1, ours, peers, agree
         )
 
     def cdist(n: int) -> np.ndarray:
@@ -109,7 +109,9 @@ def _cases(name: str, kind: str, a: Any, b: Any) -> Iterator[Case]:
             peers["FAISS"] = lambda n, k=k: faiss.knn(a, b, k, kernel)[0]
         if name in IN_SKLEARN:
             model = NearestNeighbors(n_neighbors=k, metric=name)
-            peers["NearestNeighbors"] = lambda n, model=model: model.fit(b).kneighbors(a)[0]
+            peers["scikit-learn: NearestNeighbors"] = lambda n, model=model: model.fit(
+                b
+            ).kneighbors(a)[0]
         yield case(operation, lambda n, k=k: hf.nearest(a, b, metric, k=k, workers=n).scores, peers)
 
     limit = max(float(np.quantile(cdist(1), 0.02)), 0.0)

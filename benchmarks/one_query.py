@@ -42,7 +42,7 @@ def _case(rows: np.ndarray, name: str) -> Case:
     for recipe in filter(None, ["Flat", _QUANTIZERS.get(kind)]):
         flat = faiss.index_factory(items.shape[1], recipe, faiss_metric)
         flat.add(items.astype(np.float32))
-        peers[f"FAISS {recipe}"] = lambda n, flat=flat: [flat.search(q, K)[0] for q in floats]
+        peers[f"FAISS: {recipe}"] = lambda n, flat=flat: [flat.search(q, K)[0] for q in floats]
 
     def by_usearch(threads: int) -> list[np.ndarray]:
         how = {"exact": True, "threads": threads, "dtype": _SCALARS[kind]}
@@ -52,7 +52,7 @@ def _case(rows: np.ndarray, name: str) -> Case:
         return [1 - each.distances if options["similarity"] else each.distances for each in found]
 
     return Case(
-        f"one query, {'up to 1,000' if len(items) <= 1000 else 'from 10,000'} items",
+        f"`Index.nearest` in five types, {'up to 1,000' if len(items) <= 1000 else 'from 10,000'}",
         f"one query {name} {kind} {len(items)}",
         2,
         lambda n: [index.nearest(q, K, workers=n, **options).scores for q in queries],

@@ -10,7 +10,13 @@ import numpy as np
 
 import howfar as hf
 from benchmarks import texts
-from benchmarks.harness import Result
+from benchmarks.harness import Figure
+
+JOBS = {
+    "within": "`within` one edit, {:,} words",
+    "nearest": "The 10 `nearest` of {:,} vectors of 64 float32, from 12 dimensions",
+    "groups": "`groups` of {:,} equal strings",
+}
 
 
 def _peak() -> int:
@@ -48,16 +54,13 @@ def _measured(job: str, count: int) -> tuple[float, float, float, float]:
     )
 
 
-def cases() -> Iterator[Result]:
+def cases() -> Iterator[Figure]:
     jobs = [(job, count) for job in ("within", "nearest") for count in (100_000, 1_000_000)]
     for job, count in [*jobs, ("groups", 200_000)]:
         with multiprocessing.get_context("spawn").Pool(1) as pool:
             seconds, peak, size, answer = pool.apply(_measured, (job, count))
-        detail = f"{seconds:.3g} s; peak, input, answer: {np.array([peak, size, answer]) // 1e6} MB"
-        yield Result(
-            "memory against its allowance",
-            f"{job} {count:,}",
-            1,
-            (3 * size + answer + 3e8) / peak,
-            detail,
+        allowed = 3 * size + answer + 3e8
+        yield Figure(
+            JOBS[job].format(count),
+            f"{seconds:.3g} s, peak {peak / 1e6:.0f} MB; the target is {allowed / 1e6:.0f}",
         )

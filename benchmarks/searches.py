@@ -30,7 +30,7 @@ def _many(
 ) -> Iterator[Case]:
     similarity, size = name != "sqeuclidean", f"{len(items)}x{items.shape[1]}"
     yield Case(
-        f"nearest, {kind}",
+        f"`nearest` of {kind} in float32",
         f"nearest {name} {kind} {len(queries)}x{size}",
         target,
         lambda n: hf.nearest(queries, items, name, k=K, similarity=similarity, workers=n).scores,
@@ -38,7 +38,7 @@ def _many(
     )
     ours, theirs, few = hf.Index(items, name), _flat(items, name), queries[:40, None]
     yield Case(
-        "Index.nearest, one vector",
+        "`Index.nearest`, one vector among 18,000 to 200,000",
         f"Index {name} {kind} {size}",
         2,
         lambda n: [ours.nearest(query, K, similarity=similarity).scores for query in few],
@@ -52,18 +52,18 @@ def _few_dimensions(
     label: str, queries: np.ndarray, items: np.ndarray, radius: float
 ) -> Iterator[Case]:
     yield Case(
-        "nearest and within, 2 or 3 dimensions",
+        "`nearest` and `within` in 2 or 3 dimensions",
         f"tree nearest {label}",
         0.8,
         lambda n: hf.nearest(queries, items, k=K, workers=n).scores,
-        {"k-d tree": lambda n: cKDTree(items).query(queries, K, workers=n)[0]},
+        {"SciPy": lambda n: cKDTree(items).query(queries, K, workers=n)[0]},
     )
     yield Case(
-        "nearest and within, 2 or 3 dimensions",
+        "`nearest` and `within` in 2 or 3 dimensions",
         f"tree within {label}",
         0.8,
         lambda n: len(hf.within(items, max_distance=radius, workers=n).left),
-        {"k-d tree": lambda n: len(cKDTree(items).query_pairs(radius, output_type="ndarray"))},
+        {"SciPy": lambda n: len(cKDTree(items).query_pairs(radius, output_type="ndarray"))},
         close,
     )
 
@@ -93,7 +93,11 @@ def _in_vain() -> Iterator[Case]:
                 return search(n)
 
         yield Case(
-            "searches that no filter helps", f"in vain {label}", 1 / 1.1, search, {"scan": scan}
+            "Searches that no filter helps",
+            f"in vain {label}",
+            1 / 1.1,
+            search,
+            {"Our own scan": scan},
         )
 
 

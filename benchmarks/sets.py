@@ -38,7 +38,7 @@ def _packed_bits(length: int, queries: int, count: int) -> Case:
 
     lopsided = queries < 10
     return Case(
-        "nearest bits, one query" if lopsided else "nearest bits",
+        "`nearest` of 64 to 2,048 bits" + ", one query" * lopsided,
         f"nearest hamming {queries}x{count} of {length} bits",
         1 if lopsided else 2,
         lambda n: hf.nearest(hf.Bits(a), hf.Bits(b), "hamming", k=K, workers=n).scores,
@@ -68,14 +68,19 @@ def _molecules() -> Case:
         ]
     }
     return Case(
-        "nearest molecules", f"nearest tanimoto 1000x{len(prints)} molecules", 1, ours, peers, agree
+        "`nearest` molecules",
+        f"nearest tanimoto 1000x{len(prints)} molecules",
+        1,
+        ours,
+        peers,
+        agree,
     )
 
 
 def _sparse_rows(name: str, kind: str, rows: sparse.csr_array) -> Case:
     a, b = rows[: rows.shape[0] // 2], rows[rows.shape[0] // 3 :]
     return Case(
-        "pairwise, sparse rows",
+        f"`pairwise` of sparse rows, {name}",
         f"pairwise {name} {kind} {a.shape[0]}x{b.shape[0]}",
         2,
         lambda n: hf.pairwise(a, b, name, workers=n),

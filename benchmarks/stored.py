@@ -11,7 +11,7 @@ import numpy as np
 
 import howfar as hf
 from benchmarks import embeddings, texts
-from benchmarks.harness import Result
+from benchmarks.harness import Figure
 
 ALLOWED = 400_000_000
 SEARCH = """
@@ -30,7 +30,7 @@ def _opening(path: Path) -> float:
     return min(repeat(lambda: len(hf.Index.open(path)), number=1, repeat=20))
 
 
-def cases() -> Iterator[Result]:
+def cases() -> Iterator[Figure]:
     if not texts.DATA.exists():
         print("stored: skipped; see docs/performance.md for the data", file=sys.stderr)
         return
@@ -39,15 +39,17 @@ def cases() -> Iterator[Result]:
         hf.Index(rows[:1300].astype(np.float16), "cosine").save(small)
         index = hf.Index(rows.astype(np.float16), "cosine")
         saving, size = timeit(lambda: index.save(large), number=1), large.stat().st_size
-        detail = f"{size / 1e6:,.0f} MB for {rows.nbytes / 2e6:,.0f} MB, saved in {saving:.1f} s"
-        yield Result("a file, against twice its items", "size", 1, rows.nbytes / size, detail)
-
-        times = _opening(small), _opening(large)
-        detail = f"{times[0] * 1e3:.2f} ms for 1 MB, {times[1] * 1e3:.2f} ms for the million"
-        yield Result("opening, small against large", "opening", 0.5, times[0] / times[1], detail)
+        yield Figure(
+            "An `Index` of a million float16 embeddings in a file",
+            f"{size / 1e6:,.0f} MB for {rows.nbytes / 2e6:,.0f} MB, saved in {saving:.1f} s",
+        )
+        times = f"{_opening(large) * 1e3:.2f} ms; {_opening(small) * 1e3:.2f} ms"
+        yield Figure("Opening it; opening one of 1 MB", times)
 
         command = [sys.executable, "-c", SEARCH, large, str(ALLOWED)]
         subprocess.run([*command[:-1], str(2**40)], check=True, capture_output=True)  # compiles
         first, later = map(float, subprocess.check_output(command).split())
-        detail = f"the first search {first:.2f} s, the next {later * 1e3:.0f} ms"
-        yield Result("a file, over the memory allowed", "mapped", 1, size / ALLOWED, detail)
+        yield Figure(
+            f"Searching it from the system's cache, with {ALLOWED / 1e6:.0f} MB of memory allowed",
+            f"{first:.2f} s the first time, then {later * 1e3:.0f} ms",
+        )

@@ -31,7 +31,7 @@ SLOW = {"partial_ratio": 4, "token_set": 3, "wratio": 4}
 
 
 def agreeing(scorer: Callable[..., float]) -> Callable[[Any, Any], bool]:
-    scale = 100 if scorer.__name__.endswith("ratio") else 1
+    scale = 100 if scorer.__name__.lower().endswith("ratio") else 1
     # A Jaro similarity of exactly 0.7 gets Winkler's bonus here, and may not in RapidFuzz.
     return lambda ours, theirs: np.isclose(np.multiply(ours, scale), theirs).mean() > 0.999
 
@@ -60,16 +60,16 @@ def _cases(name: str, kind: str, items: list[str]) -> Iterator[Case]:
 
     side = int(min(2000, 70_000 / length) / SLOW.get(name, 1))
     if name in HEADLINE:
-        yield matrix(f"pairwise {name}", 2, side + 3, side - 2)
+        yield matrix(f"`pairwise`: {name}, words to 1,000 characters", 2, side + 3, side - 2)
     else:
-        yield matrix("pairwise, other string metrics", 1, side + 3, side - 2)
+        yield matrix("`pairwise`: the other string metrics", 1, side + 3, side - 2)
     count = int(min(100_000, 1e6 / length) / SLOW.get(name, 1) ** (1 if length < 100 else 2))
     for shape in ((1, count), (count, 3)):
-        yield matrix("pairwise strings, lopsided", 1, *shape)
+        yield matrix("`pairwise` of strings, lopsided", 1, *shape)
 
     a, b = take(count), take(count, skip=len(items) // 2)
     yield Case(
-        "paired strings",
+        "`paired` strings",
         f"paired {name} {kind}",
         1.5 if name in HEADLINE else 1,
         lambda n: hf.paired(a, b, workers=n, **options),
@@ -81,7 +81,7 @@ def _cases(name: str, kind: str, items: list[str]) -> Iterator[Case]:
         {"polyleven": polyleven.levenshtein} if name == "levenshtein" else {}
     )
     yield Case(
-        "one pair of strings",
+        "One pair of strings",
         f"one pair {name} {kind}",
         1,
         one_at_a_time(metric.similarity if similarity else metric.distance, a_few, b_few),

@@ -83,23 +83,30 @@ def _matrices(unfitted: Any, shape: tuple[int, int, int], dtype: type) -> Iterat
     peers = _peers(metric, a, b)
     if shape in LOPSIDED:
         if peers:
-            yield Case("pairwise, tiny or lopsided", f"{label} lopsided", 1, ours, peers)
+            yield Case(
+                "`pairwise` of vectors, tiny or lopsided", f"{label} lopsided", 1, ours, peers
+            )
     elif metric.name in FOLDS:
-        yield Case("pairwise, sums of differences", label, 2, ours, peers)
+        yield Case("`pairwise`: Manhattan and other sums of differences", label, 2, ours, peers)
     else:
         if peers:
-            yield Case("pairwise, products, against libraries", label, 1, ours, peers)
+            yield Case("`pairwise`: Euclidean, cosine and other products", label, 1, ours, peers)
         if dimensions >= 64:
-            bare = {"A @ B.T": _bare_product(metric, a, b)}
+            bare = {"`A @ B.T`": _bare_product(metric, a, b)}
             yield Case(
-                "pairwise, products, against A @ B.T", f"{label} bare", 0.8, ours, bare, None
+                "Products from 64 dimensions, beside a bare one",
+                f"{label} bare",
+                0.8,
+                ours,
+                bare,
+                None,
             )
 
 
 def _paired(name: str, dimensions: int, dtype: type) -> Case:
     a, b = np.random.default_rng(0).random((2, 10_000_000 // (dimensions + 20), dimensions), dtype)
     return Case(
-        "paired vectors",
+        "`paired` vectors",
         f"paired {name} {len(a)}x{dimensions} {dtype.__name__}",
         1.5,
         lambda n: hf.paired(a, b, name, workers=n),
@@ -115,7 +122,7 @@ def _one_pair(name: str, dimensions: int, dtype: type) -> Iterator[Case]:
         label = f"one pair {name} {dimensions} {dtype.__name__} {peer}"
         peers = {peer: one_at_a_time(function, a, b)}
         yield Case(
-            f"one pair of vectors, against {peer}",
+            f"One pair of vectors, against {peer}",
             label,
             target,
             ours,

@@ -110,7 +110,7 @@ def _plain_scores(request: SearchRequest) -> Any:
     if by is not None:
         return None
     other = left if right is None else right
-    return in_one_call(metric.picks, left, other, "search", query.similarity, DOUBLE, run)
+    return in_one_call(metric.picks, left, other, "search", query.similarity, DOUBLE, run, query)
 
 
 def _compared(request: SearchRequest) -> tuple[Comparison, Blocks | None]:

@@ -105,7 +105,7 @@ def _row(cells: tuple[Any, ...]) -> list[Any] | None:
     return row if any(cell is not None for cell in row) else None
 
 
-def _differences(a: Array, b: Array, limit: int, work: Workspace) -> float:
+def _differences(a: Array, b: Array, limit: float, work: Workspace) -> float:
     if a.size != b.size:
         return nan
     same = zero = zeros(int32, _AT_ONCE)

@@ -72,7 +72,9 @@ class SetMetric(TokenMetric):
         if (offer := self._of_booleans(left[1], job.similarity).one_call(as_numbers)) is None:
             return None
         call = offer.call
-        return offer._replace(call=lambda a, b, run: call(a.astype(_BYTE), b.astype(_BYTE), run))
+        return offer._replace(
+            call=lambda a, b, *rest: call(a.astype(_BYTE), b.astype(_BYTE), *rest)
+        )
 
     @cached_property
     def _of_booleans(self) -> Callable[[int, bool], Given]:

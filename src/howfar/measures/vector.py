@@ -25,6 +25,7 @@ from howfar.runtime.threads import Run
 from howfar.search.comparison import ACCURACY, DOUBLE, SINGLE, Comparison
 from howfar.search.few_queries import FewQueries
 from howfar.search.planner import OneCall, PlainJob
+from howfar.search.query import Query
 from howfar.shapes.calls import Calls
 from howfar.shapes.dense.comparison import DenseComparison
 from howfar.shapes.dense.formula import Formula
@@ -134,7 +135,7 @@ class VectorMetric(Metric):
             shape, max(x.itemsize, y.itemsize), tolerance
         )
 
-        def call(left: np.ndarray, right: np.ndarray, run: Run) -> np.ndarray | None:
+        def call(left: np.ndarray, right: np.ndarray, run: Run, query: Query) -> np.ndarray | None:
             a, b = np.ascontiguousarray(left), np.ascontiguousarray(right)
             out = np.empty(shape, dtype)
             if transforms:
@@ -144,7 +145,7 @@ class VectorMetric(Metric):
                 return out
             # Some pairs were beyond the quick loop's accuracy. A search's loop is exact.
             by_the_scorer = self.picks("search", job.similarity, dtype, job.arrays)
-            return by_the_scorer(left, right, run) if by_the_scorer else None
+            return by_the_scorer(left, right, run, query) if by_the_scorer else None
 
         return OneCall(call, cost, scorer.formula.tile_cost(*shape, dimensions))
 

@@ -40,8 +40,12 @@ _COVER_MARGIN = 20
 
 type Wanted = Literal["matrix", "search", "paired"]
 """A matrix may have the error of tiles. The others need the scorer's own values."""
-type Call = Callable[[Any, Any, Run], np.ndarray | None]
-"""Scores the left and the right items. It gives None if they turn out not to suit it."""
+type Call = Callable[[Any, Any, Run, Query], np.ndarray | None]
+"""Scores the left and the right items. It gives None if they turn out not to suit it.
+
+A pair that the query does not want may get any score that it does not want.
+"""
+_EVERY_PAIR = Query(False, inf)
 
 
 class PlainJob(NamedTuple):
@@ -87,6 +91,7 @@ def in_one_call(
     similarity: bool,
     dtype: np.dtype | None,
     run: Run,
+    query: Query = _EVERY_PAIR,
 ) -> np.ndarray | None:
     """The scores of a small or lopsided job on plain arrays or lists, or else None."""
     if type(left) is type(right) is np.ndarray:
@@ -99,7 +104,7 @@ def in_one_call(
     if run.is_watched or "one call" not in choice.allowed:
         return None
     call = picks(wanted, similarity, dtype, arrays)
-    if call is None or (scores := call(left, right, run)) is None:
+    if call is None or (scores := call(left, right, run, query)) is None:
         return None
     if choice.estimates is not None:
         choice.settle("one call")

@@ -10,7 +10,7 @@ from howfar.runtime.tuning import TUNING
 from howfar.search.comparison import Comparison, ErrorBound, Tiling, even_tiling
 from howfar.search.found import Ranked, ScoredPairs
 from howfar.search.loops.collector import Collector
-from howfar.search.loops.ranking import as_neighbors, rank_listed, rank_scores, shortlist
+from howfar.search.loops.ranking import rank_listed, rank_scores, shortlist, space_to_rank
 from howfar.search.query import Query
 from howfar.search.scan import scored
 
@@ -54,15 +54,14 @@ def _shortlisted(
     return rows[:count], columns[:count], keys[:count]
 
 
-def _rank(
-    found: Any, top: int, width: int, query: Query, keys: np.ndarray, indices: np.ndarray
-) -> None:
-    space = np.empty(6 * width + 1)  # as two arrays, it would need new pages in each call
-    room, places = space[: 2 * width], space[2 * width :].view(np.int64)
+def _rank(found: Any, top: int, width: int, query: Query, best: Any, as_result: bool) -> None:
+    """`best` is the keys and the columns to write."""
+    space, (keys, columns) = np.empty(space_to_rank(width, 0)), best
+    sign, limit = query.sign, query.limit
     if type(found) is ScoredPairs:
-        rank_listed(*found, top, query.limit, room, places, keys, indices)
+        rank_listed(*found, top, sign, limit, space, keys, columns, as_result)
     else:
-        rank_scores(found, top, query.sign, query.limit, query.skipped, room, places, keys, indices)
+        rank_scores(found, top, sign, limit, query.skipped, space, keys, columns, as_result)
 
 
 def rank_rows(
@@ -70,9 +69,8 @@ def rank_rows(
 ) -> None:
     """Leaves each of the collector's rows in order."""
     found = row_scores(comparison, tiling, query, rows)
-    _rank(
-        found, rows.start, comparison.shape[1], query, collector.best_keys, collector.best_columns
-    )
+    best = collector.best_keys, collector.best_columns
+    _rank(found, rows.start, comparison.shape[1], query, best, False)
 
 
 def require_room(rows: int, k: int) -> None:
@@ -84,8 +82,7 @@ def best_of_all(found: np.ndarray | ScoredPairs, shape: tuple[int, ...], query: 
     if query.k > columns:
         require_room(rows, query.k)
     indices, keys = np.empty((rows, query.k), np.int64), np.empty((rows, query.k))
-    _rank(found, 0, columns, query, keys, indices)
-    as_neighbors(indices, keys, query.sign)
+    _rank(found, 0, columns, query, (keys, indices), True)
     return Ranked(indices, keys)
 
 

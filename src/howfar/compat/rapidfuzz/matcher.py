@@ -55,7 +55,7 @@ class WithinResult(NamedTuple):
 
 
 class Matcher:
-    """Without queries, a search compares the choices with each other. It scores every pair.
+    """Without queries, a search compares the choices with each other.
 
     >>> from howfar.compat.rapidfuzz import fuzz
     >>> Matcher(["cat", "dog", "cart"], fuzz.ratio).topk(exclude_self=True).indices.ravel()
@@ -111,7 +111,8 @@ class Matcher:
         worst = self._how.worst if self._how.worst < 2**63 - 1 else 2**64 - 1
         shape = len(asked), k
         found = TopKResult(np.full(shape, -1), np.full(shape, worst, self._score_type))
-        for rows, scores in self._bands(asked if k else [], score_cutoff, exclude_self, workers):
+        bands = self._bands(asked if k else [], score_cutoff, exclude_self, workers, k)
+        for rows, scores in bands:
             indices, best = best_first(scores, self._how, score_cutoff, k)
             found.indices[rows] = indices
             found.scores[rows][indices >= 0] = best[indices >= 0]
@@ -127,7 +128,8 @@ class Matcher:
         workers: int = 1,
     ) -> WithinResult:
         """All choices that tie for each query's best score."""
-        bands = self._bands(self._asked(queries, exclude_self), score_cutoff, exclude_self, workers)
+        asked = self._asked(queries, exclude_self)
+        bands = self._bands(asked, score_cutoff, exclude_self, workers, k=1)
         return self._listed(bands, score_cutoff, only_best=True)
 
     def within(
@@ -148,10 +150,13 @@ class Matcher:
             raise ValueError("exclude_self is for the choices among themselves. Leave out queries")
         return self._items if queries is None else processed(queries, self._processor)
 
-    def _bands(self, asked: list[Any], cutoff: Any, exclude_self: bool, workers: int) -> _Bands:
+    def _bands(
+        self, asked: list[Any], cutoff: Any, exclude_self: bool, workers: int, k: int = 0
+    ) -> _Bands:
+        most = k and k + exclude_self
         for part in cut(range(len(asked)), _SCORES_AT_ONCE // (len(self) + 1) + 1):
             rows = slice(part.start, part.stop)
-            scores = of_present(asked[rows], self._items, self._how, cutoff, workers)
+            scores = of_present(asked[rows], self._items, self._how, cutoff, workers, most)
             if exclude_self:
                 np.fill_diagonal(scores[:, part.start :], np.nan)
             yield rows, scores

@@ -8,6 +8,7 @@ from howfar.measures import fuzzy_loops
 from howfar.measures.edit_distances import INDEL
 from howfar.measures.sequence import SequenceMetric
 from howfar.shapes.alignment.counting import Counting, aligned
+from howfar.shapes.scorer import Context
 from howfar.simd.primitives import Array, Lanes, where
 
 
@@ -27,6 +28,10 @@ def _of_weights(counts: Any, a_length: Lanes, b_length: Lanes, constants: Array)
     return fuzzy_loops.in_percent(counts) if a_length + b_length else constants[0], 1.0
 
 
+def _highest_share(context: Context) -> float:
+    return 1.0 + context.cutoff / 100  # a score's key is its negative
+
+
 class Percentage(SequenceMetric):
     made: Counting
     name = "percentage"
@@ -35,12 +40,12 @@ class Percentage(SequenceMetric):
         return self.made
 
 
-_INDEL = replace(aligned(INDEL, _of_edits, registers=4), limited=False)
+_INDEL = aligned(INDEL, _of_edits, registers=4)
 _SORTED, _DISTINCT = sorting_words(distinct=False), sorting_words(distinct=True)
 
 
 def _metric(counting: Counting, of_two_empty: float) -> Percentage:
-    return Percentage(replace(counting, constants=(of_two_empty,)))
+    return Percentage(replace(counting, constants=(of_two_empty,), highest_share=_highest_share))
 
 
 def _counted(count: Any, **more: Any) -> Counting:

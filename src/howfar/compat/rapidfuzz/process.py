@@ -10,7 +10,7 @@ import numpy as np
 from howfar.compat.rapidfuzz.fuzz import WRatio, ratio
 from howfar.compat.rapidfuzz.matcher import Matcher, TopKResult, WithinResult
 from howfar.compat.rapidfuzz.matrices import finished, matrix, result_type
-from howfar.compat.rapidfuzz.scorers import Scorer, scorer_for
+from howfar.compat.rapidfuzz.scorers import scorer_for
 from howfar.compat.rapidfuzz.scoring import best_first, of_pairs, of_present, passing
 from howfar.compat.rapidfuzz.texts import Processor, keys_and_items, processed
 
@@ -53,10 +53,10 @@ def extract(
     if (most := len(items) if limit is None else index(limit)) < 0:
         raise ValueError(f"limit must be at least 0, or None, not {limit}")
     sides = processed([query], processor), processed(items, processor)
-    scores = of_present(*sides, how, score_cutoff, workers)
-    best = best_first(scores, how, score_cutoff, min(most, len(items)))
-    found = zip(best.indices.tolist()[0], best.scores.tolist()[0], strict=True)
-    return [(items[n], _plain(score, how), keys[n] if keys else n) for n, score in found if n >= 0]
+    scores = of_present(*sides, how, score_cutoff, workers, most)
+    places, best = best_first(scores, how, score_cutoff, min(most, len(items)))
+    found, plain = zip(places.tolist()[0], best.tolist()[0], strict=True), how.score_type
+    return [(items[n], plain(score), keys[n] if keys else n) for n, score in found if n >= 0]
 
 
 def extractOne(
@@ -109,7 +109,7 @@ def extract_iter(
         items = [item for _, item in batch]
         (scores,) = of_present(asked, processed(items, processor), how, score_cutoff, 1)
         for n in passing(scores, how, score_cutoff).tolist():
-            yield items[n], _plain(scores[n], how), batch[n][0]
+            yield items[n], how.score_type(scores[n]), batch[n][0]
 
 
 def cdist(
@@ -160,7 +160,3 @@ def cpdist(
         raise ValueError(f"there are {len(left):,} queries, but {len(right):,} choices")
     kind, scores = result_type(dtype, how), of_pairs(left, right, how, score_cutoff, workers)
     return finished(scores, how, score_cutoff, score_multiplier, kind)
-
-
-def _plain(score: float, how: Scorer) -> float:
-    return int(score) if how.is_whole else float(score)

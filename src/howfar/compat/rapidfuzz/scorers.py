@@ -1,13 +1,16 @@
 """What `scorer=` stands for: one of howfar's metrics, or else a function to call."""
 
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from dataclasses import dataclass
+from functools import cache
+from typing import Any
 
 from howfar.compat.rapidfuzz import fuzz
 from howfar.compat.rapidfuzz.percentages import PERCENTAGES
 from howfar.measures.base import Metric
 from howfar.measures.catalogue import resolve
 from howfar.measures.weighted_edit import WeightedEdit
+from howfar.runtime.locks import cached_property
 
 _EDITS = {
     "rapidfuzz.distance.Levenshtein": "levenshtein",
@@ -20,7 +23,8 @@ _OF_THE_SEARCH = {"processor", "score_cutoff", "score_hint"}
 _WHOLE_NUMBERS = 1 << 6 | 1 << 7  # among the flags that RapidFuzz gives its scorers
 
 
-class Scorer(NamedTuple):
+@dataclass(frozen=True)
+class Scorer:
     function: Callable[..., Any]
     options: dict[str, Any]
     best: float = 100
@@ -30,31 +34,45 @@ class Scorer(NamedTuple):
     similarity: bool = False
     """Which of the metric's scores is wanted."""
 
-    @property
+    @cached_property
     def sign(self) -> int:
         """Times this, a lower score is better."""
         return -1 if self.best > self.worst else 1
 
+    @cached_property
+    def score_type(self) -> type:
+        return int if self.is_whole else float
+
+    def or_worst(self, cutoff: Any) -> Any:
+        return self.worst if cutoff is None else cutoff
+
 
 def scorer_for(function: Any, options: dict[str, Any] | None) -> Scorer:
-    options, name = dict(options or {}), getattr(function, "__name__", "")
     # A wrapper copies a scorer's attributes, and may give other scores.
     is_original = getattr(function, "_RF_OriginalScorer", None) is function
-    is_fuzz = is_original and function.__module__ == "rapidfuzz.fuzz"
-    is_fuzz |= getattr(fuzz, name, None) is function
-    if (is_fuzz or is_original) and (taken := options.keys() & _OF_THE_SEARCH):
+    if not (is_original or getattr(fuzz, getattr(function, "__name__", ""), None) is function):
+        return Scorer(function, dict(options or {}))
+    return _known(function, dict(options)) if options else _without_options(function)
+
+
+@cache
+def _without_options(function: Any) -> Scorer:
+    return _known(function, {})
+
+
+def _known(function: Any, options: dict[str, Any]) -> Scorer:
+    """One of RapidFuzz's scorers, or of ours in their place."""
+    module, name = function.__module__, function.__name__
+    if taken := options.keys() & _OF_THE_SEARCH:
         raise TypeError(f"scorer_kwargs has unexpected keyword arguments: {sorted(taken)}")
-    if is_fuzz and not options:
-        return Scorer(function, options, metric=PERCENTAGES.get(name))
-    if not is_original:
-        return Scorer(function, options)
+    if module in ("rapidfuzz.fuzz", fuzz.__name__):
+        return Scorer(function, options, metric=None if options else PERCENTAGES.get(name))
     about = function._RF_ScorerPy
     flags = about.get("scorer_flags") or about["get_scorer_flags"](**options)
-    scores = flags["optimal_score"], flags["worst_score"]
-    found = Scorer(function, options, *scores, is_whole=bool(flags["flags"] & _WHOLE_NUMBERS))
-    return found._replace(
-        metric=_metric(function.__module__, name, options), similarity=found.sign < 0
-    )
+    best, worst = flags["optimal_score"], flags["worst_score"]
+    is_whole = bool(flags["flags"] & _WHOLE_NUMBERS)
+    metric = _metric(module, name, options)
+    return Scorer(function, options, best, worst, is_whole, metric, similarity=best > worst)
 
 
 def _metric(module: str, name: str, options: dict[str, Any]) -> Metric | None:

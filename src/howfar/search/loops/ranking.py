@@ -184,17 +184,20 @@ def rank_scores(
     sign: float,
     limit: float,
     skipped: int,
-    room: Array,
-    places: Array,
+    space: Array,
     best_keys: Array,
     best_columns: Array,
+    as_result: bool,
 ) -> None:
-    """For rows of n scores, `room` has 2n floats and `places` has 4n + 1 integers."""
+    """The space is `space_to_rank` a row. `as_result` asks for `as_neighbors` too."""
+    room, places = _room_and_places(space)
     k = best_keys.shape[1] + skipped
     for row in range(len(tile)):
         cutoff = min(limit, _bound(tile[row], sign, k, room))
         count = _shortlist(tile[row], top + row, sign, cutoff, skipped, False, k, room, places)
         _rank(count, room, places, best_keys[row], best_columns[row])
+    if as_result:
+        _as_neighbors(best_columns, best_keys, sign)
 
 
 @Kernel
@@ -241,13 +244,15 @@ def rank_listed(
     columns: Array,
     keys: Array,
     top: int,
+    sign: float,
     limit: float,
-    room: Array,
-    places: Array,
+    space: Array,
     best_keys: Array,
     best_columns: Array,
+    as_result: bool,
 ) -> None:
-    """For shortlists that have been scored. The room and the places are as for `rank_scores`."""
+    """`rank_scores`, for shortlists that have been scored."""
+    room, places = _room_and_places(space)
     at = 0
     for row in range(len(best_keys)):
         count = 0
@@ -257,6 +262,8 @@ def rank_listed(
             count += get(keys, at) <= limit
             at += 1
         _rank(count, room, places, best_keys[row], best_columns[row])
+    if as_result:
+        _as_neighbors(best_columns, best_keys, sign)
 
 
 def _as_neighbors(columns: Array, keys: Array, sign: float) -> None:

@@ -15,6 +15,8 @@ from howfar.shapes.alignment.tile_loops import LONGEST_RANKED, group_distances
 from howfar.shapes.scorer import Context
 from howfar.simd.primitives import Array, Function, Lanes, convert, where
 
+_ROUNDING = 1e-9
+
 
 class InLanes(NamedTuple):
     """How to count for many pairs at once: see `shapes.alignment.tile_loops`."""
@@ -36,10 +38,14 @@ class Gaps(NamedTuple):
     """Whether no letter ever moves."""
 
 
+def _highest_share(context: Context) -> float:
+    return context.cutoff + context.constants[-1]  # a similarity s has the key −s
+
+
 @dataclass(frozen=True, eq=False)
 class Counting:
     count: Function
-    """Of `(a, b, limit, workspace)`. Beyond `limit` edits, it may give any count that fails."""
+    """Of `(a, b, limit, workspace)`. Beyond the limit, it may give any count that fails."""
     ratio: Function
     """The part that differs and the whole, from `(counts, a's length, b's length, constants)`."""
     whole_numbers: bool = False
@@ -54,7 +60,9 @@ class Counting:
     copies: int = 0
     """Of both items, which the count keeps in the workspace."""
     limited: bool = False
-    """Whether the count is a number of edits, which a threshold can limit."""
+    """Whether the count and its limit are numbers of edits. Otherwise the limit is a share."""
+    highest_share: Function = _highest_share
+    """Of a `Context`: the most that the differing part may be of the whole, by its cutoff."""
     bound: Bound | None = None
     gaps: Gaps | None = None
     cost: float = 0.05
@@ -65,7 +73,9 @@ class Counting:
         return _score(self.ratio, similarity, self.whole_numbers)
 
     def limit(self) -> Function:
-        return _limit(self.ratio, self.whole_numbers) if self.limited else _no_limit
+        if self.limited:
+            return _most_edits(self.ratio, self.whole_numbers, self.highest_share)
+        return _most_share(self.highest_share)
 
     def pair(self, longest: float = inf) -> Function:
         """The scorer, whose scratch is a `Workspace`. One compilation serves both units.
@@ -116,21 +126,22 @@ def _score(ratio: Function, similarity: bool, whole_numbers: bool) -> Function:
 
 
 @cache
-def _limit(ratio: Function, whole_numbers: bool) -> Function:
+def _most_edits(ratio: Function, whole_numbers: bool, highest_share: Function) -> Function:
     def limit(a_length: int, b_length: int, context: Context) -> int:
         """A number of edits beyond which a pair is past the cutoff."""
         constants, cutoff = context.constants, context.cutoff
         _, whole = ratio(0.0, float(a_length), float(b_length), constants)
         if whole_numbers and not constants[-1]:
             return int(min(cutoff, whole))
-        share = min(cutoff + constants[-1], 2.0)  # a similarity s has the key −s
+        share = min(highest_share(context), 2.0)
         return int(min(1.0 + share * whole, whole))
 
     return limit
 
 
-def _no_limit(a_length: int, b_length: int, context: Context) -> int:
-    return 2**40
+@cache
+def _most_share(highest_share: Function) -> Function:
+    return lambda a_length, b_length, context: min(highest_share(context), 1.0) + _ROUNDING
 
 
 @cache

@@ -1,6 +1,7 @@
 """The entry by which `m.distance` scores two strings, and the space that such entries share."""
 
 from functools import cache
+from math import inf
 
 import numpy as np
 from numpy import float64, int32, int64, uint64
@@ -10,7 +11,7 @@ from howfar.shapes.alignment.workspace import (
     CODE_POINTS,
     MOST_COPIES,
     Workspace,
-    without_cutoff,
+    context_of,
     workspace,
 )
 from howfar.shapes.direct import CONSTANTS, OWN, SLOTS, Direct, boxed, listed, slots_of
@@ -61,6 +62,6 @@ def _text_entry(pair: Function, arrange: Function, whole: bool) -> Function:
         copy_text(first, a)
         copy_text(second, b)
         a, b = arrange(a, codes[2], work.numbers), arrange(b, codes[3], work.numbers)
-        return boxed(pair(a, b, without_cutoff(listed(slots, CONSTANTS, float64), work)), whole)
+        return boxed(pair(a, b, context_of(listed(slots, CONSTANTS, float64), work, inf)), whole)
 
     return texts

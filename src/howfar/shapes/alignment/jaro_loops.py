@@ -98,7 +98,7 @@ def _bit_parallel(matches_of: Function, bits: int, lanes: int, striped: bool) ->
 def group_counts(bits: int, lanes: int, striped: bool) -> Function:
     count = _bit_parallel(matches_of, bits, lanes, striped)
 
-    def measure(group: Group, text: Array, limit: int) -> Lanes:
+    def measure(group: Group, text: Array, limit: float) -> Lanes:
         found, disordered, prefix = count(group, text)
         high = convert(prefix, int32) * (1 << _FIELD) + convert(disordered >> 1, int32)
         return high * (1 << _FIELD) + convert(found, int32)
@@ -119,7 +119,7 @@ def _marked_matches(group: Group, code: int, stripe_at: int) -> Lanes:
 _in_one_word = _bit_parallel(_marked_matches, 64, 1, False)
 
 
-def pair_counts(a: Array, b: Array, limit: int, work: Workspace) -> Any:
+def pair_counts(a: Array, b: Array, limit: float, work: Workspace) -> Any:
     long, short = (a, b) if a.size >= b.size else (b, a)
     if long.size > 64:
         return _by_queues(long, short, work)

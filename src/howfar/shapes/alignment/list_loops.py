@@ -5,7 +5,7 @@ farther than it started if it meets a strange or a long item.
 """
 
 from functools import cache
-from math import nan
+from math import inf, nan
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -15,6 +15,7 @@ from howfar.compiler import Kernel
 from howfar.compiler.foreign import address_of, array_at
 from howfar.items.loops.texts import copy_texts, item
 from howfar.items.loops.words import as_given
+from howfar.search.loops.heaps import replace_worst
 from howfar.shapes.alignment.tile_loops import FINISHED_AT_ONCE, Lineup, line_up
 from howfar.shapes.alignment.workspace import (
     CODE_POINTS,
@@ -22,15 +23,18 @@ from howfar.shapes.alignment.workspace import (
     MOST_COPIES,
     RESERVED,
     Workspace,
-    without_cutoff,
+    context_of,
     workspace,
 )
 from howfar.simd.cpu import lanes_per_register
 from howfar.simd.primitives import Array, Function, get, on_stack, put
+from howfar.simd.scratch import wipe
 
 MOST_ITEMS, MOST_CODES = 128, 4096
 """In a handful."""
 LONGEST_PATTERN = 256
+LARGEST_K = 32
+"""Up to which a query's best scores so far tighten its cutoff."""
 _PADDED = MOST_ITEMS + FINISHED_AT_ONCE
 
 
@@ -43,6 +47,8 @@ class Space(NamedTuple):
     words: Array
     numbers: Array
     counts: Array
+    best_keys: Array
+    """A heap for each query."""
 
 
 def space() -> Space:
@@ -51,11 +57,14 @@ def space() -> Space:
     words = np.empty((MOST_CARRIES * MOST_CODES + LONGEST_PATTERN) * lanes, int64)
     work = workspace(CODE_POINTS, 2 * MOST_CODES, MOST_COPIES)
     counts = np.empty(MOST_ITEMS * (MOST_ITEMS + lanes), int32)
-    return Space(np.empty((3, MOST_CODES), int32), work.lookup, table, words, work.numbers, counts)
+    codes, best_keys = np.empty((3, MOST_CODES), int32), np.empty((MOST_ITEMS, LARGEST_K))
+    return Space(codes, work.lookup, table, words, work.numbers, counts, best_keys)
 
 
 type Job = tuple[int, int, int, int, int]
 """How many items each list has, how far apart their scores are in `out`, and the rounds."""
+type Wanted = tuple[float, float, int]
+"""As in a `Query` of the few: the sign, the limit and k."""
 
 
 class _Handful(NamedTuple):
@@ -96,6 +105,7 @@ def pairs_kernel(pair: Function, arrange: Function, paired: bool) -> Kernel:
         none: Any,
         done: int,
         job: Job,
+        wanted: Wanted,
         space: Space,
         constants: Array,
         out: Array,
@@ -106,6 +116,13 @@ def pairs_kernel(pair: Function, arrange: Function, paired: bool) -> Kernel:
         few, many, few_step, step, rounds = job
         if not paired and take(left, none, 0, few, a, space) < few:
             return done
+        sign, limit, k = wanted
+        no_columns = on_stack(int64, LARGEST_K)
+        wipe(no_columns, k)
+        if not done:
+            for n in range(few):
+                for place in range(max(k, 1)):
+                    put(space.best_keys[n], place, inf)
         for _ in range(rounds):
             count = take(right, none, done, min(many - done, MOST_ITEMS), b, space)
             count = take(left, none, done, count, a, space) if paired else count
@@ -114,7 +131,11 @@ def pairs_kernel(pair: Function, arrange: Function, paired: bool) -> Kernel:
                     i = j if paired else n
                     missing = get(a.missing, i) | get(b.missing, j)
                     x, y = item(a.codes, a.starts, i), item(b.codes, b.starts, j)
-                    score = nan if missing else pair(x, y, without_cutoff(constants, work))
+                    heap = space.best_keys[n]
+                    context = context_of(constants, work, min(limit, get(heap, 0)))
+                    score = nan if missing else pair(x, y, context)
+                    if k and sign * score < context.cutoff:
+                        replace_worst(heap, no_columns, k, sign * score, 0)
                     if not (missing or score == score):
                         return 0  # the general way says why
                     put(out, n * few_step + (done + j) * step, score)
@@ -148,6 +169,7 @@ def groups_kernel(
         none: Any,
         done: int,
         job: Job,
+        wanted: Wanted,
         space: Space,
         constants: Array,
         out: Array,
@@ -190,7 +212,7 @@ def groups_kernel(
                 table,
                 scratch,
                 uint64(0),
-                without_cutoff(constants, None),
+                context_of(constants, None, wanted[1]),
                 counts,
                 0,
             )

@@ -10,10 +10,11 @@ from howfar.runtime.threads import Run
 from howfar.runtime.tuning import TUNING
 from howfar.search.comparison import SINGLE
 from howfar.search.planner import PlainJob
+from howfar.search.query import Query
 from howfar.shapes.alignment import list_loops
 from howfar.shapes.alignment.comparison import FILLS_LANES
 from howfar.shapes.alignment.counting import Counting
-from howfar.shapes.alignment.list_loops import LONGEST_PATTERN, MOST_CODES, MOST_ITEMS
+from howfar.shapes.alignment.list_loops import LARGEST_K, LONGEST_PATTERN, MOST_CODES, MOST_ITEMS
 from howfar.shapes.alignment.lone_loops import lone_counter
 from howfar.shapes.alignment.tile_loops import finisher, group_counter
 from howfar.simd.cpu import lanes_per_register
@@ -43,7 +44,9 @@ class OfLists:
         )
         self._in_groups, self._alone = cache(self._groups_kernel), cache(self._lone_kernel)
 
-    def matrix(self, left: list[Any], right: list[Any], run: Run) -> np.ndarray | None:
+    def matrix(
+        self, left: list[Any], right: list[Any], run: Run, query: Query
+    ) -> np.ndarray | None:
         rows, columns = len(left), len(right)
         few, many, steps = (
             (left, right, (columns, 1)) if rows <= columns else (right, left, (1, columns))
@@ -61,14 +64,19 @@ class OfLists:
             each = 2 + len(few) * longest / 150
         else:
             return None
-        scores = self._scores(kernel, few, many, each, (rows, columns), steps, run)
+        k = query.k and query.k + bool(query.skipped)  # one more, for the query itself
+        wanted = query.sign, query.limit, k if few is left and k <= LARGEST_K else 0
+        scores = self._scores(kernel, few, many, wanted, each, (rows, columns), steps, run)
         return scores.astype(SINGLE) if self._single and scores is not None else scores
 
-    def paired(self, left: list[Any], right: list[Any], run: Run) -> np.ndarray | None:
+    def paired(
+        self, left: list[Any], right: list[Any], run: Run, query: Query
+    ) -> np.ndarray | None:
         if not (left and len(left) == len(right) and type(left[0]) is str):
             return None
-        each = self._formula.cost * (len(left[0]) + 40)
-        return self._scores(self._paired, left, right, each + 0.1, (len(left),), (0, 1), run)
+        each = 0.1 + self._formula.cost * (len(left[0]) + 40)
+        wanted = query.sign, query.limit, 0
+        return self._scores(self._paired, left, right, wanted, each, (len(left),), (0, 1), run)
 
     def _lanes_kernel(self, patterns: int, longest: int) -> Kernel | None:
         striped = longest > 64
@@ -103,6 +111,7 @@ class OfLists:
         kernel: Kernel,
         few: list[Any],
         many: list[Any],
+        wanted: list_loops.Wanted,
         each: float,
         shape: tuple[int, ...],
         steps: tuple[int, int],
@@ -124,7 +133,8 @@ class OfLists:
         out, done = np.empty(shape), 0
         job = few_count, count, *steps, int(_A_CALL / MOST_CODES / each) + 1
         while done < count:
-            earlier, done = done, kernel(few, many, None, done, job, space, self._constants, out)
+            earlier = done
+            done = kernel(few, many, None, done, job, wanted, space, self._constants, out)
             if done <= earlier:
                 break
         _spare_spaces.append(space)

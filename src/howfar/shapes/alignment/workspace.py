@@ -1,7 +1,6 @@
 """Scratch space for scoring sequences, since kernels cannot allocate."""
 
 from contextlib import suppress
-from math import inf
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -56,5 +55,6 @@ def give_back(zeros: Array) -> None:
         _spare_zeros.append(zeros)
 
 
-def without_cutoff(constants: Array, work: Any) -> Context:
-    return Context(constants, constants[:0], work, inf)
+def context_of(constants: Array, work: Any, cutoff: float) -> Context:
+    """Compiled code takes no defaults."""
+    return Context(constants, constants[:0], work, cutoff)

@@ -24,9 +24,11 @@ def cases() -> Iterator[Result]:
             hf.nearest(rows, metric="manhattan", engine=client, progress=False)
             seconds.append(time.perf_counter() - start)
     yield Result(
-        "two Dask workers against one",
+        "`nearest` of 100,000 vectors on two Dask workers",
         "nearest manhattan",
         1.6,
         seconds[0] / seconds[1],
+        "One worker",
+        2,
         f"{seconds[0]:.1f} s, {seconds[1]:.1f} s",
     )
