@@ -55,7 +55,7 @@ def _medoids(label: str, rows: np.ndarray, metric: str, k: int) -> Case:
         return ours < 1.01 * theirs
 
     return Case(
-        f"`kmedoids`, {'from 10,000' if len(rows) >= 10_000 else 'up to 3,000'} items",
+        f"`kmedoids`, {'from 10,000' if len(rows) >= 10_000 else 'under 10,000'} items",
         f"kmedoids {label} {len(rows)} {metric} k={k}",
         10,
         lambda n: hf.kmedoids(rows, metric, k=k, workers=n).cost,
@@ -66,7 +66,7 @@ def _medoids(label: str, rows: np.ndarray, metric: str, k: int) -> Case:
 
 def _silhouette(label: str, rows: np.ndarray, labels: Any, metric: str) -> Case:
     return Case(
-        "`silhouette`, 300 to 12,000 items",
+        "`silhouette`, 30 to 12,000 items",
         f"silhouette {label} {len(rows)} {metric}",
         3,
         lambda n: hf.silhouette(rows, labels, metric, workers=n),
@@ -85,6 +85,11 @@ def cases() -> Iterator[Case]:
         rows = blobs(count, dimensions)
         yield _medoids(f"blobs x{dimensions}", rows, "euclidean", k)
         yield _silhouette(f"blobs x{dimensions}", rows, np.arange(count) % k, "euclidean")
+    copies = blobs(200, 3)[np.random.default_rng(0).integers(200, size=6000)]
+    for name, rows in {"30 points": blobs(30, 3), "200 points with 30 copies each": copies}.items():
+        yield _tree(name, name, 1, rows, 1)
+        yield _medoids(name, rows, "euclidean", 3)
+        yield _silhouette(name, rows, np.arange(len(rows)) % 3, "euclidean")
     yield _medoids("blobs x20", blobs(10_000, 20), "manhattan", 10)
     yield _silhouette("blobs x20", blobs(5000, 20), np.arange(5000) % 10, "manhattan")
     if not (images.FOLDER.exists() and texts.WORD_LIST.exists()):

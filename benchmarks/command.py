@@ -38,6 +38,14 @@ found = {"left": a.index.repeat(5), "right": j.ravel(), "score": scores.ravel() 
 pd.DataFrame(found).to_csv("out.csv", index=False)
 """,
     ),
+    "cluster": (
+        "points",
+        "cluster a.csv",
+        """
+from sklearn.cluster import HDBSCAN
+a.assign(cluster=HDBSCAN(copy=True, n_jobs=threads).fit_predict(a)).to_csv("out.csv", index=False)
+""",
+    ),
     "match by edits": (
         "titles",
         "match a.csv b.csv --on title --metric levenshtein --min-similarity 0.8 --all-pairs",

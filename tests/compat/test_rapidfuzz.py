@@ -15,7 +15,7 @@ from rapidfuzz.distance import Jaro, Levenshtein, Prefix
 from howfar.compat.rapidfuzz import fuzz, process, utils
 from howfar.compat.rapidfuzz.percentages import PERCENTAGES
 from howfar.compat.rapidfuzz.scorers import scorer_for
-from tests.specimens import text
+from tests.specimens import mistyped, text
 
 pytestmark = pytest.mark.xdist_group("wratio")
 _chance = random.Random(0)
@@ -153,4 +153,54 @@ def test_choices_are_processed_as_rapidfuzz_does(form, odd):
             rapidfuzz.process.extract(
                 query, choices, processor=rapidfuzz.utils.default_process, **options
             )
+        )
+
+
+def phrases(count, chance):
+    words = ["Ada", "ada,", "Adam", "of", "Love-lace", "lovelace", "Ltd.", "北京", "É", "x"]
+    return [
+        mistyped(" ".join(chance.choices(words, k=chance.choice([1, 2, 2, 3, 4, 14]))), chance)
+        for _ in range(count)
+    ]
+
+
+@pytest.mark.parametrize("way", ["as small jobs", "on threads", "small_tiles"])
+@pytest.mark.parametrize(
+    "name", [pytest.param(n, marks=[] if n == "ratio" else pytest.mark.slow) for n in PERCENTAGES]
+)
+def test_a_cutoff_loses_nothing_that_meets_it(name, way, request, retune):
+    if way == "on threads":
+        retune(thread=1)
+    elif way == "small_tiles":
+        request.getfixturevalue(way)
+    scorer, chance = getattr(rapidfuzz.fuzz, name), random.Random(name)
+    queries, choices = phrases(12, chance), phrases(400, chance)
+    scores = np.array([[scorer(a, b) for b in choices] for a in queries])
+    options = {"scorer": scorer, "workers": 3}
+    for cutoff in [*chance.sample(sorted(set(scores.ravel())), 20), 57, 60, 85.5, 90, 95, 100]:
+        found = process.cdist(queries, choices, score_cutoff=cutoff, dtype=float, **options)
+        assert_array_equal(found, np.where(scores >= cutoff, scores, 0))
+    for query, row in zip(queries, scores, strict=True):
+        ranked = [(choices[n], row[n], n) for n in np.argsort(-row, kind="stable")]
+        for limit in (1, 5, 32, 33):
+            assert process.extract(query, choices, limit=limit, **options) == ranked[:limit]
+
+
+@pytest.mark.parametrize("cutoff", [-np.inf, -1, 200, np.inf])
+def test_a_cutoff_beyond_all_scores(cutoff):
+    scores = rapidfuzz.process.cdist(TEXTS[:9], TEXTS, **RATIO)
+    found = process.cdist(TEXTS[:9], TEXTS, score_cutoff=cutoff, **RATIO)
+    assert_array_equal(found, scores * (cutoff < 0))
+
+
+@pytest.mark.parametrize("name", ["ratio", pytest.param("token_set_ratio", marks=pytest.mark.slow)])
+def test_matrices_of_processed_texts(each_way, name):
+    scorer, letters = getattr(rapidfuzz.fuzz, name), bytes(range(128)).decode()
+    items = [letters[start : start + size] for start in range(128) for size in (3, 9)]
+    items += [*phrases(40, random.Random(0)), "!?", "ΟΔΟΣ İ", b"A\xc9", None]
+    for call, queries in (("cdist", items[::20]), ("cdist", items), ("cpdist", items[::-1])):
+        ours, theirs = (getattr(module, call) for module in (process, rapidfuzz.process))
+        assert_array_equal(
+            ours(queries, items, scorer=scorer, processor=utils.default_process),
+            theirs(queries, items, scorer=scorer, processor=rapidfuzz.utils.default_process),
         )

@@ -1,6 +1,8 @@
 """Cases whose right answers anyone can see."""
 
 import pickle
+import random
+from string import ascii_lowercase
 
 import numpy as np
 import pandas as pd
@@ -109,6 +111,30 @@ def test_spellings_of_one_name(pair):
 )
 def test_names_that_differ_in_what_matters(pair):
     assert not are_together(pl.DataFrame({"name": [*pair, *COMPANIES]}))
+
+
+@pytest.mark.parametrize("space", [" ", "。"])
+def test_long_texts_are_judged_by_more_than_their_start(space):
+    chance = random.Random(0)
+    letters = ascii_lowercase if space == " " else [chr(0x4E00 + 7 * n) for n in range(2000)]
+    words = ["".join(chance.choices(letters, k=chance.randint(3, 9))) for _ in range(5000)]
+
+    def passage(count):
+        return space.join(chance.choices(words, k=count)) + space
+
+    terms = passage(400)
+    texts = [terms + passage(1200) for _ in range(8)] + [passage(5000) for _ in range(8)]
+    copies = [passage(5) + texts[0], texts[9][:-40]]
+    assert hf.dedupe(texts + copies).groups.tolist() == [*range(16), 0, 9]
+
+
+def test_rows_that_differ_only_in_columns_too_many_to_compare_are_not_certain():
+    chance = np.random.default_rng(0)
+    many_values, few_values = chance.integers(50, size=(60, 32)), chance.integers(3, size=(62, 9))
+    many_values = np.vstack([many_values, many_values[:2]])
+    few_values[61] = few_values[1]
+    found = hf.dedupe(pl.DataFrame(np.hstack([many_values, few_values])), min_probability=1)
+    assert found.groups.tolist() == [*range(61), 1]
 
 
 def test_long_names_that_differ_in_one_word_are_doubtful():

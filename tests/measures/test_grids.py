@@ -94,6 +94,16 @@ def test_integer_scores_never_wrap(no_shortcuts, cost):
     assert metric.similarity("a" * 1000, "a" * 1000) == 1000 * cost
 
 
+@pytest.mark.slow
+@pytest.mark.parametrize("similarity", [False, True])
+def test_local_scores_that_outgrow_two_bytes(similarity):
+    lengths = np.array([5, 326, 327, 328, 329, 656, 1500])
+    runs = ["b" + "a" * length + "b" for length in lengths]
+    metric = hf.SmithWaterman(100, -100, 100, 50)
+    found = hf.paired(runs, ["a" * 1500] * len(runs), metric, similarity=similarity)
+    assert_array_equal(found, 100 * lengths if similarity else 1 - 100 * lengths)
+
+
 @pytest.mark.parametrize("similarity", [False, True])
 def test_local_scores_that_outgrow_a_byte(similarity):
     chance = random.Random(0)

@@ -75,6 +75,16 @@ def test_bands_lose_no_pair(name):
         check_nearest(distances, items, items, metric, 3, threshold=limit)
 
 
+@pytest.mark.parametrize("name", ["indel", "jaro"])
+def test_a_few_long_texts_among_short_ones(name):
+    chance = random.Random(2)
+    lengths = (min(int(9 * chance.paretovariate(0.8)), 2500) for _ in range(400))
+    items = [text(length, chance, "abc") for length in lengths]
+    left, right = items[:150], items[150:]
+    found = hf.pairwise(left, right, name, similarity=True)
+    assert_allclose(found, peer_similarities(name, left, right))
+
+
 def test_swaps_in_every_short_word():
     words = ["".join(letters) for size in range(6) for letters in product("abc", repeat=size)]
     found = hf.pairwise(words, words, "damerau_levenshtein")

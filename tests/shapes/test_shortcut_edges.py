@@ -76,6 +76,22 @@ def test_indicators_of_every_length(dtype):
         assert_allclose(hf.pairwise(given, hf.Bits(np.packbits(rows, axis=1)), "jaccard"), expected)
 
 
+@pytest.mark.parametrize("name", ["levenshtein", "token_set"])
+def test_threads_share_a_list(retune, name):
+    retune(thread=1)
+    chance, metric = random.Random(0), hf.metric(name)
+    items = ["x" + text(chance.randint(0, 40), chance, "ab c") for _ in range(700)]
+    queries = items[1:21]
+    scores = peer_similarities(name, queries, items)
+    items[::50], scores[:, ::50] = [None] * 14, np.nan
+    assert hf.explain(hf.pairwise, queries, items, name, workers=3).strategy == "one call"
+    assert_allclose(hf.pairwise(queries, items, name, similarity=True, workers=3), scores)
+    exact = every_score(metric, queries, items, True)
+    check_nearest(exact, queries, items, metric, 3, True, workers=3)
+    with pytest.raises(TypeError, match="such as 7"):
+        hf.pairwise(queries, [*items, 7], name, workers=3)
+
+
 def test_a_small_job_settles_its_doubts():
     rows = sample(3, 64, np.float32) / 200
     expected = np.sqrt(2 - 2 * np.exp(-cdist(rows, rows, "sqeuclidean") / 64))

@@ -139,6 +139,8 @@ class Evidence:
         self.features = self._room[:, :count]
         if self._lexicon:
             Features(self._lexicon).of_pairs(left, right, self.features[:, old:], self._run)
+        others = self.records.other_cells
+        self.features[IDENTICAL, old:] *= others[left] == others[right]
         self.left, self.right = np.append(self.left, left), np.append(self.right, right)
         return places
 

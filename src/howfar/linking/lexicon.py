@@ -1,5 +1,8 @@
 """The values of all columns under one numbering, with their words and how rare each is."""
 
+import re
+from zlib import crc32
+
 import numpy as np
 import polars as pl
 
@@ -13,7 +16,7 @@ from howfar.measures.edit_distances import OSA
 from howfar.runtime.threads import Run
 from howfar.shapes.alignment.comparison import SequenceComparison
 
-# Characters of a value that count. The start of a longer one has totals it apart by then.
+# Characters of a value that are cut into words, and whose edits are counted.
 _MOST_CUT, MOST_EDITED = 2000, 100
 _FIRST_OF_CJK = 0x3000
 _MISSING = pl.Series([""])
@@ -58,7 +61,7 @@ class Lexicon:
         run.map(lambda step: step(columns), steps, run.threads_for(200 * len(self.counts)), 0)
 
     def _cut_into_words(self, columns: list[Column]) -> None:
-        values = pl.concat([_MISSING, *(column.values.str.head(_MOST_CUT) for column in columns)])
+        values = pl.concat([_MISSING, *(_abridged(column.values) for column in columns)])
         words = OfTexts(as_sequences([values]), cut_words_or_bigrams, 3)
         spellings = words.spellings()
         grams = OfTexts([spellings], cut_grams_or_characters, 3)
@@ -98,6 +101,22 @@ class Lexicon:
     def _weighted(self, tokens: Sequences, uses: np.ndarray) -> tuple[Tokens, np.ndarray]:
         counts = np.bincount(tokens.codes, np.repeat(uses, tokens.lengths()), tokens.alphabet)
         return Tokens(tokens.codes, tokens.starts, self.surprise_at(counts) ** 2), counts
+
+
+def _abridged(values: pl.Series) -> pl.Series:
+    """Very long texts have nearly all grams, and so would all be alike."""
+    long = (values.str.len_chars() > _MOST_CUT).arg_true()
+    if not len(long):
+        return values
+    return values.clone().scatter(long, list(map(_sample_of_words, values[long])))
+
+
+def _sample_of_words(text: str) -> str:
+    """From all over it. A word goes by its neighbours, so a shared passage gives the same words."""
+    words = re.findall(r"\S{1,30}", text)
+    runs = {" ".join(words[n : n + 3]): word for n, word in enumerate(words)}
+    drawn = sorted(runs, key=lambda run: crc32(run.encode()))
+    return " ".join(map(runs.__getitem__, drawn))[:_MOST_CUT].rstrip()
 
 
 def _squeezed(column: Column) -> pl.Series:

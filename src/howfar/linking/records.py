@@ -38,6 +38,8 @@ class Records(NamedTuple):
     """Only records of one block are compared, and none of a negative one."""
     lefts: int | None
     """How many are the left table's."""
+    other_cells: np.ndarray
+    """A number for what each record has in the columns beyond `MOST_COLUMNS`."""
 
     @property
     def size(self) -> int:
@@ -72,11 +74,13 @@ def as_records(
     rows = np.empty(of_row.max(initial=-1) + 1, np.int64)
     rows[of_row] = np.arange(len(of_row))
     columns = [column._replace(cells=column.cells[rows]) for column in columns]
+    other_cells = np.zeros(len(rows), np.int64)
     if len(columns) > MOST_COLUMNS:
-        columns = sorted(columns, key=lambda column: -len(column.values))[:MOST_COLUMNS]
+        columns.sort(key=lambda column: -len(column.values))
+        other_cells = _ranks([column.cells for column in columns[MOST_COLUMNS:]])
     kinds = {column.name: column.kind for column in every}
     lefts = int(np.count_nonzero(rows < first_side)) if len(tables) == 2 else None
-    return Records(columns, kinds, of_row, blocks[rows], lefts)
+    return Records(columns[:MOST_COLUMNS], kinds, of_row, blocks[rows], lefts, other_cells)
 
 
 def _are_identifiers(sides: list[pl.Series]) -> bool:

@@ -45,8 +45,8 @@ def row_scores(
 def _shortlisted(
     values: np.ndarray, top: int, query: Query, error_bound: ErrorBound | None
 ) -> tuple[np.ndarray, ...]:
-    size = values.size
-    rows, columns, keys = np.empty(size, np.int64), np.empty(size, np.int64), np.empty(size)
+    space = np.empty((3, values.size), np.int64)  # three arrays would need new pages in each call
+    rows, columns, keys = space[0], space[1], space[2].view(np.float64)
     errors = (False, 0.0, 0.0) if error_bound is None else (True, *error_bound)
     count = shortlist(
         values, top, query.sign, query.limit, query.skipped, query.k, *errors, rows, columns, keys

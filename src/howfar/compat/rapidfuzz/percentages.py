@@ -32,9 +32,11 @@ def _highest_share(context: Context) -> float:
     return 1.0 + context.cutoff / 100  # a score's key is its negative
 
 
-class Percentage(SequenceMetric):
+class Given(SequenceMetric):
+    """A formula that has been made for one of RapidFuzz's scorers."""
+
     made: Counting
-    name = "percentage"
+    name = "scorer"
 
     def counting(self) -> Counting:
         return self.made
@@ -44,8 +46,8 @@ _INDEL = aligned(INDEL, _of_edits, registers=4)
 _SORTED, _DISTINCT = sorting_words(distinct=False), sorting_words(distinct=True)
 
 
-def _metric(counting: Counting, of_two_empty: float) -> Percentage:
-    return Percentage(replace(counting, constants=(of_two_empty,), highest_share=_highest_share))
+def _metric(counting: Counting, of_two_empty: float) -> Given:
+    return Given(replace(counting, constants=(of_two_empty,), highest_share=_highest_share))
 
 
 def _counted(count: Any, **more: Any) -> Counting:

@@ -10,6 +10,7 @@ import numpy as np
 from howfar.compat.rapidfuzz.fuzz import WRatio, ratio
 from howfar.compat.rapidfuzz.matcher import Matcher, TopKResult, WithinResult
 from howfar.compat.rapidfuzz.matrices import finished, matrix, result_type
+from howfar.compat.rapidfuzz.processing import ready_to_score
 from howfar.compat.rapidfuzz.scorers import scorer_for
 from howfar.compat.rapidfuzz.scoring import best_first, of_pairs, of_present, passing
 from howfar.compat.rapidfuzz.texts import Processor, keys_and_items, processed
@@ -52,8 +53,8 @@ def extract(
     (keys, items), how = keys_and_items(choices), scorer_for(scorer, scorer_kwargs)
     if (most := len(items) if limit is None else index(limit)) < 0:
         raise ValueError(f"limit must be at least 0, or None, not {limit}")
-    sides = processed([query], processor), processed(items, processor)
-    scores = of_present(*sides, how, score_cutoff, workers, most)
+    how, asked, among = ready_to_score(how, processor, [query], items)
+    scores = of_present(asked, among, how, score_cutoff, workers, most)
     places, best = best_first(scores, how, score_cutoff, min(most, len(items)))
     found, plain = zip(places.tolist()[0], best.tolist()[0], strict=True), how.score_type
     return [(items[n], plain(score), keys[n] if keys else n) for n, score in found if n >= 0]
@@ -131,8 +132,9 @@ def cdist(
     >>> cdist(["cat"], ["cat", "dog"])
     array([[100.,   0.]], dtype=float32)
     """
-    how, left = scorer_for(scorer, scorer_kwargs), processed(queries, processor)
-    right = left if choices is queries else processed(choices, processor)
+    how, left, right = ready_to_score(
+        scorer_for(scorer, scorer_kwargs), processor, queries, choices
+    )
     return matrix((left, right), how, score_cutoff, score_multiplier, dtype, workers, out)
 
 
@@ -154,8 +156,9 @@ def cpdist(
     >>> cpdist(["cat", "cat"], ["cat", "dog"])
     array([100.,   0.], dtype=float32)
     """
-    how, left = scorer_for(scorer, scorer_kwargs), processed(queries, processor)
-    right = left if choices is queries else processed(choices, processor)
+    how, left, right = ready_to_score(
+        scorer_for(scorer, scorer_kwargs), processor, queries, choices
+    )
     if len(left) != len(right):
         raise ValueError(f"there are {len(left):,} queries, but {len(right):,} choices")
     kind, scores = result_type(dtype, how), of_pairs(left, right, how, score_cutoff, workers)

@@ -23,7 +23,7 @@ _OF_THE_SEARCH = {"processor", "score_cutoff", "score_hint"}
 _WHOLE_NUMBERS = 1 << 6 | 1 << 7  # among the flags that RapidFuzz gives its scorers
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Scorer:
     function: Callable[..., Any]
     options: dict[str, Any]

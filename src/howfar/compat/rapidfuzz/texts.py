@@ -6,7 +6,6 @@ from typing import Any
 
 from numpy import timedelta64
 
-from howfar.compat.rapidfuzz.utils import default_process, default_process_all
 from howfar.items.frames import library_of
 from howfar.items.missing import is_missing
 
@@ -30,8 +29,6 @@ def processed(items: Iterable[Any], processor: Processor) -> list[Any]:
     items = items if type(items) is list else list(items)
     if processor is None:
         return items
-    if processor is default_process and (found := default_process_all(items)) is not None:
-        return found
     return [None if type(x) is not str and is_missing(x) else processor(x) for x in items]
 
 

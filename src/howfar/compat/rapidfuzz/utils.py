@@ -9,7 +9,6 @@ _NEITHER_LETTER_NOR_DIGIT = re.compile(r"[\W_]")
 _ASCII = bytes(range(128))
 _PROCESSED_ASCII = _NEITHER_LETTER_NOR_DIGIT.sub(" ", _ASCII.decode()).lower().encode()
 _OF_ASCII = bytes.maketrans(_ASCII, _PROCESSED_ASCII)
-_OF_ASCII_BUT_NUL = b"\0" + _OF_ASCII[1:]
 
 
 def default_process(sentence: str | bytes) -> str:
@@ -25,18 +24,6 @@ def default_process(sentence: str | bytes) -> str:
     if sentence.isascii():
         return sentence.encode().translate(_OF_ASCII).strip().decode()
     return _NEITHER_LETTER_NOR_DIGIT.sub(" ", sentence).strip().lower()
-
-
-def default_process_all(sentences: list[str]) -> list[str] | None:
-    """All in one pass, or None unless they are strings without NUL, which is to part them."""
-    try:
-        joined = "\0".join(sentences).encode()
-    except TypeError, UnicodeError:
-        return None
-    parts = joined.translate(_OF_ASCII_BUT_NUL).decode().split("\0")
-    if len(parts) != len(sentences):
-        return None
-    return [part.strip() if part.isascii() else default_process(part) for part in parts]
 
 
 def default_process_with_marks(sentence: str) -> str:

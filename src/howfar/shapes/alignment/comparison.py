@@ -46,6 +46,9 @@ _MOST_KEPT_LINEUPS = 1000
 FILLS_LANES = 6
 """With fewer patterns than this, stripes would leave most lanes empty."""
 _LONGEST_TEXT = 2**19
+_CELLS_WORTH_A_TILE = 2 * 10**7
+_ASCII = 128
+"""Arranging may bring in such codes, as it does spaces."""
 _line_up = Kernel(line_up, keep_gil=True)  # it is over sooner than the GIL would come back
 
 
@@ -148,7 +151,8 @@ class SequenceComparison(RaggedComparison):
         if len(column_lineups) < _MOST_KEPT_LINEUPS:
             column_lineups[columns] = across
         patterns, texts = (down, across) if rows_in_lanes else (across, down)
-        counts, too_long = self._count(lanes, patterns, texts)
+        too_long = patterns.longer_than(self._longest_in_lanes(lanes, patterns, texts))
+        counts = self._count(lanes, patterns, texts, too_long)
 
         finish = kernel_of(finisher(lanes.unpack, self.formula.score(self.similarity)))
         finish(
@@ -174,14 +178,27 @@ class SequenceComparison(RaggedComparison):
             out[np.ix_(top + i, left + j)] = values
         return NONE_TO_RESCORE
 
-    def _count(self, lanes: InLanes, patterns: _Side, texts: _Side) -> tuple[np.ndarray, int]:
-        """The counts by text and pattern's rank, and how many patterns were too long."""
+    def _longest_in_lanes(self, lanes: InLanes, patterns: _Side, texts: _Side) -> int:
+        """A group takes as long as its longest pattern, so a few that stand out are left out."""
+        if texts.longest > _LONGEST_TEXT:
+            return self._unstriped
+        if patterns.longest <= 128:
+            return lanes.longest
+        width = lanes.registers * lanes_per_register(4)
+        usual = max(2 * patterns.length_at(min(width, len(patterns.lineup.order) - 1)), 64)
+        letters = int(texts.lineup.starts[-1] - texts.lineup.starts[0])
+        idle_cells = (min(patterns.longest, lanes.longest) - usual) * width * letters
+        return usual if idle_cells > _CELLS_WORTH_A_TILE else lanes.longest
+
+    @property
+    def _unstriped(self) -> int:
+        """Lanes keep numbers for each character of a text, except for edits in a single stripe."""
+        return 64 if self.formula.alignment else -1
+
+    def _count(self, lanes: InLanes, patterns: _Side, texts: _Side, done: int) -> np.ndarray:
+        """The counts by text and pattern's rank, without the first so many patterns."""
         order = patterns.lineup.order
-        size, starts = len(order), patterns.lineup.starts
-        # Lanes keep numbers for each character of a text, except for edits in a single stripe.
-        unstriped = 64 if self.formula.alignment else -1
-        longest_pattern = lanes.longest if texts.longest <= _LONGEST_TEXT else unstriped
-        done = too_long = patterns.longer_than(longest_pattern)
+        size = len(order)
         widest = lanes.registers * lanes_per_register(1)
         counts = np.empty((len(texts.lineup.order), size + widest), np.int32)
         lookup = np.zeros(self._alphabet, np.int64)
@@ -195,11 +212,11 @@ class SequenceComparison(RaggedComparison):
                 width *= lanes.registers
             # Shorter patterns fill up the last group.
             members = order[done : done + needed + -needed % width]
-            longest = int(starts[members[0] + 1] - starts[members[0]])
+            longest = patterns.length_at(done)
             stripes = -(-longest // 32) if striped else 1
             words = (min(self._alphabet, width * longest) + RESERVED) * stripes * width
             zeros = borrow_zeros(words * itemsize)
-            carried = texts.longest if longest > unstriped else 0
+            carried = texts.longest if longest > self._unstriped else 0
             scratch = np.empty((MOST_CARRIES * carried + stripes + 1) * width, dtype)
             count = group_counter(
                 lanes.measure_for, self.formula.limit(), 8 * itemsize, width, striped
@@ -210,12 +227,16 @@ class SequenceComparison(RaggedComparison):
             )
             give_back(zeros)
             done += len(members)
-        return counts, too_long
+        return counts
 
 
 class _Side(NamedTuple):
     lineup: Lineup
     longest: int
+
+    def length_at(self, rank: int) -> int:
+        starts, item = self.lineup.starts, self.lineup.order[rank]
+        return int(starts[item + 1] - starts[item])
 
     def longer_than(self, length: int) -> int:
         if length < 0:
@@ -240,8 +261,8 @@ def arranged(items: Sequences, formula: Counting) -> Sequences:
     if formula.arrange is as_given:
         return items
     codes, starts = np.empty_like(items.codes), np.empty_like(items.starts)
-    spans = np.empty(items.longest + 2, np.int32)
+    spans = np.empty(2 * items.longest + 2, np.int32)
     arranging_all(formula.arrange)(items.codes, items.starts, spans, codes, starts)
     return items._replace(
-        codes=codes[: starts[-1]], starts=starts, alphabet=max(items.alphabet, ord(" ") + 1)
+        codes=codes[: starts[-1]], starts=starts, alphabet=max(items.alphabet, _ASCII)
     )

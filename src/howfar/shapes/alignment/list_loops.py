@@ -1,7 +1,8 @@
 """Scores strings straight from two Python lists, a handful at a time, while they are in cache.
 
 Each kernel goes on from item `done` for so many `rounds`, and returns how far it came. That is no
-farther than it started if it meets a strange or a long item.
+farther than it started if it meets a strange or a long item. Threads that share a job hold the GIL
+only while they copy a handful.
 """
 
 from functools import cache
@@ -12,7 +13,7 @@ import numpy as np
 from numpy import float64, int32, int64, uint8, uint64
 
 from howfar.compiler import Kernel
-from howfar.compiler.foreign import address_of, array_at
+from howfar.compiler.foreign import address_of, array_at, call
 from howfar.items.loops.texts import copy_texts, item
 from howfar.items.loops.words import as_given
 from howfar.search.loops.heaps import replace_worst
@@ -49,6 +50,8 @@ class Space(NamedTuple):
     counts: Array
     best_keys: Array
     """A heap for each query."""
+    gil: Array
+    """Whether to release it, and the thread's state while it is released."""
 
 
 def space() -> Space:
@@ -58,11 +61,12 @@ def space() -> Space:
     work = workspace(CODE_POINTS, 2 * MOST_CODES, MOST_COPIES)
     counts = np.empty(MOST_ITEMS * (MOST_ITEMS + lanes), int32)
     codes, best_keys = np.empty((3, MOST_CODES), int32), np.empty((MOST_ITEMS, LARGEST_K))
-    return Space(codes, work.lookup, table, words, work.numbers, counts, best_keys)
+    gil = np.zeros(2, int64)
+    return Space(codes, work.lookup, table, words, work.numbers, counts, best_keys, gil)
 
 
-type Job = tuple[int, int, int, int, int]
-"""How many items each list has, how far apart their scores are in `out`, and the rounds."""
+type Job = tuple[int, int, int, int, int, int]
+"""The count of the few, the first and the end of the many, their steps in `out`, and the rounds."""
 type Wanted = tuple[float, float, int]
 """As in a `Query` of the few: the sign, the limit and k."""
 
@@ -73,6 +77,22 @@ class _Handful(NamedTuple):
     missing: Array
 
 
+def _release_gil(gil: Array) -> None:
+    if get(gil, 0):
+        put(gil, 1, call("PyEval_SaveThread", ()))
+
+
+def _hold_gil(gil: Array) -> None:
+    if get(gil, 1):
+        call("PyEval_RestoreThread", (get(gil, 1),))
+        put(gil, 1, 0)
+
+
+def _end(done: int, space: Space) -> int:
+    _hold_gil(space.gil)
+    return done
+
+
 @cache
 def _taker(arrange: Function) -> Function:
     arranges = arrange is not as_given
@@ -81,9 +101,11 @@ def _taker(arrange: Function) -> Function:
         codes, starts, missing = into
         raw = space.codes[2] if arranges else codes
         put(starts, 0, 0)
+        _hold_gil(space.gil)
         count = max(
             copy_texts(texts, none, first, 0, starts, missing[:most], raw, on_stack(int64, 2)), 0
         )
+        _release_gil(space.gil)
         start = 0
         for n in range(count if arranges else 0):
             stop, at = get(starts, n + 1), get(starts, n)
@@ -113,13 +135,13 @@ def pairs_kernel(pair: Function, arrange: Function, paired: bool) -> Kernel:
         a = _Handful(space.codes[0], on_stack(int64, _PADDED), on_stack(uint8, _PADDED))
         b = _Handful(space.codes[1], on_stack(int64, _PADDED), on_stack(uint8, _PADDED))
         work = Workspace(space.lookup, space.table, space.words, space.numbers, uint64(0))
-        few, many, few_step, step, rounds = job
+        few, first, many, few_step, step, rounds = job
         if not paired and take(left, none, 0, few, a, space) < few:
-            return done
+            return _end(done, space)
         sign, limit, k = wanted
         no_columns = on_stack(int64, LARGEST_K)
         wipe(no_columns, k)
-        if not done:
+        if done == first:
             for n in range(few):
                 for place in range(max(k, 1)):
                     put(space.best_keys[n], place, inf)
@@ -137,12 +159,12 @@ def pairs_kernel(pair: Function, arrange: Function, paired: bool) -> Kernel:
                     if k and sign * score < context.cutoff:
                         replace_worst(heap, no_columns, k, sign * score, 0)
                     if not (missing or score == score):
-                        return 0  # the general way says why
+                        return _end(0, space)  # the general way says why
                     put(out, n * few_step + (done + j) * step, score)
             done += count
             if done == many or not count:
                 break
-        return done
+        return _end(done, space)
 
     return Kernel(score_lists, keep_gil=True)
 
@@ -176,9 +198,9 @@ def groups_kernel(
     ) -> int:
         a = _Handful(space.codes[0], on_stack(int64, _PADDED), on_stack(uint8, _PADDED))
         b = _Handful(space.codes[1], on_stack(int64, _PADDED), on_stack(uint8, _PADDED))
-        few, many, _, step, rounds = job
+        few, _, many, _, step, rounds = job
         if take(left, none, 0, few, a, space) < few:
-            return done
+            return _end(done, space)
         patterns = lined_up(
             a,
             few,
@@ -188,7 +210,7 @@ def groups_kernel(
             space,
         )
         if item(a.codes, a.starts, get(patterns.order, 0)).size > longest:
-            return done  # another thread has changed the list
+            return _end(done, space)  # another thread has changed the list
         table = array_at(address_of(space.table), (space.table.size * in_a_word,), word)
         scratch = array_at(address_of(space.words), (space.words.size * in_a_word,), word)
         counts = array_at(address_of(space.counts), (MOST_ITEMS, few + -few % lanes), int32)
@@ -218,6 +240,6 @@ def groups_kernel(
             )
             finish(counts, patterns, texts, step == 1, constants, out, done * step)
             done += count
-        return done
+        return _end(done, space)
 
     return Kernel(score_lists, keep_gil=True)

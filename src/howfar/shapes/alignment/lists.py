@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 
 from howfar.compiler import Kernel
-from howfar.runtime.threads import Run
+from howfar.items.loops.words import as_given
+from howfar.runtime.threads import Run, check_for_stop, cut
 from howfar.runtime.tuning import TUNING
 from howfar.search.comparison import SINGLE
 from howfar.search.planner import PlainJob
@@ -22,8 +23,8 @@ from howfar.simd.primitives import Function
 
 # In nanoseconds: how long to hold the GIL, and to go on without a progress bar.
 _A_CALL, _IN_ALL = 2_000_000, 1_000_000_000
-_PACKING = 60
-"""What threads add for each item, which must first be packed and lined up."""
+# In nanoseconds for each character.
+_WITH_THE_GIL, _ARRANGING = 2, 6
 
 _spare_spaces: list[list_loops.Space] = []
 
@@ -36,6 +37,7 @@ class OfLists:
             job.dtype is not None and job.dtype == SINGLE,
         )
         self._constants = formula.constants_for(job.similarity)
+        self._arranging = 0 if formula.arrange is as_given else _ARRANGING
         # Larger matrices need the check on memory, and larger searches should hold none.
         self._most_pairs = 2**23 if job.wanted == "matrix" else TUNING.ranked_area
         self._pairs, self._paired = (
@@ -118,24 +120,35 @@ class OfLists:
         run: Run,
     ) -> np.ndarray | None:
         """`each` is roughly the nanoseconds for each character of the many."""
+        each += self._arranging
         few_count, count = (min(shape), max(shape)) if shape[1:] else (1, shape[0])
+        threads = 1
         if count > MOST_ITEMS:
             sample = many[:: count // 4]
             lengths = [len(text) for text in sample if type(text) is str]
             time = count * each * (1 + sum(lengths) / len(sample))
-            saved = time - time / run.threads_for(time)
-            if time > _IN_ALL or saved > TUNING.thread + _PACKING * count:
+            if time > _IN_ALL:
                 return None
-        try:
-            space = _spare_spaces.pop()
-        except IndexError:
-            space = list_loops.space()
-        out, done = np.empty(shape), 0
-        job = few_count, count, *steps, int(_A_CALL / MOST_CODES / each) + 1
-        while done < count:
-            earlier = done
-            done = kernel(few, many, None, done, job, wanted, space, self._constants, out)
-            if done <= earlier:
-                break
-        _spare_spaces.append(space)
-        return out if done == count else None
+            threads = min(run.threads_for(time), max(int(each / _WITH_THE_GIL), 1))
+        out, rounds = np.empty(shape), int(_A_CALL / MOST_CODES / each) + 1
+
+        def score(part: range) -> bool:
+            try:
+                space = _spare_spaces.pop()
+            except IndexError:
+                space = list_loops.space()
+            space.gil[0] = threads > 1
+            job, done = (few_count, part.start, part.stop, *steps, rounds), part.start
+            while True:
+                earlier = done
+                done = kernel(few, many, None, done, job, wanted, space, self._constants, out)
+                if not earlier < done < part.stop:
+                    break
+                check_for_stop()
+            _spare_spaces.append(space)
+            return done == part.stop
+
+        if threads == 1:
+            return out if score(range(count)) else None
+        parts = cut(range(count), -(-count // threads))
+        return out if all(run.quietly().map(score, parts, threads, 0)) else None

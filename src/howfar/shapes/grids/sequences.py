@@ -21,6 +21,8 @@ from howfar.shapes.ragged import listed_items
 from howfar.shapes.scorer import Context
 
 _SAMPLE = 10
+_USUAL = 120
+"""A length whose lanes serve all shorter pairs too, so that few scorers are compiled."""
 
 
 class Priced(NamedTuple):
@@ -90,12 +92,23 @@ class TokenComparison(GridComparison):
         left, right = self.left, self.right
         if right.longest > max(2 * left.longest, 1000):  # the room grows with the columns
             return self.transposed.score(columns, rows)
-        # One type serves all but the longest pairs, so that few scorers are compiled.
-        dtype, far = self._lanes(max(left.longest, 120), max(right.longest, 120))
+        usual = self._lanes(_USUAL, _USUAL)
+        needed = self._lanes(max(left.longest, _USUAL), max(right.longest, _USUAL))
+        if usual == needed or not self.grid.is_local:
+            return self._score_in(*needed, rows, columns)
+        scores = self._score_in(*usual, rows, columns)
+        again = np.flatnonzero(self._may_have_wrapped(scores, usual[0]))
+        if len(again):
+            scores[again] = self._score_in(*needed, rows[again], columns[again])
+        return scores
+
+    def _score_in(
+        self, dtype: Any, far: float, rows: np.ndarray, columns: np.ndarray
+    ) -> np.ndarray:
         layout = for_one_pair(dtype)
-        context = self._context(layout, right.longest, dtype, far)
+        context = self._context(layout, self.right.longest, dtype, far)
         scores = listed_items(pair_score(self.grid, layout), self.grid.steps.item_at)
-        return scores(left, right, context, rows, columns)
+        return scores(self.left, self.right, context, rows, columns)
 
     def of_short_pairs(self, has_price: np.ndarray) -> ShortTexts:
         """Of strings whose code points all have a price. Its last entry stands for higher ones."""
@@ -115,7 +128,7 @@ class TokenComparison(GridComparison):
     def write(self, rows: range, columns: range, target: Target, tile: np.ndarray) -> None:
         super().write(rows, columns, target, tile)
         if self._tries_bytes:
-            i, j = np.nonzero(self._may_have_wrapped(tile))
+            i, j = np.nonzero(self._may_have_wrapped(tile, np.int8))
             tile[i, j] = self.score(i + rows.start, j + columns.start)
 
     @cached_property
@@ -128,13 +141,13 @@ class TokenComparison(GridComparison):
         if self.shape[0] * self.shape[1] < 50 * _SAMPLE:
             return False
         scores = self.score(*random_pairs(self.shape, _SAMPLE))
-        return bool(self._may_have_wrapped(scores).sum() <= 1)
+        return bool(self._may_have_wrapped(scores, np.int8).sum() <= 1)
 
-    def _may_have_wrapped(self, scores: np.ndarray) -> np.ndarray:
+    def _may_have_wrapped(self, scores: np.ndarray, dtype: Any) -> np.ndarray:
         """Before a total wraps it comes within a move of the limit, so the score does too."""
         similarities = scores if self._similarity else 1 - scores.astype(float)
         totals = similarities * self._priced.denominator
-        return totals >= np.iinfo(np.int8).max - 1 - self._priced.prices.max_cost
+        return totals >= np.iinfo(dtype).max - 1 - self._priced.prices.max_cost
 
     def path(self) -> np.ndarray:
         context = self._context(ONE_CELL, self.right.longest, np.float64, inf)

@@ -22,6 +22,10 @@ from howfar.shapes.scorer import Context
 from howfar.simd.primitives import Array, Function, get
 
 SHORT = 1024
+# Where each of the arrays of `ShortTexts` has its two slots.
+_STATES, _COLUMNS, _COSTS, _TAGS = range(0, 8, 2)
+_DELETIONS, _INSERTIONS, _FIRSTS, _PARTNERS, _PAIR_COSTS = range(8, 18, 2)
+_NUMBERS, _HAS_PRICE, _TEXTS = range(18, 24, 2)
 
 
 def in_one_room(kernel: Kernel, context: Context) -> Callable[[Any, Any], float]:
@@ -68,20 +72,22 @@ def _all_have_prices(text: Array, has_price: Array) -> bool:
 @cache
 def _text_entry(pair: Function, lane_type: Any, token_type: Any) -> Function:
     def room_in(own: Array) -> Room:
-        numbers = listed(own, 18, float64)
+        numbers = listed(own, _NUMBERS, float64)
+        equal, unequal, extension = numbers[0], numbers[1], numbers[2]
+        origin, far = numbers[3], numbers[4]
         table = Table(
-            listed(own, 8, float64),
-            listed(own, 10, float64),
-            listed(own, 12, int64),
-            listed(own, 14, int64),
-            listed(own, 16, float64),
-            numbers[0],
-            numbers[1],
-            numbers[2],
+            listed(own, _DELETIONS, float64),
+            listed(own, _INSERTIONS, float64),
+            listed(own, _FIRSTS, int64),
+            listed(own, _PARTNERS, int64),
+            listed(own, _PAIR_COSTS, float64),
+            equal,
+            unequal,
+            extension,
         )
-        states, columns = listed(own, 0, lane_type), listed(own, 2, token_type)
-        costs, tags = listed(own, 4, lane_type), listed(own, 6, int64)
-        return Room(states, columns, costs, tags, table, numbers[3], numbers[4], NO_BAND, 0)
+        states, columns = listed(own, _STATES, lane_type), listed(own, _COLUMNS, token_type)
+        costs, tags = listed(own, _COSTS, lane_type), listed(own, _TAGS, int64)
+        return Room(states, columns, costs, tags, table, origin, far, NO_BAND, 0)
 
     def score_texts(address: int, first: int, second: int) -> int:
         a_length, b_length = text_length(first), text_length(second)
@@ -89,7 +95,7 @@ def _text_entry(pair: Function, lane_type: Any, token_type: Any) -> Function:
             return 0
         slots = array_at(address, (SLOTS,), int64)
         own = slots[OWN:]
-        has_price, texts = listed(own, 20, uint8), listed(own, 22, int32)
+        has_price, texts = listed(own, _HAS_PRICE, uint8), listed(own, _TEXTS, int32)
         a, b = texts[:a_length], texts[SHORT : SHORT + b_length]
         copy_text(first, a)
         copy_text(second, b)
