@@ -18,7 +18,7 @@ Work = Callable[[int], Any]
 """Does the job on the given number of threads."""
 
 _ROUNDS = 5
-_SECONDS_A_CONTENDER = 1.5
+_SECONDS_A_CONTENDER = 0.5
 _SECONDS_A_TURN = 0.006
 _SHORTEST_TIMING = 0.001
 _BRIEF = 0.1

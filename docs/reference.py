@@ -8,6 +8,10 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any
 
+from howfar.linking.duplicates import Duplicates
+from howfar.linking.found import Found
+from howfar.linking.links import Links
+
 MODULES = (
     "howfar",
     "howfar.compat.scipy",
@@ -69,7 +73,7 @@ def _methods(cls: type, public: dict[str, Any]) -> Iterator[tuple[str, Any]]:
 
 def _entry(name: str, thing: Any, public: dict[str, Any]) -> Iterator[str]:
     yield f"### `{name}`"
-    if not (inspect.isclass(thing) and issubclass(thing, Exception)):
+    if not (inspect.isclass(thing) and issubclass(thing, (Exception, Found))):
         yield f"```text\n{_call(name, thing)}\n```"
     yield from _paragraphs(thing)
     for method, function in _methods(thing, public) if inspect.isclass(thing) else ():
@@ -82,6 +86,8 @@ def page() -> str:
     parts = [INTRODUCTION.strip()]
     for module in MODULES:
         public = public_names(module)
+        if module == "howfar":
+            public |= {"Duplicates": Duplicates, "Links": Links}  # results that only verbs make
         parts.append(f"## {module}")
         for name, thing in public.items():
             parts += _entry(name, thing, public)

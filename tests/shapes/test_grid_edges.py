@@ -51,6 +51,11 @@ def _banded(a, b, window):
     return row[-1] ** 0.5
 
 
+def test_a_panel_reads_nothing_of_an_empty_series(small_tiles):
+    found = hf.pairwise([[0.0, 3.0]] * 7, [[], *[[4.0]] * 6, []], "dtw")
+    assert_array_equal(found, [[np.nan, *[17**0.5] * 6, np.nan]] * 7)
+
+
 def test_several_channels(small_tiles):
     chance = np.random.default_rng(0)
     items = [chance.normal(size=(length, 3)) for length in LENGTHS]

@@ -64,12 +64,14 @@ def _require_consistent(decisions: Decisions, count: int, earlier: np.ndarray | 
 
 
 class Duplicates(Found):
-    """What `dedupe` has found."""
+    """What `dedupe` has found.
+
+    `groups` has a number for each row, in order of first appearance. `probabilities` has that of
+    each row's best pair in its group, and NaN for a row that is alone.
+    """
 
     groups: np.ndarray
-    """A number for each row, in order of first appearance."""
     probabilities: np.ndarray
-    """For each row, that of its best pair in its group. NaN for a row that is alone."""
 
     def __init__(
         self,
@@ -96,7 +98,13 @@ class Duplicates(Found):
         return best[records.of_row]
 
     def groups_at(self, min_probability: float) -> np.ndarray:
-        """The groups under another `min_probability`, without learning again."""
+        """The groups under another `min_probability`, without learning again.
+
+        >>> import howfar as hf
+        >>> found = hf.dedupe(["Acme Tools", "Bolt", "ACME Tools"])
+        >>> found.groups_at(0.99)
+        array([0, 1, 0])
+        """
         records, earlier = self._evidence.records, self._earlier
         count = len(earlier)
         kept = np.full(records.size, -1)
@@ -117,11 +125,23 @@ class Duplicates(Found):
         return numbers[roots]
 
     def to_frame(self) -> Any:
-        """The table, with each row's `group` and `probability`."""
+        """The table, with each row's `group` and `probability`.
+
+        >>> import howfar as hf
+        >>> found = hf.dedupe(["Acme Tools", "Bolt", "ACME Tools"])
+        >>> found.to_frame()["probability"].to_list()
+        [1.0, nan, 1.0]
+        """
         return tables.with_added(self.frames[0], group=self.groups, probability=self.probabilities)
 
     def merged(self) -> Any:
-        """A row for each group, with each column's commonest value and its `members`."""
+        """A row for each group, with each column's commonest value and its `members`.
+
+        >>> import howfar as hf
+        >>> found = hf.dedupe(["Acme Tools", "Bolt", "ACME Tools"])
+        >>> found.merged()["members"].to_list()
+        [[0, 2], [1]]
+        """
         (frame,) = self.frames
         rows = pl.Series(np.arange(len(self.groups)))
         chosen = {

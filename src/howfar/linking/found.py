@@ -34,12 +34,24 @@ class Found:
 
     @property
     def kinds(self) -> dict[Any, str]:
-        """What each column was taken to hold."""
+        """What each column was taken to hold.
+
+        >>> import howfar as hf
+        >>> found = hf.dedupe(["Acme Tools", "Bolt", "ACME Tools"])
+        >>> list(found.kinds.values())
+        ['text']
+        """
         return {name: str(kind) for name, kind in self._evidence.records.kinds.items()}
 
     @property
     def importance(self) -> dict[Any, float]:
-        """Each column's share in telling the likely pairs from others."""
+        """Each column's share in telling the likely pairs from others.
+
+        >>> import howfar as hf
+        >>> found = hf.dedupe(["Acme Tools", "Bolt", "ACME Tools"])
+        >>> list(found.importance.values())
+        [1.0]
+        """
         evidence, scores = self._evidence, self._probabilities
         likely = np.flatnonzero(scores >= min(self._least, scores.max(initial=0)))
         if len(likely):
@@ -48,7 +60,13 @@ class Found:
         return evidence.importance(some, some)
 
     def explain(self, i: int, j: int) -> dict[Any, float]:
-        """Each column's share of the evidence on rows `i` and `j`, negative if against them."""
+        """Each column's share of the evidence on rows `i` and `j`, negative if against them.
+
+        >>> import howfar as hf
+        >>> found = hf.dedupe(["Acme Tools", "Bolt", "ACME Tools"])
+        >>> list(found.explain(0, 2).values())
+        [1.0]
+        """
         for row, records in zip((i, j), self._records, strict=True):
             if not 0 <= row < len(records):
                 raise ValueError(f"there is no row {row}. There are {len(records):,}")
@@ -75,7 +93,13 @@ class Found:
         return ScoredPairs(left, right - self._lefts, scores[places])
 
     def doubtful(self, count: int = 50) -> Any:
-        """The `count` most doubtful pairs side by side, with positions in `left` and `right`."""
+        """The `count` most doubtful pairs side by side, with positions in `left` and `right`.
+
+        >>> import howfar as hf
+        >>> found = hf.dedupe(["Acme Tools", "Bolt", "ACME Tools"])
+        >>> found.doubtful().columns[:2]
+        ['left', 'right']
+        """
         return self._side_by_side(self.doubtful_pairs(count))
 
     def _side_by_side(self, pairs: ScoredPairs) -> Any:

@@ -54,10 +54,9 @@ def _require_consistent(decisions: Decisions, partners: Partners) -> None:
 
 
 class Links(Found):
-    """What `link` has found."""
+    """What `link` has found. The scores of its `pairs` are probabilities."""
 
     pairs: Pairs
-    """Their scores are probabilities."""
 
     def __init__(
         self,
@@ -72,7 +71,13 @@ class Links(Found):
         self.pairs = self.pairs_at(least)
 
     def pairs_at(self, min_probability: float) -> Pairs:
-        """The pairs under another `min_probability`, without learning again."""
+        """The pairs under another `min_probability`, without learning again.
+
+        >>> import howfar as hf
+        >>> found = hf.link(["Bolt", "Acme Tools"], ["ACME Tools"])
+        >>> found.pairs_at(0.99)
+        Pairs(left=array([1]), right=array([0]), scores=array([1.]))
+        """
         evidence = self._evidence
         ranks = self._probabilities.copy()
         ranks[evidence.decided] *= 2  # a person's word goes before equal cells
@@ -124,7 +129,13 @@ class Links(Found):
         return np.where(has_twin, np.minimum(scores - runners_up, 0), scores - runners_up)
 
     def to_frame(self) -> Any:
-        """The pairs side by side, with their positions in `left` and `right`."""
+        """The pairs side by side, with their positions in `left` and `right`.
+
+        >>> import howfar as hf
+        >>> found = hf.link(["Bolt", "Acme Tools"], ["ACME Tools"])
+        >>> found.to_frame().select("left", "right").rows()
+        [(1, 0)]
+        """
         return self._side_by_side(self.pairs)
 
     def __repr__(self) -> str:

@@ -54,7 +54,8 @@ def _lay_out(item: Array, columns: Any, place: int, stride: int, span: int, room
     for channel in range(channels):
         at = place + channel * span
         for j in range(columns[0], columns[1]):
-            put(room.columns, at, get(item, min(max(j, 0), steps - 1) * channels + channel))
+            step = min(max(j, 0), steps - 1)
+            put(room.columns, at, get(item, step * channels + channel) if steps else 0.0)
             at += stride
 
 
