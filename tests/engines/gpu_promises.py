@@ -38,6 +38,14 @@ def several_blocks(monkeypatch, request):
         monkeypatch.setattr(arrays, "block_shape", lambda *_: (ROWS * 9 // 10, COLUMNS * 2 // 3))
 
 
+@pytest.fixture(autouse=True)
+def quick_barriers(monkeypatch):
+    if not REAL:
+        from tests.engines.simulator import TakingTurns
+
+        monkeypatch.setattr("numba.cuda.simulator.kernel.BlockManager", TakingTurns)
+
+
 @pytest.fixture
 def whole_blocks():
     """Leaves the blocks as large as the engine likes."""

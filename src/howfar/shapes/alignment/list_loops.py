@@ -6,7 +6,7 @@ only while they copy a handful.
 """
 
 from functools import cache
-from math import inf, nan
+from math import nan
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -93,6 +93,25 @@ def _end(done: int, space: Space) -> int:
     return done
 
 
+def _forget_best(queries: int, wanted: Wanted, space: Space) -> None:
+    _, limit, k = wanted
+    for n in range(queries):
+        for place in range(max(k, 1)):
+            put(space.best_keys[n], place, limit)
+
+
+def _cutoff(query: int, space: Space) -> float:
+    return get(space.best_keys[query], 0)
+
+
+def _tighten(query: int, score: float, wanted: Wanted, space: Space) -> None:
+    sign, _, k = wanted
+    if k and sign * score < _cutoff(query, space):
+        no_columns = on_stack(int64, LARGEST_K)
+        wipe(no_columns, k)
+        replace_worst(space.best_keys[query], no_columns, k, sign * score, 0)
+
+
 @cache
 def _taker(arrange: Function) -> Function:
     arranges = arrange is not as_given
@@ -138,13 +157,8 @@ def pairs_kernel(pair: Function, arrange: Function, paired: bool) -> Kernel:
         few, first, many, few_step, step, rounds = job
         if not paired and take(left, none, 0, few, a, space) < few:
             return _end(done, space)
-        sign, limit, k = wanted
-        no_columns = on_stack(int64, LARGEST_K)
-        wipe(no_columns, k)
         if done == first:
-            for n in range(few):
-                for place in range(max(k, 1)):
-                    put(space.best_keys[n], place, inf)
+            _forget_best(few, wanted, space)
         for _ in range(rounds):
             count = take(right, none, done, min(many - done, MOST_ITEMS), b, space)
             count = take(left, none, done, count, a, space) if paired else count
@@ -153,11 +167,9 @@ def pairs_kernel(pair: Function, arrange: Function, paired: bool) -> Kernel:
                     i = j if paired else n
                     missing = get(a.missing, i) | get(b.missing, j)
                     x, y = item(a.codes, a.starts, i), item(b.codes, b.starts, j)
-                    heap = space.best_keys[n]
-                    context = context_of(constants, work, min(limit, get(heap, 0)))
+                    context = context_of(constants, work, _cutoff(n, space))
                     score = nan if missing else pair(x, y, context)
-                    if k and sign * score < context.cutoff:
-                        replace_worst(heap, no_columns, k, sign * score, 0)
+                    _tighten(n, score, wanted, space)
                     if not (missing or score == score):
                         return _end(0, space)  # the general way says why
                     put(out, n * few_step + (done + j) * step, score)
@@ -198,7 +210,7 @@ def groups_kernel(
     ) -> int:
         a = _Handful(space.codes[0], on_stack(int64, _PADDED), on_stack(uint8, _PADDED))
         b = _Handful(space.codes[1], on_stack(int64, _PADDED), on_stack(uint8, _PADDED))
-        few, _, many, _, step, rounds = job
+        few, first, many, _, step, rounds = job
         if take(left, none, 0, few, a, space) < few:
             return _end(done, space)
         patterns = lined_up(
@@ -214,6 +226,8 @@ def groups_kernel(
         table = array_at(address_of(space.table), (space.table.size * in_a_word,), word)
         scratch = array_at(address_of(space.words), (space.words.size * in_a_word,), word)
         counts = array_at(address_of(space.counts), (MOST_ITEMS, few + -few % lanes), int32)
+        if done == first:
+            _forget_best(1, wanted, space)
         for _ in range(rounds):
             count = take(right, none, done, min(many - done, MOST_ITEMS), b, space)
             if not count:
@@ -234,11 +248,13 @@ def groups_kernel(
                 table,
                 scratch,
                 uint64(0),
-                context_of(constants, None, wanted[1]),
+                context_of(constants, None, _cutoff(0, space)),
                 counts,
                 0,
             )
             finish(counts, patterns, texts, step == 1, constants, out, done * step)
+            for j in range(count if wanted[2] else 0):
+                _tighten(0, get(out, done + j), wanted, space)
             done += count
         return _end(done, space)
 

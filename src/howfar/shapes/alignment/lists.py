@@ -56,9 +56,12 @@ class OfLists:
         if not 0 < min(rows, columns) <= MOST_ITEMS or rows * columns > self._most_pairs:
             return None
         try:
-            longest = max(map(str.__len__, few))
+            lengths = list(map(str.__len__, few))
         except TypeError:
             return None
+        if sum(lengths) > MOST_CODES:
+            return None
+        longest = max(lengths)
         kernel: Kernel | None
         if self._formula.lanes is None:
             kernel, each = self._pairs, len(few) * (2 + self._formula.cost * longest)
@@ -67,7 +70,9 @@ class OfLists:
         else:
             return None
         k = query.k and query.k + bool(query.skipped)  # one more, for the query itself
-        wanted = query.sign, query.limit, k if few is left and k <= LARGEST_K else 0
+        # Lanes share one cutoff, which only a lone query can tighten.
+        tightens = few is left and k <= LARGEST_K and (rows == 1 or kernel is self._pairs)
+        wanted = query.sign, query.limit, k if tightens else 0
         scores = self._scores(kernel, few, many, wanted, each, (rows, columns), steps, run)
         return scores.astype(SINGLE) if self._single and scores is not None else scores
 
@@ -99,7 +104,7 @@ class OfLists:
         return self._counting_by(count, word, lanes, LONGEST_PATTERN if striped else 8 * size)
 
     def _lone_kernel(self, stripes: int) -> Kernel:
-        count = lone_counter(self._formula.alignment, stripes)
+        count = lone_counter(self._formula.alignment, self._formula.limit(), stripes)
         return self._counting_by(count, np.int64, 1, 64 * stripes)
 
     def _counting_by(self, count: Function, word: Any, lanes: int, longest: int) -> Kernel:

@@ -66,7 +66,7 @@ def _stripes(alignment: Alignment, count: int) -> _Stripes:
 
 
 @cache
-def lone_counter(alignment: Alignment, stripes: int) -> Function:
+def lone_counter(alignment: Alignment, limit_for: Function, stripes: int) -> Function:
     """In place of `tile_loops.group_counter`, for patterns of up to so many stripes."""
     start, step, total_rise = _stripes(alignment, stripes)
     carry_count = alignment.carries
@@ -108,7 +108,13 @@ def lone_counter(alignment: Alignment, stripes: int) -> Function:
                 used = mark(get(pattern, n), n >> 6, n & 63, stripes, used, lookup, table)
             for first in range(0, texts.order.size, _LANES):
                 ranked = texts.order[first : first + _LANES]
-                store(scratch, 0, rises(pattern.size, texts, ranked, lookup, table))
+                longest = item(texts.codes, texts.starts, get(ranked, 0)).size
+                shortest = item(texts.codes, texts.starts, get(ranked, ranked.size - 1)).size
+                least_edits = max(shortest - pattern.size, pattern.size - longest)
+                if least_edits > limit_for(longest, pattern.size, context):
+                    store(scratch, 0, splat(pattern.size, zeros(int64, _LANES)))
+                else:
+                    store(scratch, 0, rises(pattern.size, texts, ranked, lookup, table))
                 for lane in range(ranked.size):
                     size = item(texts.codes, texts.starts, get(ranked, lane)).size
                     at = (first + lane) * counts.shape[1] + offset + member
