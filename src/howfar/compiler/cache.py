@@ -126,7 +126,7 @@ def _toolchain() -> bytes:
         _bytecode("numba", "_version"),
         elementary.power,
         settings,
-        cpu(),
+        cpu()._replace(register_count=0),  # it reaches kernels only as their own constants
         llvmlite.__version__,
         sys.platform,
         sys.version,
