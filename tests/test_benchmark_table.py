@@ -1,6 +1,7 @@
 """The tables that the benchmark writes into docs/performance.md."""
 
 from benchmarks import table
+from benchmarks.__main__ import SUITES
 from benchmarks.harness import Figure, Result
 
 
@@ -10,7 +11,7 @@ def result(ratio, threads, peer="SciPy"):
 
 def test_a_suite_replaces_its_own_lines_only():
     page = table.PAGE.read_text("utf-8")
-    suites = ["new", *(line.split("|")[1].strip() for line in page.splitlines() if "|" in line)]
+    suites = ["new", *SUITES]
     measured = [result(1, 1), result(16, 1, "FAISS: flat"), result(3, 2), Figure("Size", "5 MB")]
     earlier = table.recorded(page, suites, "new", [result(9, 1)])
     lines = table.recorded(earlier, suites, "new", measured).splitlines()
