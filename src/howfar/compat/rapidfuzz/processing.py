@@ -24,13 +24,13 @@ def ready_to_score(
     how: Scorer, processor: Processor, queries: Any, choices: Any
 ) -> tuple[Scorer, list[Any], list[Any]]:
     """Between them, the scorer and the two lists that it gives have applied the processor."""
-    fuses = processor is default_process and isinstance(how.metric, SequenceMetric)
-    left = _beyond_ascii(queries) if fuses else processed(queries, processor)
-    if choices is queries:
-        right = left
-    else:
-        right = _beyond_ascii(choices) if fuses else processed(choices, processor)
-    return _processing_ascii(how) if fuses else how, left, right
+    if processor is default_process and isinstance(how.metric, SequenceMetric):
+        left = _beyond_ascii(queries)
+        right = left if choices is queries else _beyond_ascii(choices)
+        return _processing_ascii(how), left, right
+    left = processed(queries, processor)
+    right = left if choices is queries else processed(choices, processor)
+    return how, left, right
 
 
 def _beyond_ascii(items: Any) -> list[Any]:

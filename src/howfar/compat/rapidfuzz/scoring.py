@@ -77,12 +77,15 @@ def of_present(
 
 def passing(scores: np.ndarray, how: Scorer, cutoff: Any) -> np.ndarray:
     """The places of a row's scores that meet the cutoff."""
-    return np.flatnonzero(scores * how.sign <= float(how.sign * how.or_worst(cutoff)))
+    return np.flatnonzero(scores * how.sign <= _limit(how, cutoff))
 
 
 def best_first(scores: np.ndarray, how: Scorer, cutoff: Any, most: int) -> Ranked:
     """Each row's best that meet the cutoff, padded with -1."""
     if not most:
         return Ranked(np.empty((len(scores), 0), np.int64), scores[:, :0])
-    query = Query(how.sign < 0, float(how.sign * how.or_worst(cutoff)), most)
-    return best_of_all(scores, scores.shape, query)
+    return best_of_all(scores, scores.shape, Query(how.sign < 0, _limit(how, cutoff), most))
+
+
+def _limit(how: Scorer, cutoff: Any) -> float:
+    return float(how.sign * how.or_worst(cutoff))
